@@ -39,26 +39,27 @@ linters:
         - name: package-comments
         - name: receiver-naming
         - name: var-naming
-    # Imports run one way: root → handlers → views → scheduler, rbac → internal.
+    # Imports run one way: root → internal/app → handlers → views → scheduler, rbac → internal/base.
     depguard:
       rules:
         below-root:
           files: ["${base-path}/{handlers,views,scheduler,rbac,static,migrations}/**", "!$test"]
           deny:
             - { pkg: github.com/belfry/belfry$, desc: only commands import the root }
-            - { pkg: github.com/belfry/belfry/internal/testserver, desc: it is for tests }
+            - { pkg: github.com/belfry/belfry/internal/app, desc: it is the top floor }
+            - { pkg: github.com/belfry/belfry/internal/harness, desc: it is for tests }
         views:
           files: ["${base-path}/views/**", "!$test"]
           deny:
             - { pkg: github.com/belfry/belfry/handlers, desc: handlers import views }
-            - { pkg: github.com/belfry/belfry/internal/stores, desc: views do no I/O }
+            - { pkg: github.com/belfry/belfry/internal/base/stores, desc: views do no I/O }
             - { pkg: github.com/gin-gonic/gin, desc: only handlers know Gin }
         pages:
           files: ["${base-path}/{handlers,views}/**", "!$test"]
           deny:
             - { pkg: gorm.io, desc: queries belong to the services }
         services:
-          files: ["${base-path}/{scheduler,rbac,internal}/**", "!${base-path}/internal/{node,cli,portaltest}/**", "!$test"]
+          files: ["${base-path}/{scheduler,rbac}/**", "!$test"]
           deny:
             - { pkg: github.com/belfry/belfry/handlers, desc: it is a layer above }
             - { pkg: github.com/belfry/belfry/views, desc: it is a layer above }
@@ -71,11 +72,12 @@ linters:
           files: ["${base-path}/rbac/**"]
           deny:
             - { pkg: github.com/belfry/belfry/scheduler, desc: scheduler and rbac never import each other }
-        shared:
-          files: ["${base-path}/internal/{audit,duration,notice,page,phrase,problem,seal,stores,typed}/**"]
+        base:
+          files: ["${base-path}/internal/base/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/belfry/belfry/internal/base, github.com/belfry/belfry/migrations]
           deny:
-            - { pkg: github.com/belfry/belfry/scheduler, desc: it is a layer above }
-            - { pkg: github.com/belfry/belfry/rbac, desc: it is a layer above }
+            - { pkg: github.com/belfry/belfry, desc: base is the lowest floor }
 
 formatters:
   enable: [gofmt, goimports]

@@ -9,9 +9,9 @@ export PATH := $(PATH):/usr/sbin
 
 # One package at a time: several start whole clusters, and keep to their timing.
 TEST := go test -race -p 1 -count 1 -timeout 30m
-WITH_SERVERS := go run ./internal/testserver/withservers
-# The packages whose tests open stores through internal/testserver.
-STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\[.*internal\/testserver/ {print $$1}')
+WITH_SERVERS := go run ./internal/harness/testserver/withservers
+# The packages whose tests open stores through internal/harness/testserver.
+STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\[.*internal\/harness\/testserver/ {print $$1}')
 
 QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-java-client.jar=libmariadb-java \
 	HikariCP.jar=libhikaricp-java c3p0.jar=libc3p0-java slf4j-api.jar=libslf4j-java)
@@ -26,19 +26,19 @@ test: programs $(NODE_MODULES)
 # The store-backed and fault tests on MySQL 8.4.
 test-mysql: export BELFRY_TEST_MYSQLD := $(MYSQL)/bin/mysqld
 test-mysql: programs $(NODE_MODULES) $(MYSQL)/bin/mysqld
-	$(WITH_SERVERS) $(TEST) -tags integration $(sort $(STORE_BACKED) $(shell go list -tags integration ./internal/faulttest))
+	$(WITH_SERVERS) $(TEST) -tags integration $(sort $(STORE_BACKED) $(shell go list -tags integration ./internal/harness/faulttest))
 
 # A long random mix of faults, at the default settings.
 FAULTS ?= 200
 SEED ?= 1
 soak: programs
-	go test -tags integration -count 1 -timeout 0 -v -run RandomMix ./internal/faulttest -args -lease 10s -faults $(FAULTS) -seed $(SEED)
+	go test -tags integration -count 1 -timeout 0 -v -run RandomMix ./internal/harness/faulttest -args -lease 10s -faults $(FAULTS) -seed $(SEED)
 
 # MEASURES picks some by name. QUARTZ is the script that runs the peer, if one lies beside the checkout.
 QUARTZ ?= $(wildcard ../shared/baselines/quartz/run.sh)
 bench: programs
 	$(if $(QUARTZ),@.ci/install-missing javac=default-jdk-headless $(QUARTZ_JARS))
-	go run ./internal/bench -quartz '$(QUARTZ)' $(MEASURES)
+	go run ./internal/harness/bench -quartz '$(QUARTZ)' $(MEASURES)
 
 lint: $(GOLANGCI_LINT) $(NODE_MODULES)
 	go vet -tags integration ./...

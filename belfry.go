@@ -11,8 +11,8 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/belfry/belfry/internal/cli"
-	"github.com/belfry/belfry/internal/node"
+	"github.com/belfry/belfry/internal/app/cli"
+	"github.com/belfry/belfry/internal/app/node"
 	"github.com/belfry/belfry/scheduler/job"
 )
 

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/belfry/belfry"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler/job"
 )
 

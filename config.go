@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/belfry/belfry/internal/node"
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/app/node"
+	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
 )
 

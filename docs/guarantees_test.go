@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/jobtest"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/views"

@@ -3,7 +3,7 @@ package handlers
 import (
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/audit"
+	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/views"
 )
 

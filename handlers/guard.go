@@ -9,8 +9,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/handlers/internal/web"
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/views"
 )

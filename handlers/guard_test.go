@@ -13,8 +13,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/jonboulle/clockwork"
 
-	"github.com/belfry/belfry/internal/portaltest"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/views"
 )

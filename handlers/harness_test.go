@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belfry/belfry/internal/portaltest"
+	"github.com/belfry/belfry/internal/harness/portaltest"
 	"github.com/belfry/belfry/rbac"
 )
 

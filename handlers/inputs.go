@@ -10,8 +10,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/text/width"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/schedule"
 	"github.com/belfry/belfry/views"

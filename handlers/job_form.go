@@ -10,8 +10,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/belfry/belfry/handlers/internal/web"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belfry/belfry/internal/portaltest"
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler/alert"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belfry/belfry/internal/portaltest"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"

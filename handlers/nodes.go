@@ -3,7 +3,7 @@ package handlers
 import (
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/views"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/schedule"
 	"github.com/belfry/belfry/views"
 )

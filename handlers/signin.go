@@ -6,8 +6,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/views"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/handlers/internal/web"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/transfer"

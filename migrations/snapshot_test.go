@@ -15,8 +15,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/harness/testserver"
 )
 
 // A snapshot is the dump of a small installation, in testdata/NAME.DIALECT.sql. It starts with

@@ -8,8 +8,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 const (

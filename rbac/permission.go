@@ -3,7 +3,7 @@ package rbac
 import (
 	"slices"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 )
 
 // Permission is one thing that a role may do.

@@ -10,7 +10,7 @@ import (
 	"github.com/casbin/casbin/v2/model"
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 // Permissions are compared with ==. Casbin's pattern matchers read ":list" as a wildcard.

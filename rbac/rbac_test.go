@@ -8,10 +8,10 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/base/typed"
 )
 
 // The built-in roles. None can be deleted, and Admin cannot be edited either.

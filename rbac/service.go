@@ -16,8 +16,8 @@ import (
 	"github.com/jonboulle/clockwork"
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 // SetupLinkLifetime is how long a set-up link works.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 )
 

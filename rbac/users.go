@@ -9,10 +9,10 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/base/typed"
 )
 
 // User is an account.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 )
 

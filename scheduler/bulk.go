@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
@@ -71,7 +71,7 @@ func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, rights Rights
 	if err != nil {
 		return nil, err
 	}
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, rights: rights}
 	if err := v.readNames(); err != nil {
 		return nil, err

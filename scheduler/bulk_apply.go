@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )

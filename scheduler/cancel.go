@@ -3,8 +3,8 @@ package scheduler
 import (
 	"context"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -15,7 +15,7 @@ func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 	if err := s.writable(); err != nil {
 		return Execution{}, err
 	}
-	err := s.node.Store.Transact(ctx, func(session *store.Session) error {
+	err := s.store.Transact(ctx, func(session *store.Session) error {
 		row, err := executionRow(session, id)
 		if err != nil {
 			return err

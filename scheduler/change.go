@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -61,12 +61,12 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		_ = s.node.Coord.SetClock(ctx) // With Redis down, the machine's clock has to do.
 	}
 	var c *change
-	err := s.node.Store.Transact(ctx, func(session *store.Session) (err error) {
+	err := s.store.Transact(ctx, func(session *store.Session) (err error) {
 		c = &change{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), actor: audit.ActorOf(ctx).Name}
 		if c.revision, err = session.NextRevision(); err != nil {
 			return err
 		}
-		c.now = s.node.Time.Millis()
+		c.now = s.clock.Millis()
 		if err := work(c); err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (c *change) open(ids ...ID) ([]*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.now = c.node.Time.Millis() // The locks may have taken a while.
+	c.now = c.clock.Millis() // The locks may have taken a while.
 	markOf := byJob(marks, func(m store.Mark) ID { return m.JobID })
 	rows, err := c.session.Jobs(ids...)
 	drafts := make([]*draft, len(rows))
@@ -144,7 +144,7 @@ func byJob[T any](items []T, id func(T) ID) map[ID][]T {
 
 // fresh is a new, disabled job.
 func (c *change) fresh() *draft {
-	id := c.node.IDs.Next(c.now)
+	id := c.ids.Next(c.now)
 	return &draft{Job: store.Job{ID: id, CreatedAt: c.now}, mark: store.Mark{JobID: id, NextDueAt: store.Never}}
 }
 
@@ -212,7 +212,7 @@ func (c *change) stopSchedule(d *draft) error {
 // startSchedule begins a generation: it has a new anchor, and no due time before now.
 func (c *change) startSchedule(d *draft) error {
 	d.AnchorAt = c.now
-	parsed, err := c.node.Schedule(d.Schedule, d.AnchorAt)
+	parsed, err := c.schedules.Parse(d.Schedule, d.AnchorAt)
 	if err != nil {
 		return err
 	}

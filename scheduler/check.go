@@ -13,7 +13,7 @@ func (s *Scheduler) CheckJob(ctx context.Context, id ID, definition Definition) 
 	if err != nil {
 		return err
 	}
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	rows, err := session.Jobs(id)
 	if err != nil {
 		return err

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -19,7 +19,7 @@ func (s *Scheduler) DeleteExecution(ctx context.Context, id ID) error {
 	if err := s.writable(); err != nil {
 		return err
 	}
-	row, err := executionRow(s.node.Store.Session(ctx), id)
+	row, err := executionRow(s.store.Session(ctx), id)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (s *Scheduler) ClearExecutions(ctx context.Context, filter ExecutionFilter)
 	if err != nil {
 		return 0, err
 	}
-	q.To = min(cmp.Or(q.To, store.Never), s.node.Time.Millis()+1) // What arrives meanwhile was not asked for.
+	q.To = min(cmp.Or(q.To, store.Never), s.clock.Millis()+1) // What arrives meanwhile was not asked for.
 	return s.eraseAll(ctx, q, nil, audit.Entry{Action: "execution.clear", SubjectKind: "history", Detail: describeQuery(q)})
 }
 
@@ -70,7 +70,7 @@ func (s *Scheduler) eraseAll(ctx context.Context, q store.ExecutionQuery, pick p
 	q.OldestFirst = true
 	for {
 		began := time.Now()
-		rows, err := s.node.Store.Session(ctx).ListFinished(q)
+		rows, err := s.store.Session(ctx).ListFinished(q)
 		if err != nil || len(rows) == 0 {
 			return erased, err
 		}
@@ -96,7 +96,7 @@ func (s *Scheduler) eraseAll(ctx context.Context, q store.ExecutionQuery, pick p
 // of which has the audit entries.
 func (s *Scheduler) erase(ctx context.Context, ids []ID, entries ...audit.Entry) error {
 	for more := true; more; entries = nil {
-		err := s.node.Store.Transact(ctx, func(session *store.Session) (err error) {
+		err := s.store.Transact(ctx, func(session *store.Session) (err error) {
 			if len(entries) > 0 {
 				if err := session.Audit(ctx, entries...); err != nil {
 					return err

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/belfry/belfry/scheduler/internal/engine"
+	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // declarations reads the code's system jobs, by their needs.
-func declarations(r *registry.Registry) (map[string]*engine.Declared, error) {
-	declared := map[string]*engine.Declared{}
+func declarations(r *registry.Registry) (map[string]*catalog.Declared, error) {
+	declared := map[string]*catalog.Declared{}
 	for _, system := range r.SystemJobs() {
 		stored, err := declaredDefinition(system).stored()
 		if err != nil {
@@ -23,7 +23,7 @@ func declarations(r *registry.Registry) (map[string]*engine.Declared, error) {
 		if err != nil {
 			return nil, err
 		}
-		declared[store.SystemNeed(system.Group, system.Name)] = &engine.Declared{
+		declared[store.SystemNeed(system.Group, system.Name)] = &catalog.Declared{
 			SystemJob: system, Digest: store.Digest(string(whole)), ParamsJSON: stored.Params, ScheduleJSON: stored.Schedule,
 		}
 	}
@@ -55,9 +55,9 @@ func declaredDefinition(system *registry.SystemJob) Definition {
 // declare makes this node's code the stored definition of some system jobs.
 func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	// Most starts change nothing, and those need not wait for the lock that an import may hold.
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	needs = slices.DeleteFunc(needs, func(need string) bool {
-		code := s.node.Declared[need]
+		code := s.declared[need]
 		row, _ := named(session, code.Group, code.Name) // An error comes again below.
 		return row != nil && row.Declaration == code.Digest
 	})
@@ -66,15 +66,15 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	}
 	return s.change(ctx, func(c *change) error {
 		for _, need := range needs {
-			if err := c.declareOne(s.node.Declared[need]); err != nil {
-				return fmt.Errorf("system job %s/%s: %w", s.node.Declared[need].Group, s.node.Declared[need].Name, err)
+			if err := c.declareOne(s.declared[need]); err != nil {
+				return fmt.Errorf("system job %s/%s: %w", s.declared[need].Group, s.declared[need].Name, err)
 			}
 		}
 		return nil
 	})
 }
 
-func (c *change) declareOne(code *engine.Declared) error {
+func (c *change) declareOne(code *catalog.Declared) error {
 	row, err := named(c.session, code.Group, code.Name)
 	switch {
 	case err != nil:

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -105,7 +105,7 @@ func (s *Scheduler) definition(stored store.Definition) (Definition, error) {
 	if rules.Exponential {
 		d.Backoff = Exponential
 	}
-	if d.Params, err = s.node.Values(stored.Params, ""); err != nil {
+	if d.Params, err = s.values(stored.Params, ""); err != nil {
 		return Definition{}, err
 	}
 	return d, json.Unmarshal([]byte(stored.Schedule), &d.Schedule)

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/scheduler/internal/engine"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
@@ -128,11 +127,11 @@ func (s *Scheduler) checkSystem(given Definition, old *store.Job, ignoreRest boo
 func (s *Scheduler) DeleteJob(ctx context.Context, id ID) error {
 	_, err := s.changeJob(ctx, id, func(c *change, d *draft) error {
 		if d.System() {
-			members, err := s.node.MembersIn(c.session)
+			members, err := s.membersIn(c.session)
 			if err != nil {
 				return err
 			}
-			if i := slices.IndexFunc(members, func(m engine.Member) bool { return m.Alive && m.Can(d.Need()) }); i >= 0 {
+			if i := slices.IndexFunc(members, func(m member) bool { return m.Alive && m.Can(d.Need()) }); i >= 0 {
 				return problem.New(problem.Conflict, "the node %q declares this system job in its code: disable the job instead", members[i].Name)
 			}
 		}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/page"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/page"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -71,7 +71,7 @@ func between(start, finish time.Time) time.Duration {
 }
 
 func (s *Scheduler) execution(row *store.Execution) (Execution, error) {
-	values, err := s.node.Values(cmp.Or(row.Params, "{}"), "")
+	values, err := s.values(cmp.Or(row.Params, "{}"), "")
 	return Execution{
 		ID: row.ID, JobID: row.JobID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler, Params: values, OneOff: names(row.OneOff),
 		Trigger: row.Trigger, Actor: row.Actor, Status: row.Status, Reason: row.Reason, BlockerID: row.BlockerID, Count: row.DueCount,
@@ -105,7 +105,7 @@ func executionRow(session *store.Session, id ID) (*store.Execution, error) {
 
 // Execution returns an execution with its attempts.
 func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	row, err := executionRow(session, id)
 	if err != nil {
 		return Execution{}, err
@@ -186,7 +186,7 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 	if err != nil {
 		return list, err
 	}
-	rows, err := s.node.Store.Session(ctx).ListExecutions(q, limit+1)
+	rows, err := s.store.Session(ctx).ListExecutions(q, limit+1)
 	if err != nil {
 		return list, err
 	}
@@ -200,7 +200,7 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 
 // RecentExecutions returns each job's newest executions, newest first, without snapshots or results.
 func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int) (map[ID][]Execution, error) {
-	rows, err := s.node.Store.Session(ctx).Recent(jobIDs, each)
+	rows, err := s.store.Session(ctx).Recent(jobIDs, each)
 	if err != nil {
 		return nil, err
 	}
@@ -213,5 +213,5 @@ func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int)
 
 // ExecutionNodes lists the node names that history can be filtered by.
 func (s *Scheduler) ExecutionNodes(ctx context.Context) ([]string, error) {
-	return s.node.Store.Session(ctx).ExecutionNodes()
+	return s.store.Session(ctx).ExecutionNodes()
 }

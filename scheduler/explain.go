@@ -47,7 +47,7 @@ func (s *Scheduler) Explain(ctx context.Context, id ID, at time.Time) (Explanati
 
 // explain is about the first due time from one instant through another.
 func (s *Scheduler) explain(ctx context.Context, id ID, from, through int64) (Explanation, error) {
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	// The mark is read first: whatever it shows as settled has its row by then.
 	marks, err := session.Marks(id)
 	if err != nil {
@@ -114,7 +114,7 @@ func (s *Scheduler) dueInRange(session *store.Session, row *store.Execution, fro
 	if err != nil || version == nil {
 		return store.Never, err
 	}
-	times, err := s.node.Schedule(version.Definition.Schedule, version.AnchorAt)
+	times, err := s.schedules.Parse(version.Definition.Schedule, version.AnchorAt)
 	if err != nil {
 		return 0, err
 	}
@@ -138,7 +138,7 @@ func explainDisabled(session *store.Session, id ID, at int64) (Explanation, erro
 }
 
 func (s *Scheduler) explainBySchedule(session *store.Session, version *store.JobVersion, mark store.Mark, from, through int64) (Explanation, error) {
-	times, err := s.node.Schedule(version.Definition.Schedule, version.AnchorAt)
+	times, err := s.schedules.Parse(version.Definition.Schedule, version.AnchorAt)
 	if err != nil {
 		return Explanation{}, err
 	}

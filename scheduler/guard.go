@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -47,7 +47,7 @@ func (c *change) guardStored(d *draft, proposal Proposal) error {
 	if c.config.Guards[d.Handler] == nil {
 		return nil
 	}
-	values, err := c.node.Values(d.Params, "")
+	values, err := c.values(d.Params, "")
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (a Amendment) DropParam(name, reason string, id ID) error {
 }
 
 func (c *change) editParams(d *draft, edit func(params.Values)) error {
-	values, err := c.node.Values(d.Params, "")
+	values, err := c.values(d.Params, "")
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/suggest"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/suggest"
 	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/params"
@@ -71,7 +71,7 @@ func UnknownHandler(key string, known []string) *problem.Error {
 // Handlers lists, by key, this node's handlers and those that only other live nodes have. The
 // checks that the latter make in Go are made when they run.
 func (s *Scheduler) Handlers(ctx context.Context) ([]Handler, error) {
-	members, err := s.node.Members(ctx)
+	members, err := s.members(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (s *Scheduler) Handlers(ctx context.Context) ([]Handler, error) {
 			others = append(others, member.ID)
 		}
 	}
-	lists, err := s.node.Store.Session(ctx).NodeHandlers(others)
+	lists, err := s.store.Session(ctx).NodeHandlers(others)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (s *Scheduler) Registry() *registry.Registry { return s.registry }
 
 // HandlerUses counts the jobs that name each key, whether or not a node has it.
 func (s *Scheduler) HandlerUses(ctx context.Context) (map[string]int64, error) {
-	view, err := s.directory.View(s.node.Store.Session(ctx))
+	view, err := s.directory.View(s.store.Session(ctx))
 	if err != nil {
 		return nil, err
 	}

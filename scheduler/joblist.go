@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/belfry/belfry/internal/page"
+	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/scheduler/internal/directory"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -144,7 +144,7 @@ func (s *Scheduler) CountJobs(ctx context.Context, filter JobFilter) (count int6
 
 // Groups lists the groups in use, up to MaxLimit of them.
 func (s *Scheduler) Groups(ctx context.Context) ([]string, error) {
-	view, err := s.directory.View(s.node.Store.Session(ctx))
+	view, err := s.directory.View(s.store.Session(ctx))
 	if err != nil {
 		return nil, err
 	}

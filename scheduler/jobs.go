@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
@@ -74,7 +73,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	rows, err := session.Jobs(ids...)
 	if err != nil {
 		return nil, err
@@ -91,7 +90,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	if err != nil {
 		return nil, err
 	}
-	members, err := s.node.Members(ctx)
+	members, err := s.members(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +113,8 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	return jobs, nil
 }
 
-func anyCan(members []engine.Member, need string) bool {
-	return slices.ContainsFunc(members, func(m engine.Member) bool { return m.Alive && m.Can(need) })
+func anyCan(members []member, need string) bool {
+	return slices.ContainsFunc(members, func(m member) bool { return m.Alive && m.Can(need) })
 }
 
 func (s *Scheduler) job(row *store.Job, mark store.Mark) (Job, error) {
@@ -125,9 +124,9 @@ func (s *Scheduler) job(row *store.Job, mark store.Mark) (Job, error) {
 	}
 	anchorAt := row.AnchorAt
 	if !row.Enabled {
-		anchorAt = s.node.Time.Millis()
+		anchorAt = s.clock.Millis()
 	}
-	times, err := s.node.Schedule(row.Schedule, anchorAt)
+	times, err := s.schedules.Parse(row.Schedule, anchorAt)
 	return Job{
 		Definition: definition, ID: row.ID, Version: row.Version, Enabled: row.Enabled, System: row.System(),
 		Secrets: names(row.SecretNames), Times: times, NextDueAt: instant(mark.NextDueAt),

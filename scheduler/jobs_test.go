@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/directory"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -76,7 +76,7 @@ func (s *Scheduler) search(ctx context.Context, f JobFilter) (q *jobSearch, err 
 	if err := wrong.Err(); err != nil {
 		return nil, err
 	}
-	q = &jobSearch{JobFilter: f, session: s.node.Store.Session(ctx)}
+	q = &jobSearch{JobFilter: f, session: s.store.Session(ctx)}
 	if q.view, err = s.directory.View(q.session); err != nil {
 		return nil, err
 	}
@@ -125,6 +125,6 @@ func (s *Scheduler) searchState(ctx context.Context, q *jobSearch) error {
 
 // unmet keeps the needs that no live node meets.
 func (s *Scheduler) unmet(ctx context.Context, needs []string) ([]string, error) {
-	members, err := s.node.Members(ctx)
+	members, err := s.members(ctx)
 	return slices.DeleteFunc(needs, func(need string) bool { return anyCan(members, need) }), err
 }

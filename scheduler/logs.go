@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/page"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/page"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -46,7 +46,7 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	if typed.Text(&wrong, "search", q.Contains, 2*NameLimit); len(wrong) > 0 {
 		return nil, wrong.Err()
 	}
-	rows, err := s.node.Store.Session(ctx).Logs(store.LogQuery{
+	rows, err := s.store.Session(ctx).Logs(store.LogQuery{
 		ExecutionID: q.ExecutionID, Attempt: q.Attempt, After: q.After, Before: q.Before,
 		MinLevel: q.MinLevel, Contains: q.Contains, FromEnd: q.FromEnd, Limit: limit,
 	})
@@ -80,7 +80,7 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 	if err != nil {
 		return list, err
 	}
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	if after == nil {
 		if _, err := executionRow(session, id); err != nil {
 			return list, err

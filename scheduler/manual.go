@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
@@ -68,7 +68,7 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 	if err := s.writable(); err != nil {
 		return Execution{}, err
 	}
-	rows, err := s.node.Store.Session(ctx).Jobs(id)
+	rows, err := s.store.Session(ctx).Jobs(id)
 	if err != nil {
 		return Execution{}, err
 	}
@@ -86,7 +86,7 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 		return Execution{}, err
 	}
 	var stored *store.Execution
-	err = s.node.Store.Transact(ctx, func(session *store.Session) (err error) {
+	err = s.store.Transact(ctx, func(session *store.Session) (err error) {
 		stored, err = s.storeManualRun(ctx, session, request)
 		return err
 	})
@@ -99,21 +99,21 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 
 // runner picks this node if it can run the job, or else the least busy one that can.
 func (s *Scheduler) runner(ctx context.Context, row *store.Job) (string, error) {
-	members, err := s.node.Members(ctx)
+	members, err := s.members(ctx)
 	if err != nil {
 		return "", err
 	}
 	if !anyCan(members, row.Need()) {
 		return "", problem.New(problem.Conflict, "no live node has a handler %.128q", row.Handler)
 	}
-	members = slices.DeleteFunc(members, func(m engine.Member) bool { return !m.Leased || !m.Can(row.Need()) || m.Drained || m.Leaving })
+	members = slices.DeleteFunc(members, func(m member) bool { return !m.Leased || !m.Can(row.Need()) || m.Drained || m.Leaving })
 	if len(members) == 0 {
 		return "", problem.New(problem.Unavailable, "every node that can run this job is drained or shutting down")
 	}
-	if slices.ContainsFunc(members, func(m engine.Member) bool { return m.ID == s.node.ID }) {
+	if slices.ContainsFunc(members, func(m member) bool { return m.ID == s.node.ID }) {
 		return s.node.ID, nil
 	}
-	return slices.MinFunc(members, func(a, b engine.Member) int { return cmp.Compare(a.Running+a.Waiting, b.Running+b.Waiting) }).ID, nil
+	return slices.MinFunc(members, func(a, b member) int { return cmp.Compare(a.Running+a.Waiting, b.Running+b.Waiting) }).ID, nil
 }
 
 func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, request manualRun) (*store.Execution, error) {
@@ -137,7 +137,7 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 			return nil, err
 		}
 	}
-	now := s.node.Time.Millis()
+	now := s.clock.Millis()
 	step := s.node.NewExecution(entry, now, now)
 	x := &step.Execution
 	x.ManualID, x.Trigger, x.Actor, x.OneOff = x.ID, job.TriggerManual, audit.ActorOf(ctx).Name, joinNames(request.oneOff)
@@ -184,7 +184,7 @@ func (s *Scheduler) override(entry *engine.Entry, row *store.Job, request manual
 	if err != nil {
 		return err
 	}
-	if code := s.node.Declared[entry.Need]; code != nil {
+	if code := s.declared[entry.Need]; code != nil {
 		stored = code.Params
 	} else if row.System() && slices.ContainsFunc(handler.Params.Fields, func(f params.Field) bool { return f.Type == params.TypeSecret }) {
 		return problem.New(problem.Conflict, "this job's secrets are in its code: give one-off params on a node that declares it")

@@ -77,7 +77,7 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 }
 
 func (g *gauges) readJobMetrics(ctx context.Context) ([]prometheus.Metric, error) {
-	session := g.node.Store.Session(ctx)
+	session := g.store.Session(ctx)
 	view, err := g.directory.View(session)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -27,7 +27,7 @@ func (w *handlerWatch) look(ctx context.Context) error {
 	if now.Sub(w.lookedAt).Abs() < time.Second {
 		return nil
 	}
-	needs, err := w.node.Store.Session(ctx).Needs()
+	needs, err := w.store.Session(ctx).Needs()
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (w *handlerWatch) look(ctx context.Context) error {
 		w.settled = nil
 		return nil
 	}
-	return w.open(w.node.Store.Session(ctx), lasting, now)
+	return w.open(w.store.Session(ctx), lasting, now)
 }
 
 func (w *handlerWatch) open(session *store.Session, needs []string, now time.Time) error {

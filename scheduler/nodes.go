@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -40,7 +40,7 @@ type Node struct {
 
 // Nodes lists the live nodes and those that went in the last quarter of an hour, by name.
 func (s *Scheduler) Nodes(ctx context.Context) ([]Node, error) {
-	members, err := s.node.Members(ctx)
+	members, err := s.members(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (s *Scheduler) Nodes(ctx context.Context) ([]Node, error) {
 	return nodes, nil
 }
 
-func nodeState(m engine.Member) NodeState {
+func nodeState(m member) NodeState {
 	switch {
 	case !m.Alive && m.Leaving:
 		return NodeStopped
@@ -76,7 +76,7 @@ func nodeState(m engine.Member) NodeState {
 	return NodeUp
 }
 
-func nodeTrouble(m engine.Member) Reason {
+func nodeTrouble(m member) Reason {
 	if m.Alive && !m.Leased {
 		return ReasonDatabaseDown
 	}
@@ -94,7 +94,7 @@ func (s *Scheduler) DrainNode(ctx context.Context, id string, drained bool) erro
 	if err := s.writable(); err != nil {
 		return err
 	}
-	err := s.node.Store.Transact(ctx, func(session *store.Session) error {
+	err := s.store.Transact(ctx, func(session *store.Session) error {
 		node, err := session.LockNode(id)
 		switch {
 		case err != nil:
@@ -117,4 +117,12 @@ func (s *Scheduler) DrainNode(ctx context.Context, id string, drained bool) erro
 		s.node.Notify(ctx, engine.TopicNodes)
 	}
 	return err
+}
+
+type member = engine.Member
+
+func (s *Scheduler) members(ctx context.Context) ([]member, error) { return s.node.Members(ctx) }
+
+func (s *Scheduler) membersIn(session *store.Session) ([]member, error) {
+	return s.node.MembersIn(session)
 }

@@ -46,7 +46,7 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 			}
 		}
 	}
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	next, err := session.MarksByNextDue(nil, false, overviewRows)
 	if err != nil {
 		return o, err

@@ -25,7 +25,7 @@ func (s *Scheduler) KeptSince() time.Time { return s.Now().Add(-s.config.Retenti
 
 func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	before := s.KeptSince().UnixMilli()
-	session := s.node.Store.Session(ctx)
+	session := s.store.Session(ctx)
 	// keepFrom is the place of each job's oldest execution that stays, or 0 if all of them do.
 	keepFrom := map[ID]int64{}
 	pick := func(rows []store.Execution) ([]store.Execution, error) {

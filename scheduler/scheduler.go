@@ -17,13 +17,17 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/scheduler/internal/catalog"
+	"github.com/belfry/belfry/scheduler/internal/coord"
 	"github.com/belfry/belfry/scheduler/internal/directory"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/registry"
+	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
+	"github.com/belfry/belfry/scheduler/params"
 )
 
 // Config tunes one node. A zero field takes its default.
@@ -104,6 +108,11 @@ type Scheduler struct {
 	stores    *stores.Stores
 	registry  *registry.Registry
 	node      *engine.Node
+	store     *store.Store
+	clock     *coord.Clock
+	ids       *store.IDs
+	schedules *catalog.Schedules
+	declared  map[string]*catalog.Declared
 	handlers  []Handler
 	directory directory.Directory
 }
@@ -138,6 +147,7 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 		Registry: s.registry, Handlers: string(described), Declared: declared, Declare: s.declare,
 		Chores: map[string]func(context.Context) error{"enabling paused jobs": s.resume},
 	})
+	s.store, s.clock, s.ids, s.schedules, s.declared = s.node.Store, s.node.Time, &s.node.IDs, &s.node.Schedules, declared
 	s.Lead("looking for missing handlers", (&handlerWatch{Scheduler: s}).look)
 	return s, nil
 }
@@ -165,7 +175,7 @@ func (s *Scheduler) Health() Health {
 }
 
 // Now is the cluster's time.
-func (s *Scheduler) Now() time.Time { return s.node.Time.Now() }
+func (s *Scheduler) Now() time.Time { return s.clock.Now() }
 
 // ReadOnly reports whether this node refuses changes.
 func (s *Scheduler) ReadOnly() bool { return s.config.ReadOnly }
@@ -175,4 +185,9 @@ func (s *Scheduler) writable() error {
 		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
 	}
 	return nil
+}
+
+// values reads stored params, together with their sealed secrets if there are any.
+func (s *Scheduler) values(public, sealed string) (params.Values, error) {
+	return s.node.Values(public, sealed)
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 )
 
 // EnableJob starts a job's schedule from now. Time spent disabled is not caught up.
@@ -15,7 +15,7 @@ func (s *Scheduler) EnableJob(ctx context.Context, id ID) (Job, error) {
 		if d.Enabled {
 			return nil
 		}
-		parsed, err := s.node.Schedule(d.Schedule, c.now)
+		parsed, err := s.schedules.Parse(d.Schedule, c.now)
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (c *change) disable(d *draft, pause Pause) error {
 // resume is the leader's chore that enables jobs whose pause has ended. Their schedules start at
 // that end, so a due time just after it is not lost to the chore's own lateness, or to an outage.
 func (s *Scheduler) resume(ctx context.Context) error {
-	ids, err := s.node.Store.Session(ctx).JobsToResume(s.node.Time.Millis())
+	ids, err := s.store.Session(ctx).JobsToResume(s.clock.Millis())
 	if err != nil || len(ids) == 0 {
 		return err
 	}

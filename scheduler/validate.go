@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -122,13 +122,13 @@ func (s *Scheduler) checkParams(wrong *problem.Fields, d *Definition, handler Ha
 // storedValues are a job's params with its secrets. Secrets that this node cannot open are no
 // obstacle when all of them are given again.
 func (s *Scheduler) storedValues(old *store.Job, given params.Values) (params.Values, error) {
-	values, err := s.node.Values(old.Params, old.Secrets)
+	values, err := s.values(old.Params, old.Secrets)
 	left := func(name string) bool {
 		_, again := given[name]
 		return !again
 	}
 	if err != nil && !slices.ContainsFunc(names(old.SecretNames), left) {
-		return s.node.Values(old.Params, "")
+		return s.values(old.Params, "")
 	}
 	return values, err
 }

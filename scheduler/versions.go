@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/internal/page"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/page"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -38,7 +38,7 @@ func (s *Scheduler) Versions(ctx context.Context, id ID, limit int, cursor strin
 	if through == nil {
 		through = new(math.MaxInt32)
 	}
-	rows, err := s.node.Store.Session(ctx).JobVersions(id, *through, limit+1)
+	rows, err := s.store.Session(ctx).JobVersions(id, *through, limit+1)
 	if err != nil {
 		return list, err
 	}
@@ -67,7 +67,7 @@ func (s *Scheduler) Versions(ctx context.Context, id ID, limit int, cursor strin
 // RestoreVersion makes an earlier definition the job's next version. The switch stays as it is, and
 // so do secrets, unless the restore would send them somewhere else.
 func (s *Scheduler) RestoreVersion(ctx context.Context, id ID, number int) (Job, error) {
-	rows, err := s.node.Store.Session(ctx).JobVersions(id, number, 1)
+	rows, err := s.store.Session(ctx).JobVersions(id, number, 1)
 	if err != nil {
 		return Job{}, err
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 

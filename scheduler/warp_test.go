@@ -9,7 +9,7 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 )

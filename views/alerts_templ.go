@@ -13,7 +13,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler/alert"
 )

@@ -1,6 +1,6 @@
 package views
 
-import "github.com/belfry/belfry/internal/phrase"
+import "github.com/belfry/belfry/internal/base/phrase"
 
 // auditActions words what the audit trail records, in the order of its filter.
 var auditActions = []worded{

@@ -13,9 +13,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/page"
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/page"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/rbac"
 )
 

@@ -13,7 +13,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/belfry/belfry/internal/page"
+	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"

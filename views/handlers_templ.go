@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/belfry/belfry/internal/page"
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/page"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 )

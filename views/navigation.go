@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 )
 
 type section struct {

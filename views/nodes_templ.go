@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 )

@@ -13,7 +13,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // overlays are what the script shows above a page.

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler/schedule"
 )

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 

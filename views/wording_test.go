@@ -83,7 +83,7 @@ func (w wording) read(t *testing.T, path string, file *ast.File) {
 
 // forwards reports whether a file defines wording calls in terms of others.
 func forwards(path string) bool {
-	return path == "../views/wording.go" || path == "../internal/problem/problem.go" || path == "../scheduler/transfer/read.go"
+	return path == "../views/wording.go" || path == "../internal/base/problem/problem.go" || path == "../scheduler/transfer/read.go"
 }
 
 func isWordingCall(call *ast.CallExpr) bool { return wordingCalls[calledName(call)] != nil }

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/testserver"
 )
 
 const (

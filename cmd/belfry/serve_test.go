@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/testserver"
 )
 
 type listed struct{ ID, Name, Group string }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"

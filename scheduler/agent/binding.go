@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )

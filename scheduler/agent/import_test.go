@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belfry/belfry/internal/modeltest"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/harness/modeltest"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/transfer"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/belfry/belfry/internal/outbound"
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry/belfry/internal/modeltest"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/harness/modeltest"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 )

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
 )
 

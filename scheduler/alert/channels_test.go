@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/seal"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/alert"
 )

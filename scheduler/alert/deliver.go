@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 )
 

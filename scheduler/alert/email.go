@@ -8,7 +8,7 @@ import (
 
 	"github.com/wneessen/go-mail"
 
-	"github.com/belfry/belfry/internal/outbound"
+	"github.com/belfry/belfry/internal/base/outbound"
 )
 
 // Over TLS there is no STARTTLS to find, but looking for it tells go-mail that a password is safe to send.

@@ -3,7 +3,7 @@ package alert
 import (
 	"strings"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 )
 
 // A channel's Error is stored in English: one of these wordings, which ends in a detail.

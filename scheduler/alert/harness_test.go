@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry/belfry/internal/seal"
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/seal"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/alert"
 	"github.com/belfry/belfry/scheduler/job"

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/alert"
 	"github.com/belfry/belfry/scheduler/job"

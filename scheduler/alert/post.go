@@ -12,7 +12,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/belfry/belfry/internal/outbound"
+	"github.com/belfry/belfry/internal/base/outbound"
 )
 
 // format is how one kind of receiver is spoken to over HTTP.

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/belfry/belfry/internal/outbound"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/outbound"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/job"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/outbound"
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )

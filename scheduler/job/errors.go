@@ -3,8 +3,8 @@ package job
 import (
 	"errors"
 
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // The reasons why a handler's context ends, as context.Cause gives them.

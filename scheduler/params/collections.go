@@ -3,7 +3,7 @@ package params
 import (
 	"strings"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // Lists and maps are edited as lines of text. They hold nothing that a trip through the form

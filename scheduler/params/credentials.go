@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/seal"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/seal"
 )
 
 // A map with the tag credentials, such as a request's headers, mixes ordinary entries with secret

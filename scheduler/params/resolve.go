@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/suggest"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/suggest"
 )
 
 const (

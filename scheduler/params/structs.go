@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // Decode checks values, secrets included, and returns the params struct that they fill.

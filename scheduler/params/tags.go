@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/suggest"
+	"github.com/belfry/belfry/internal/base/suggest"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // Mode is one of the builder's ways to make an expression.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // days is what the two day fields say together.

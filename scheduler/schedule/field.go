@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // field is a position in the longest form of an expression.

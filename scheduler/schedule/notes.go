@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 )
 
 // Notes tells what the author of a cron expression may not expect: an uneven step, a date that some

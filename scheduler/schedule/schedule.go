@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 const (

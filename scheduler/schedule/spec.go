@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/duration"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // Kind says how a schedule's due times are given.

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 )
 
 // Language is a language in which a schedule can be described.

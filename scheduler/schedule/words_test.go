@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 var describedExpressions = []struct{ expression, en, zh string }{

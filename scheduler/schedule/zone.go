@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // The standard library cannot list its zones, so their names are kept here.

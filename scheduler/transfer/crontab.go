@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/builtin"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 )

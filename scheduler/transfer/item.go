@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/belfry/belfry/internal/phrase"
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 )
 

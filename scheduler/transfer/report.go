@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/belfry/belfry/internal/phrase"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 // Client speaks for one node.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unique"
 
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 

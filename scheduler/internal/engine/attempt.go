@@ -22,7 +22,7 @@ const responseTime = 2 * time.Second
 
 // attempt calls the handler, gives the slot back, and makes the step that ends the attempt.
 func (n *Node) attempt(ctx, life context.Context, e *execution, step *store.Step) {
-	buffer := &runlog.Buffer{Assignment: step.Assignment, Attempt: step.Execution.Attempt, Now: n.Time.Millis, Filled: n.logsFilled}
+	buffer := n.logs.Open(ctx, step.Assignment.Hold(), step.Execution.Attempt, runlog.Cleaner{})
 	if buffer.Attempt > 1 {
 		buffer.Progress(0, 0)
 	}
@@ -44,16 +44,9 @@ func (n *Node) attempt(ctx, life context.Context, e *execution, step *store.Step
 	if end.err != nil {
 		end.text = buffer.Cleaner.Clean(end.err.Error(), errorLimit)
 	}
-	result, drained := buffer.Close()
-	step.Execution.Result = result
 	conclude(step, rules, end, now)
 	e.ending.Store(step.Execution.Status.Finished())
-	if drained != nil { // A reader who sees the attempt ended has all its lines.
-		select {
-		case <-drained:
-		case <-life.Done():
-		}
-	}
+	step.Execution.Result = n.logs.Finish(life, buffer)
 }
 
 func (n *Node) call(ctx, life context.Context, e *execution, step *store.Step, rules store.Rules, buffer *runlog.Buffer) ending {

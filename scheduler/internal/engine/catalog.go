@@ -1,10 +1,7 @@
 package engine
 
 import (
-	"encoding/json"
-	"fmt"
 	"sync"
-	"time"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -26,11 +23,10 @@ type Entry struct {
 
 func (e *Entry) isDelay() bool { return e.Schedule.Spec().Kind == schedule.Delay }
 
-// catalog is this node's copy of the enabled jobs.
-type catalog struct {
-	mu        sync.Mutex
-	entries   map[store.ID]*Entry
-	schedules map[string]*schedule.Schedule
+// jobCache is this node's copy of the enabled jobs.
+type jobCache struct {
+	mu      sync.Mutex
+	entries map[store.ID]*Entry
 
 	// The rest belongs to the one goroutine that syncs.
 	revision int64
@@ -39,35 +35,9 @@ type catalog struct {
 	foreign  map[string]string // The digests of system jobs that are stored as other code has them.
 }
 
-// schedulesKept bounds the parsed schedules that are kept for sharing.
-const schedulesKept = 4096
-
-// Schedule parses a stored schedule.
-func (n *Node) Schedule(text string, anchorAt int64) (*schedule.Schedule, error) {
-	c := &n.catalog
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	parsed := c.schedules[text]
-	if parsed == nil {
-		var spec schedule.Spec
-		err := json.Unmarshal([]byte(text), &spec)
-		if err == nil {
-			parsed, err = schedule.Parse(spec)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading the stored schedule %s: %s", text, err.Error())
-		}
-		if c.schedules == nil || len(c.schedules) >= schedulesKept {
-			c.schedules = map[string]*schedule.Schedule{}
-		}
-		c.schedules[text] = parsed
-	}
-	return parsed.StartedAt(time.UnixMilli(anchorAt)), nil
-}
-
 // Entry reads a job's row. A system job runs with the handler and params of this node's code.
 func (n *Node) Entry(row *store.Job) (*Entry, error) {
-	parsed, err := n.Schedule(row.Schedule, row.AnchorAt)
+	parsed, err := n.Schedules.Parse(row.Schedule, row.AnchorAt)
 	if err != nil {
 		return nil, err
 	}

@@ -3,14 +3,14 @@ package engine
 import (
 	"sync"
 
-	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/loop"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // intake holds claims until they are settled, oldest first. It keeps one for each job, which
 // bounds it: settling a job's latest claim settles the earlier ones too.
 type intake struct {
-	filled queue.Signal
+	filled loop.Signal
 
 	mu     sync.Mutex
 	order  []store.ID
@@ -20,7 +20,7 @@ type intake struct {
 }
 
 func newIntake() *intake {
-	return &intake{filled: queue.NewSignal(), queued: map[store.ID]claim{}, parked: map[store.ID]claim{}}
+	return &intake{filled: loop.NewSignal(), queued: map[store.ID]claim{}, parked: map[store.ID]claim{}}
 }
 
 func (in *intake) add(claims []claim) {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/loop"
 )
 
 // loops are goroutines that stop together.
@@ -36,7 +36,7 @@ func (l *loops) stop() {
 const retryPause = 200 * time.Millisecond
 
 // pause waits for a time or a signal, which may be nil, and reports whether to go on.
-func pause(ctx context.Context, d time.Duration, signal queue.Signal) bool {
+func pause(ctx context.Context, d time.Duration, signal loop.Signal) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {

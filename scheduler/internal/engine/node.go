@@ -14,10 +14,11 @@ import (
 	"github.com/jonboulle/clockwork"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/coord"
+	"github.com/belfry/belfry/scheduler/internal/loop"
 	"github.com/belfry/belfry/scheduler/internal/meter"
-	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -44,18 +45,10 @@ type Config struct {
 	Registry *registry.Registry
 	Handlers string // JSON that describes the registry's handlers to other nodes.
 	// Declared holds this code's system jobs by their needs, and Declare makes some the stored ones.
-	Declared map[string]*Declared
+	Declared map[string]*catalog.Declared
 	Declare  func(ctx context.Context, needs []string) error
 	// Chores are further housekeeping for the leader, by name.
 	Chores map[string]func(context.Context) error
-}
-
-// Declared is a system job as this node's code has it.
-type Declared struct {
-	*registry.SystemJob
-	Digest       string
-	ParamsJSON   string
-	ScheduleJSON string
 }
 
 // Node is this process. One that never runs can still read the cluster and close schedules.
@@ -83,34 +76,36 @@ type Node struct {
 	rivals     atomic.Pointer[rivals]
 	drained    atomic.Bool
 
-	catalog   catalog
+	catalog   jobCache
+	Schedules catalog.Schedules
 	timers    *timers.Timers
-	bids      *queue.Queue[bid]
+	bids      *loop.Inbox[bid]
 	intake    *intake
-	writes    *queue.Queue[*write]
-	logs      *queue.Queue[*runlog.Buffer]
-	overruns  *queue.Queue[store.Incident]
-	completed *queue.Queue[coord.Claim]
-	moved     *queue.Queue[store.ID] // Executions whose readers are to be woken.
+	writes    *loop.Inbox[*write]
+	logs      *runlog.Writer
+	overruns  *loop.Inbox[store.Incident]
+	completed *loop.Inbox[coord.Claim]
+	moved     *loop.Inbox[store.ID] // Executions whose readers are to be woken.
 
 	slots      *semaphore.Weighted
 	running    atomic.Int64
 	carried    carried
 	lastPolicy atomic.Pointer[readPolicy]
 
-	jobsChanged, workChanged, nodesChanged queue.Signal
+	jobsChanged, workChanged, nodesChanged loop.Signal
 }
 
 // New returns a node with a new identity, whatever its name.
 func New(st *stores.Stores, cfg Config) *Node {
 	n := &Node{
 		Config: cfg, ID: rand.Text(), Store: store.New(st), Time: coord.NewClock(cfg.Clock), stores: st,
-		abilities: map[string]string{}, ready: make(chan struct{}), moved: queue.New[store.ID](),
-		bids: queue.New[bid](), intake: newIntake(), writes: queue.New[*write](), logs: queue.New[*runlog.Buffer](),
-		completed: queue.New[coord.Claim](), slots: semaphore.NewWeighted(int64(cfg.Concurrency)),
-		jobsChanged: queue.NewSignal(), workChanged: queue.NewSignal(), nodesChanged: queue.NewSignal(),
+		abilities: map[string]string{}, ready: make(chan struct{}), moved: loop.NewInbox[store.ID](),
+		bids: loop.NewInbox[bid](), intake: newIntake(), writes: loop.NewInbox[*write](),
+		completed: loop.NewInbox[coord.Claim](), slots: semaphore.NewWeighted(int64(cfg.Concurrency)),
+		jobsChanged: loop.NewSignal(), workChanged: loop.NewSignal(), nodesChanged: loop.NewSignal(),
 	}
-	n.Meter, n.overruns = meter.New(cfg.Registry.Handlers()), queue.New[store.Incident]()
+	n.Meter, n.overruns = meter.New(cfg.Registry.Handlers()), loop.NewInbox[store.Incident]()
+	n.logs = runlog.NewWriter(runlog.WriterConfig{Clock: clockwork.NewRealClock(), Log: cfg.Log, Transact: n.transact, Stored: n.moved.Push})
 	n.Store.Stored = n.Meter.Settled
 	n.staying, n.leave = context.WithCancel(context.Background())
 	n.Coord = coord.New(st, n.Time, n.ID)
@@ -152,7 +147,7 @@ func (n *Node) Run(ctx context.Context) error {
 		<-ctx.Done()
 		n.leave()
 	} else {
-		life.start(n.record, n.storeLogs, n.wakeReaders, n.completeClaims, n.placeBids, n.storeOverruns)
+		life.start(n.record, n.logs.Run, n.wakeReaders, n.completeClaims, n.placeBids, n.storeOverruns)
 		err = n.work(ctx, life.ctx)
 	}
 	life.stop()
@@ -211,8 +206,8 @@ func (n *Node) report(doing string, err error) {
 
 func (n *Node) isLeaving() bool { return n.staying.Err() != nil }
 
-func (n *Node) signals() map[string]queue.Signal {
-	return map[string]queue.Signal{TopicJobs: n.jobsChanged, TopicWork: n.workChanged, TopicNodes: n.nodesChanged}
+func (n *Node) signals() map[string]loop.Signal {
+	return map[string]loop.Signal{TopicJobs: n.jobsChanged, TopicWork: n.workChanged, TopicNodes: n.nodesChanged}
 }
 
 // Serving reports whether the node is ready and not leaving.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/job"
 )

@@ -3,8 +3,8 @@ package registry
 import (
 	"fmt"
 
-	"github.com/belfry/belfry/internal/problem"
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"

@@ -23,10 +23,10 @@ const (
 // Buffer belongs to one attempt. Past LogLimit it keeps the first half and a rolling last half, so
 // the live view goes on and memory stays bounded while SQL is away.
 type Buffer struct {
-	Assignment store.Assignment
-	Attempt    int
-	Cleaner    Cleaner
-	Now        func() int64
+	Hold    store.Hold
+	Attempt int
+	Cleaner Cleaner
+	Now     func() int64
 	// Filled is called when there is something to store, and not again until Stored reports no more.
 	Filled func(*Buffer)
 
@@ -71,7 +71,7 @@ func (b *Buffer) change(edit func()) {
 }
 
 func (b *Buffer) line(number int64, level slog.Level, text string) store.LogLine {
-	return store.LogLine{ExecutionID: b.Assignment.ExecutionID, Attempt: b.Attempt, Number: number, LoggedAt: b.Now(), Level: level, Text: text}
+	return store.LogLine{ExecutionID: b.Hold.ExecutionID, Attempt: b.Attempt, Number: number, LoggedAt: b.Now(), Level: level, Text: text}
 }
 
 func (b *Buffer) add(level slog.Level, text string) {

@@ -1,6 +1,6 @@
 package store
 
-import "github.com/belfry/belfry/internal/typed"
+import "github.com/belfry/belfry/internal/base/typed"
 
 // Agent is a row of agents, with its rows of agent_roles.
 type Agent struct {

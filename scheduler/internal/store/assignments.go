@@ -147,3 +147,25 @@ func (s *Session) finish(executions []*Execution) error {
 	}
 	return s.Tally(outcomes)
 }
+
+// Hold is one node's tenure of an unfinished execution. It ends when the node lets go or is taken over.
+type Hold struct {
+	JobID, Slot, ExecutionID ID
+	Owner                    string
+	Epoch                    int
+}
+
+// Hold names the present tenure.
+func (a *Assignment) Hold() Hold {
+	return Hold{JobID: a.JobID, Slot: a.Slot, ExecutionID: a.ExecutionID, Owner: a.Owner, Epoch: a.Epoch}
+}
+
+// StillHeld tells which of the holds have not ended. It takes no lock.
+func (s *Session) StillHeld(holds []Hold) (map[Hold]bool, error) {
+	assignments, err := s.Assignments(IDsOf(holds, func(h Hold) ID { return h.JobID })...)
+	held := make(map[Hold]bool, len(holds))
+	for i := range assignments {
+		held[assignments[i].Hold()] = true
+	}
+	return held, err
+}

@@ -3,8 +3,8 @@ package store_test
 import (
 	"testing"
 
-	"github.com/belfry/belfry/internal/stores"
-	"github.com/belfry/belfry/internal/testserver"
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/belfry/belfry/internal/typed"
+	"github.com/belfry/belfry/internal/base/typed"
 )
 
 // Job is a row of jobs.
@@ -79,7 +79,8 @@ type Rules struct {
 	Timeout          int64  `json:"timeout,omitempty"`
 	ExpectedDuration int64  `json:"expected_duration,omitempty"`
 	NoTakeover       bool   `json:"no_takeover,omitempty"`
-	Zone             string `json:"zone,omitempty"` // In which the handler sees its due time. Empty for UTC.
+	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
+	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.
 }
 
 // Policy encodes the rules.

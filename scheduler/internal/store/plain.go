@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 // The statements that every run pays for use GORM's connection and bound values, but not its

@@ -12,8 +12,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"github.com/belfry/belfry/internal/audit"
-	"github.com/belfry/belfry/internal/stores"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 // Store opens sessions on the scheduler's tables.

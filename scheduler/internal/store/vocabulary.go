@@ -1,6 +1,6 @@
 package store
 
-import "github.com/belfry/belfry/internal/phrase"
+import "github.com/belfry/belfry/internal/base/phrase"
 
 // Status is where an execution, or one of its attempts, stands.
 type Status string

@@ -1,0 +1,40 @@
+package api
+
+import (
+	"context"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/belfry/belfry/handlers/internal/web"
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/scheduler/agent"
+)
+
+type principalKey struct{}
+
+// admit takes only a bearer token. No cookie counts, so no other site can act through a browser.
+func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
+	token, err := web.BearerToken(c.Request)
+	if err != nil {
+		return err
+	}
+	ctx := c.Request.Context()
+	principal, err := s.Access.ByToken(ctx, token)
+	if err != nil {
+		return err
+	}
+	actor := audit.ActorOf(ctx)
+	actor.Name = principal.Name
+	ctx = context.WithValue(audit.WithActor(ctx, actor), principalKey{}, principal)
+	c.Request = c.Request.WithContext(agent.WithRoles(ctx, principal.Roles))
+	return require(ctx, needs)
+}
+
+func can(ctx context.Context, permission rbac.Permission) bool {
+	return require(ctx, permission) == nil
+}
+
+func require(ctx context.Context, permission rbac.Permission) error {
+	return web.Require(ctx.Value(principalKey{}).(rbac.Principal), permission)
+}

@@ -1,0 +1,146 @@
+package api_test
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/rbac"
+)
+
+// Each role may do all that those before it may.
+var roles = []string{"support", "operator", "editor", "admin"}
+
+var leastRole = map[string]string{
+	"GET /handlers":                             "support",
+	"GET /handlers/{key}":                       "support",
+	"GET /jobs":                                 "support",
+	"GET /jobs/{id}":                            "support",
+	"GET /jobs/{id}/explain":                    "support",
+	"GET /jobs/{id}/versions":                   "support",
+	"GET /executions":                           "support",
+	"GET /executions/{id}":                      "support",
+	"GET /executions/{id}/logs":                 "support",
+	"GET /nodes":                                "support",
+	"POST /schedules/preview":                   "support",
+	"POST /jobs/{id}/run":                       "operator",
+	"POST /jobs/{id}/run-due-time":              "operator",
+	"POST /jobs/{id}/enable":                    "operator",
+	"POST /jobs/{id}/disable":                   "operator",
+	"POST /executions/{id}/cancel":              "operator",
+	"POST /executions/{id}/run-again":           "operator",
+	"POST /nodes/{id}/drain":                    "operator",
+	"POST /nodes/{id}/undrain":                  "operator",
+	"GET /agents":                               "admin",
+	"POST /agents":                              "admin",
+	"GET /agents/{id}":                          "admin",
+	"PUT /agents/{id}":                          "admin",
+	"DELETE /agents/{id}":                       "admin",
+	"POST /agents/{id}/enable":                  "admin",
+	"POST /agents/{id}/disable":                 "admin",
+	"GET /agents/{id}/jobs":                     "admin",
+	"PUT /agents/{id}/jobs/{job}":               "admin",
+	"DELETE /agents/{id}/jobs/{job}":            "admin",
+	"GET /export":                               "support",
+	"POST /import":                              "editor",
+	"POST /jobs":                                "editor",
+	"PUT /jobs/{id}":                            "editor",
+	"DELETE /jobs/{id}":                         "editor",
+	"POST /jobs/{id}/undelete":                  "editor",
+	"POST /jobs/{id}/versions/{number}/restore": "editor",
+	"GET /alert-channels":                       "admin",
+	"POST /alert-channels":                      "admin",
+	"GET /alert-channels/{id}":                  "admin",
+	"PUT /alert-channels/{id}":                  "admin",
+	"DELETE /alert-channels/{id}":               "admin",
+	"POST /alert-channels/{id}/test":            "admin",
+	"DELETE /executions/{id}":                   "admin",
+	"POST /executions/clear":                    "admin",
+}
+
+func TestEveryOperationIsGuarded(t *testing.T) {
+	admin := start(t)
+	anonymous, forged := *admin, *admin
+	anonymous.token, forged.token = "", admin.token+"x"
+	users := []*node{admin.as("support"), admin.as("operator"), admin.as("editor"), admin}
+	nobody := admin.withOnly()
+
+	var description struct {
+		Paths map[string]map[string]struct {
+			Security []map[string][]rbac.Permission
+		}
+	}
+	anonymous.do("GET /openapi.json", "").is(200, `"url":"`+prefix+`"`).into(&description)
+	unseen := maps.Clone(leastRole)
+	for path, methods := range description.Paths {
+		for method, operation := range methods {
+			route := strings.ToUpper(method) + " " + path
+			if len(operation.Security) != 1 || !slices.Contains(rbac.Permissions(), operation.Security[0]["token"][0]) {
+				t.Errorf("%s declares no permission", route)
+			}
+			least := slices.Index(roles, leastRole[route])
+			if least < 0 {
+				t.Errorf("%s is not in this test's table", route)
+			}
+			delete(unseen, route)
+
+			call := regexp.MustCompile(`\{\w+}`).ReplaceAllString(route, "999999")
+			equal(t, anonymous.do(call, "").is(401).Header().Get("WWW-Authenticate"), "Bearer")
+			forged.do(call, "").is(401)
+			nobody.do(call, "").is(403)
+			for rank, user := range users {
+				if got := user.do(call, ""); rank < least {
+					got.is(403, "monitor:")
+				} else if !slices.Contains([]int{200, 404, 422}, got.Code) {
+					t.Errorf("%s as %s: got %d: %s", route, roles[rank], got.Code, got.Body)
+				}
+			}
+		}
+	}
+	if len(unseen) > 0 {
+		t.Errorf("not served: %v", unseen)
+	}
+}
+
+func TestOneOffParamsNeedEdit(t *testing.T) {
+	admin := start(t)
+	operator, job := admin.as("operator"), admin.create("a", "echo", `{"text":"stored","n":1}`)
+	operator.do("POST "+job+"/run", `{"params":{"n":2}}`).is(403, "monitor:job:edit")
+	operator.run("POST "+job+"/run", `{"params":{}}`, "SUCCESS")
+	oneOff := admin.as("editor").run("POST "+job+"/run", `{"params":{"n":2}}`, "SUCCESS")
+	admin.do("GET "+oneOff, "").is(200, `"result":"stored 2 0"`)
+	operator.do("POST "+oneOff+"/run-again", "").is(403, "permission to edit")
+}
+
+func TestHiddenValuesStayHidden(t *testing.T) {
+	admin := start(t)
+	operator := admin.as("operator")
+	job := admin.create("a", "echo", `{"headers":{"X-Key":"h3ader"},"key":"s3cret"}`)
+	execution := admin.run("POST "+job+"/run", "", "SUCCESS")
+	for call, status := range map[string]int{
+		"GET " + job: 200, "GET /jobs": 200, "GET " + job + "/versions": 200, "GET " + execution: 200,
+		"POST " + job + "/enable": 200, "POST " + job + "/disable": 200, "POST " + job + "/run": 202,
+	} {
+		admin.do(call, "").is(status, `"X-Key":"h3ader"`).lacks("s3cret")
+		operator.do(call, "").is(status, `"X-Key":"********"`).lacks("s3cret", "h3ader")
+	}
+	operator.do("GET /executions", "").is(200).lacks("s3cret", "h3ader")
+	for _, body := range []string{`{"params":{"key":"s3cret"},"oops":1}`, `{"params":{"key":"s3cret"}`, `[{"key":"s3cret"}]`} {
+		admin.do("POST /jobs", body).is(422).lacks("s3cret")
+	}
+}
+
+func TestChangesAreAuditedUnderTheTokensUser(t *testing.T) {
+	admin := start(t)
+	admin.as("editor").create("a", "demo.noop", "{}")
+	events, err := audit.List(t.Context(), admin.Stores.DB, audit.Filter{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := events.Items[0]; got.Action != "job.create" || got.Actor != (audit.Actor{Name: "editor", Via: audit.API, Address: "192.0.2.1"}) {
+		t.Errorf("got %+v", got)
+	}
+}

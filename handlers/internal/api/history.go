@@ -1,0 +1,120 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/belfry/belfry/handlers/internal/web"
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/job"
+)
+
+func (s *server) historyOperations() {
+	serve(s, operation{"listExecutions", "GET /executions", "List executions, newest first", rbac.LogList, http.StatusOK}, s.listExecutions)
+	serve(s, operation{"clearExecutions", "POST /executions/clear", "Delete the finished executions that match", rbac.LogRemove, http.StatusOK}, s.clearExecutions)
+	serve(s, operation{"explainJob", "GET /jobs/{id}/explain", "Say what became of a job at a time", rbac.LogList, http.StatusOK}, withID(s.explainJob))
+}
+
+// ExecutionFilter picks executions, in a query string or in a body.
+type ExecutionFilter struct {
+	JobID   string    `query:"job_id" json:"job_id,omitempty" minLength:"1"`
+	Status  string    `query:"status" json:"status,omitempty" minLength:"1"`
+	Node    string    `query:"node" json:"node,omitempty" minLength:"1"`
+	Trigger string    `query:"trigger" json:"trigger,omitempty" minLength:"1"`
+	From    time.Time `query:"from" json:"from" required:"false" doc:"The earliest due time, or time of a manual run."`
+	To      time.Time `query:"to" json:"to" required:"false" doc:"The end of the range, which is left out."`
+}
+
+func (f ExecutionFilter) parse() (scheduler.ExecutionFilter, error) {
+	filter := scheduler.ExecutionFilter{
+		Status: scheduler.Status(strings.TrimSpace(f.Status)), Trigger: job.Trigger(strings.TrimSpace(f.Trigger)),
+		Node: strings.TrimSpace(f.Node), From: f.From, To: f.To,
+	}
+	var wrong problem.Fields
+	if f.JobID != "" {
+		var err error
+		filter.JobID, err = scheduler.ParseID(f.JobID)
+		wrong.Nest("job_id", err)
+	}
+	return filter, wrong.Err()
+}
+
+type executionQuery struct {
+	Paging
+	ExecutionFilter
+}
+
+func (s *server) listExecutions(ctx context.Context, in executionQuery) (List[Execution], error) {
+	filter, err := in.parse()
+	if err != nil {
+		return List[Execution]{}, err
+	}
+	list, presenter := List[Execution]{Items: []Execution{}, NextCursor: in.Cursor}, s.presenter(ctx)
+	for {
+		filter.Limit, filter.Cursor = min(in.Limit-len(list.Items), web.HistoryBatch), list.NextCursor
+		batch, err := s.Scheduler.Executions(ctx, filter)
+		if err != nil {
+			return list, err
+		}
+		list.Items, list.NextCursor = append(list.Items, each(batch.Items, presenter.listedExecution)...), batch.Next
+		if batch.Next == "" || len(list.Items) == in.Limit {
+			return list, nil
+		}
+	}
+}
+
+// Clearing says which history to delete.
+type Clearing struct {
+	ExecutionFilter
+	All bool `json:"all,omitempty" doc:"Needed when there is no filter, so that a script's empty variable deletes nothing."`
+}
+
+// Cleared says how much history went.
+type Cleared struct {
+	Deleted int64 `json:"deleted"`
+}
+
+func (s *server) clearExecutions(ctx context.Context, in struct{ Body Clearing }) (Cleared, error) {
+	filter, err := in.Body.parse()
+	if err != nil {
+		return Cleared{}, err
+	}
+	if filter == (scheduler.ExecutionFilter{}) && !in.Body.All {
+		return Cleared{}, problem.InField(problem.Invalid, "all", "must be true to clear history with no filter")
+	}
+	deleted, err := s.Scheduler.ClearExecutions(ctx, filter)
+	return Cleared{deleted}, err
+}
+
+// Explanation is what became of a job at a time.
+type Explanation struct {
+	Verdict   string     `json:"verdict" enum:"ran,skipped,missed,disabled,deleted,not_created,not_due,pending,expired"`
+	DueAt     Time       `json:"due_at" doc:"The due time that the answer is about, if there was one."`
+	Execution *Execution `json:"execution,omitempty" doc:"For ran, skipped and missed."`
+	Actor     string     `json:"actor" doc:"Who disabled or deleted the job."`
+	Reason    string     `json:"reason" doc:"Why it was disabled."`
+	Since     Time       `json:"since" doc:"When it was disabled, deleted or created."`
+	Previous  Time       `json:"previous" doc:"For not_due, the due time before."`
+	Next      Time       `json:"next" doc:"For not_due, the due time after."`
+}
+
+type explainQuery struct {
+	ByID
+	At time.Time `query:"at" required:"true" doc:"A time on the minute stands for that minute, and any other for its second."`
+}
+
+func (s *server) explainJob(ctx context.Context, id scheduler.ID, in explainQuery) (Explanation, error) {
+	found, err := s.Scheduler.Explain(ctx, id, in.At)
+	explanation := Explanation{
+		Verdict: string(found.Verdict), DueAt: Time{found.DueAt}, Actor: found.Actor, Reason: found.Reason,
+		Since: Time{found.Since}, Previous: Time{found.Previous}, Next: Time{found.Next},
+	}
+	if found.Execution != nil {
+		explanation.Execution = new(s.presenter(ctx).execution(*found.Execution))
+	}
+	return explanation, err
+}

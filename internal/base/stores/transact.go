@@ -1,0 +1,101 @@
+package stores
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"time"
+
+	sqlitedriver "github.com/glebarez/go-sqlite"
+	"github.com/go-sql-driver/mysql"
+	"gorm.io/gorm"
+	sqlitecode "modernc.org/sqlite/lib"
+
+	"github.com/belfry/belfry/internal/base/problem"
+)
+
+const (
+	mysqlDuplicate = 1062
+	mysqlDeadlock  = 1213
+
+	deadlockReruns = 10
+)
+
+// mysqlOutages are the errors that tell of the server's state, and not of the statement.
+var mysqlOutages = []uint16{
+	1021, 1114, // The disk is full.
+	1040, 1203, 1226, // Too many connections.
+	1047, 1053, // Not ready, or shutting down.
+	1152, 1158, 1159, 1160, 1161, 1927, 4031, // The connection was dropped.
+	1205, mysqlDeadlock, // Others held a lock for too long.
+	1290, 1792, 1836, // Read-only, as during a failover.
+	1317, 1969, 3024, // The statement was killed or timed out.
+}
+
+var sqliteOutages = []int{
+	sqlitecode.SQLITE_BUSY, sqlitecode.SQLITE_FULL, sqlitecode.SQLITE_IOERR, sqlitecode.SQLITE_INTERRUPT,
+}
+
+// Transact runs work in a READ COMMITTED transaction, and again if it was a deadlock's victim.
+// work must write only through tx, as SQLite has one writer, and must not pause for long, as
+// MySQL drops an idle connection.
+func (s *Stores) Transact(ctx context.Context, work func(tx *gorm.DB) error) error {
+	for rerun := 1; ; rerun++ {
+		err := s.DB.WithContext(ctx).Transaction(work)
+		if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		if mysqlCode(err) != mysqlDeadlock || rerun > deadlockReruns {
+			return Explain(err)
+		}
+		time.Sleep(rand.N(time.Duration(rerun) * 5 * time.Millisecond))
+	}
+}
+
+// Explain turns trouble reaching the database into a refusal. Other errors pass unchanged.
+func Explain(err error) error {
+	if _, explained := errors.AsType[*problem.Error](err); err == nil || explained || !isOutage(err) {
+		return err
+	}
+	refusal := problem.New(problem.Unavailable, "the database is unavailable")
+	refusal.Cause = err
+	return refusal
+}
+
+func isOutage(err error) bool {
+	if errors.Is(err, context.Canceled) {
+		return false
+	}
+	_, network := errors.AsType[net.Error](err) // A context's deadline is one too.
+	return network ||
+		errors.Is(err, driver.ErrBadConn) || errors.Is(err, mysql.ErrInvalidConn) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		slices.Contains(mysqlOutages, mysqlCode(err)) ||
+		slices.Contains(sqliteOutages, sqliteCode(err)&0xff)
+}
+
+// IsDuplicate reports whether a unique or primary key refused the write.
+func IsDuplicate(err error) bool {
+	return mysqlCode(err) == mysqlDuplicate ||
+		sqliteCode(err) == sqlitecode.SQLITE_CONSTRAINT_UNIQUE ||
+		sqliteCode(err) == sqlitecode.SQLITE_CONSTRAINT_PRIMARYKEY
+}
+
+func mysqlCode(err error) uint16 {
+	if failure, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return failure.Number
+	}
+	return 0
+}
+
+func sqliteCode(err error) int {
+	if failure, ok := errors.AsType[*sqlitedriver.Error](err); ok {
+		return failure.Code()
+	}
+	return 0
+}
