@@ -1,10 +1,10 @@
 package catalog
 
 import (
-	"encoding/json"
-	"fmt"
 	"sync"
 	"time"
+
+	"github.com/belfry/belfry/scheduler/internal/store"
 
 	"github.com/belfry/belfry/scheduler/schedule"
 )
@@ -18,19 +18,17 @@ type Schedules struct {
 	parsed map[string]*schedule.Schedule
 }
 
-// Parse reads a stored schedule, whose rate or delay counts from anchorAt.
+// Parse reads a stored schedule, whose rate or delay counts from anchorAt. Its error matches
+// store.ErrNewerFormat.
 func (s *Schedules) Parse(text string, anchorAt int64) (*schedule.Schedule, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	parsed := s.parsed[text]
 	if parsed == nil {
-		var spec schedule.Spec
-		err := json.Unmarshal([]byte(text), &spec)
-		if err == nil {
-			parsed, err = schedule.Parse(spec)
-		}
+		var err error
+		parsed, err = store.ReadSchedule(text)
 		if err != nil {
-			return nil, fmt.Errorf("reading the stored schedule %s: %s", text, err.Error())
+			return nil, err
 		}
 		if s.parsed == nil || len(s.parsed) >= schedulesKept {
 			s.parsed = map[string]*schedule.Schedule{}

@@ -3,7 +3,6 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -81,19 +80,6 @@ type Rules struct {
 	NoTakeover       bool   `json:"no_takeover,omitempty"`
 	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
 	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.
-}
-
-// Policy encodes the rules.
-func (r Rules) Policy() Policy {
-	encoded, _ := json.Marshal(r) // Its fields always encode.
-	return Policy(encoded)
-}
-
-// Rules decodes the policy.
-func (p Policy) Rules() (Rules, error) {
-	var rules Rules
-	err := json.Unmarshal([]byte(p), &rules)
-	return rules, err
 }
 
 // JobVersion is a row of job_versions: a job as one change left it.
