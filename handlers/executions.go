@@ -158,7 +158,7 @@ func (s *Server) cancelExecution(c *gin.Context, id scheduler.ID) error {
 }
 
 func (s *Server) runAgain(c *gin.Context, id scheduler.ID) error {
-	again, err := s.Scheduler.RunAgain(c.Request.Context(), id, views.RunWithParamsRoute.Allows(viewerOf(c)))
+	again, err := s.Scheduler.RunAgain(c.Request.Context(), id)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/views"
 )
 
@@ -61,7 +60,7 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
 	}
 	actor := audit.Actor{Name: principal.Name, Via: audit.Portal, Address: c.ClientIP()}
-	c.Request = c.Request.WithContext(agent.WithRoles(audit.WithActor(c.Request.Context(), actor), principal.Roles))
+	c.Request = c.Request.WithContext(web.WithAuthorityOf(audit.WithActor(c.Request.Context(), actor), principal))
 
 	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, cmp.Or(route.BodyLimit, web.BodyLimit))
 	if err := c.Request.ParseForm(); err != nil {

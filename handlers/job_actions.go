@@ -18,6 +18,7 @@ func (s *Server) jobActionRoutes() {
 	s.handle(views.DisableJobRoute, with(s.Scheduler.JobOrDeleted, s.disableJob))
 	s.handle(views.DeleteJobRoute, with(s.Scheduler.JobOrDeleted, s.deleteJob))
 	s.handle(views.UndeleteJobRoute, withID(s.undeleteJob))
+	s.handle(views.ResetRetriesRoute, withID(s.resetRetries))
 
 	s.handle(views.EnableJobsRoute, s.inBulk(phrase.New("enabled"), func(ctx context.Context, id scheduler.ID) error {
 		_, err := s.Scheduler.EnableJob(ctx, id)
@@ -72,6 +73,14 @@ func (s *Server) undeleteJob(c *gin.Context, id scheduler.ID) error {
 		return err
 	}
 	return s.done(c, phrase.New("“%s” is back, disabled.", j.Name))
+}
+
+func (s *Server) resetRetries(c *gin.Context, id scheduler.ID) error {
+	j, err := s.Scheduler.ResetRetries(c.Request.Context(), id)
+	if err != nil {
+		return err
+	}
+	return s.done(c, phrase.New("The retries of “%s” follow its code again.", j.Name))
 }
 
 // inBulk changes each posted job that it can, and names the first that it cannot.

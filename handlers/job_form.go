@@ -6,11 +6,9 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
@@ -46,6 +44,9 @@ func (s *Server) duplicateJob(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	if original.Newer != nil {
+		return original.Newer
+	}
 	definition := original.Definition
 	definition.Name = phrase.New("%s (copy)", original.Name).In(viewer.Catalogue())
 	if original.System {
@@ -78,6 +79,9 @@ func (s *Server) duplicateJob(c *gin.Context) error {
 }
 
 func (s *Server) editJob(c *gin.Context, j scheduler.Job) error {
+	if j.Newer != nil {
+		return j.Newer
+	}
 	return s.openJobForm(c, views.JobEditor{Job: j}, j.Definition)
 }
 
@@ -98,15 +102,13 @@ func (s *Server) openJobForm(c *gin.Context, editor views.JobEditor, d scheduler
 		}
 		values = handler.Params.ToForm(stored)
 	}
-	for name, value := range map[string]string{
-		"version": strconv.Itoa(editor.Job.Version), "name": d.Name, "group": d.Group, "description": d.Description,
-		"handler": cmp.Or(handler.Key, key), "overlap": string(d.Overlap), "misfire": string(d.Misfire),
-		"takeover": strconv.FormatBool(d.Takeover), "max_retries": strconv.Itoa(d.MaxRetries),
-		"retry_interval": duration.Format(d.RetryInterval), "backoff": string(d.Backoff),
-		"timeout": optionalDuration(d.Timeout), "expected_duration": optionalDuration(d.ExpectedDuration),
-	} {
-		values.Set(name, value)
+	d.Handler = cmp.Or(handler.Key, key)
+	for _, field := range scheduler.Fields() {
+		if field.Scalar() {
+			values.Set(field.Name, field.Input(&d))
+		}
 	}
+	values.Set("version", strconv.Itoa(editor.Job.Version))
 	writeSchedule(values, d.Schedule, viewerOf(c).Zone)
 	editor.Form, editor.Handler, editor.Preview = views.NewForm(values), handler, settleSchedule(values)
 	return s.renderJobForm(c, editor)
@@ -139,6 +141,9 @@ func (s *Server) createJob(c *gin.Context) error {
 }
 
 func (s *Server) updateJob(c *gin.Context, j scheduler.Job) error {
+	if j.Newer != nil {
+		return j.Newer
+	}
 	editor := views.JobEditor{Job: j}
 	definition, err := s.readJobForm(c, &editor)
 	if err == nil {
@@ -154,14 +159,14 @@ func (s *Server) updateJob(c *gin.Context, j scheduler.Job) error {
 // readJobForm gives the definition that was typed, and tells the editor what it needs to show it again.
 func (s *Server) readJobForm(c *gin.Context, editor *views.JobEditor) (scheduler.Definition, error) {
 	in, d := formOf(c), editor.Job.Definition
-	d.MaxRetries, d.RetryInterval, d.Backoff = in.number("max_retries"), in.duration("retry_interval"), scheduler.Backoff(in.Get("backoff"))
+	for _, field := range scheduler.Fields() {
+		if field.Scalar() && (field.Retry || !editor.Job.System) {
+			in.wrong.Nest(field.Name, field.SetInput(&d, in.Get(field.Name)))
+		}
+	}
 	if editor.Job.System {
 		return d, in.wrong.Err()
 	}
-	d.Name, d.Group, d.Handler = in.Get("name"), in.Get("group"), in.Get("handler")
-	d.Description = strings.ReplaceAll(in.Get("description"), "\r\n", "\n")
-	d.Overlap, d.Misfire, d.Takeover = scheduler.Overlap(in.Get("overlap")), scheduler.Misfire(in.Get("misfire")), in.checked("takeover")
-	d.Timeout, d.ExpectedDuration = in.duration("timeout"), in.duration("expected_duration")
 
 	if editor.Preview = settleSchedule(in.Values); editor.Preview.Refusal != nil {
 		in.wrong = append(in.wrong, editor.Preview.Refusal.Fields...)

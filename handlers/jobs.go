@@ -97,6 +97,9 @@ func (s *Server) job(c *gin.Context, j scheduler.Job) error {
 
 // why starts at the job's latest due time, which is the one most often asked about.
 func (s *Server) why(c *gin.Context, j scheduler.Job) error {
+	if j.Newer != nil {
+		return j.Newer
+	}
 	viewer, in := viewerOf(c), queryOf(c)
 	at := in.time("at", viewer.Zone)
 	if err := in.wrong.Err(); err != nil {

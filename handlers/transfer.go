@@ -13,8 +13,6 @@ import (
 
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/rbac"
-	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/transfer"
 	"github.com/belfry/belfry/views"
 )
@@ -27,7 +25,7 @@ func (s *Server) transferRoutes() {
 
 func (s *Server) export(c *gin.Context) error {
 	download(c, "application/yaml", "belfry-jobs.yaml")
-	return transfer.Export(c.Request.Context(), s.Scheduler, c.QueryArray("id"), viewerOf(c).Principal.Can(rbac.JobEdit), c.Writer)
+	return transfer.Export(c.Request.Context(), s.Scheduler, c.QueryArray("id"), c.Writer)
 }
 
 func (s *Server) importForm(c *gin.Context) error {
@@ -90,11 +88,10 @@ func (s *Server) importResult(c *gin.Context) (templ.Component, error) {
 }
 
 func importOptions(c *gin.Context) transfer.Options {
-	in, can := formOf(c), viewerOf(c).Principal.Can
+	in := formOf(c)
 	var shown time.Time
 	options := transfer.Options{
 		Format: in.Get("format"), Encoding: in.Get("encoding"), Zone: in.Get("zone"), Enable: in.checked("enable"), Mapping: map[string]string{},
-		Rights: scheduler.Rights{Add: can(rbac.JobAdd), Edit: can(rbac.JobEdit), Enable: can(rbac.JobChangeStatus)},
 		Progress: func(stage transfer.Stage, done, total int) {
 			if time.Since(shown) > 200*time.Millisecond {
 				_ = sendEvent(c, views.ImportProgress(stage, done, total, true)) // A reader that has gone ends the context.

@@ -1,17 +1,15 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/internal/base/typed"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/store"
-	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // Wanted is a job as it should be. It stands for the stored job of its group and name, if any.
@@ -20,16 +18,6 @@ type Wanted struct {
 	Enable  bool     // If it is new. A stored job keeps its switch.
 	LeftOut []string // The secrets that an export names, and does not hold.
 }
-
-// Key is alike for definitions that name the same job.
-func (d Definition) Key() string {
-	return nameKey(typed.Fold(cmp.Or(strings.TrimSpace(d.Group), DefaultGroup)), typed.Fold(strings.TrimSpace(d.Name)))
-}
-
-func nameKey(foldedGroup, foldedName string) string { return foldedGroup + "\x00" + foldedName }
-
-// Rights are what the author of a change to many jobs may do. Only the plan can tell which it needs.
-type Rights struct{ Add, Edit, Enable bool }
 
 // Step is what it takes to make one job as it is wanted.
 type Step struct {
@@ -52,7 +40,7 @@ type survey struct {
 	session  *store.Session
 	guards   guards
 	handlers handlerSet
-	rights   Rights
+	may      authority.Authority
 	ids      map[string]ID
 }
 
@@ -60,19 +48,20 @@ func (v *survey) readNames() error {
 	rows, err := v.session.JobNames()
 	v.ids = make(map[string]ID, len(rows))
 	for _, row := range rows {
-		v.ids[nameKey(row.FoldedGroup, row.FoldedName)] = row.ID
+		v.ids[definition.Key(row.FoldedGroup, row.FoldedName)] = row.ID
 	}
 	return err
 }
 
 // PlanJobs checks each job as CreateJob or UpdateJob would, and stores nothing. No two may have one Key.
-func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, rights Rights, progress func(done int)) ([]Step, error) {
+// A step that the caller has no authority for is refused.
+func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func(done int)) ([]Step, error) {
 	handlers, err := s.Handlers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	session := s.store.Session(ctx)
-	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, rights: rights}
+	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx)}
 	if err := v.readNames(); err != nil {
 		return nil, err
 	}
@@ -111,18 +100,23 @@ func (v *survey) stored(ids []ID) (map[ID]*store.Job, error) {
 
 func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	var before Definition
+	var present store.Definition // The stored job, encoded as this version would.
 	if old != nil {
 		step = Step{ID: old.ID, Version: old.Version, Enabled: old.Enabled, AnchorAt: instant(old.AnchorAt), Secrets: names(old.SecretNames)}
 		if before, err = v.definition(old.Definition); err != nil {
 			return step, err
 		}
+		if present, err = encode(before, nil); err != nil {
+			return step, err
+		}
 		handler, _ := v.handlers.find(before.Handler)
 		// Even "unchanged" would confirm a guess at a value that the author may not see.
-		if !v.rights.Edit && (old.Secrets != "" || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
+		if !v.may.EditJobs && (old.Secrets != "" || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
 			return step, mayNotEdit()
 		}
 		// A job that is left as it is need not pass today's checks.
-		if step.After = &before; !old.System() && asWritten(w.Definition) == old.Definition {
+		step.After = &before
+		if !old.System() && asWritten(w.Definition) == present {
 			return step, nil
 		}
 	}
@@ -142,9 +136,9 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	case old == nil:
 		step.Action = Created
 		return step, v.mayCreate(w.Enable, after)
-	case valid.Definition == old.Definition && !step.NewSecrets:
+	case valid.Definition == present && !step.NewSecrets:
 		return step, nil
-	case !v.rights.Edit:
+	case !v.may.EditJobs:
 		return step, mayNotEdit()
 	}
 	step.Action, step.Before = Edited, &before
@@ -157,11 +151,11 @@ func mayNotEdit() error {
 
 func (v *survey) mayCreate(enable bool, d Definition) error {
 	switch {
-	case !v.rights.Add:
+	case !v.may.AddJobs:
 		return problem.New(problem.Forbidden, "your role may not add jobs")
 	case !enable:
 		return nil
-	case !v.rights.Enable:
+	case !v.may.EnableJobs:
 		return problem.New(problem.Forbidden, "your role may not enable jobs")
 	}
 	return v.guards(d.Handler, Proposal{Params: d.Params, Before: d.Params, Enabling: true})
@@ -169,14 +163,9 @@ func (v *survey) mayCreate(enable bool, d Definition) error {
 
 // asWritten is a definition with its defaults, and its params unchecked. It is zero for a faulty one.
 func asWritten(d Definition) store.Definition {
-	parsed, err := schedule.Parse(d.Schedule)
-	if err != nil {
-		return store.Definition{}
-	}
-	d.Group, d.Schedule = cmp.Or(d.Group, DefaultGroup), parsed.Spec()
 	var wrong problem.Fields
-	checkPolicies(&wrong, &d)
-	stored, err := d.stored()
+	d.Validate(&wrong)
+	stored, err := encode(d, nil)
 	if err != nil || len(wrong) > 0 {
 		return store.Definition{}
 	}

@@ -123,6 +123,7 @@ func (c *change) open(ids ...ID) ([]*draft, error) {
 	return drafts, err
 }
 
+// openOne locks a job that this version can read whole, and refuses any other.
 func (c *change) openOne(id ID) (*draft, error) {
 	drafts, err := c.open(id)
 	if err != nil {
@@ -131,7 +132,7 @@ func (c *change) openOne(id ID) (*draft, error) {
 	if len(drafts) == 0 {
 		return nil, noSuchJob(id)
 	}
-	return drafts[0], nil
+	return drafts[0], c.readable(drafts[0].Definition)
 }
 
 func byJob[T any](items []T, id func(T) ID) map[ID][]T {

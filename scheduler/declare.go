@@ -5,17 +5,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
+// digestPrefix tells a declaration from one of the first release, which did not note whether a
+// person had changed the job's retry settings.
+const digestPrefix = "2:"
+
 // declarations reads the code's system jobs, by their needs.
 func declarations(r *registry.Registry) (map[string]*catalog.Declared, error) {
 	declared := map[string]*catalog.Declared{}
 	for _, system := range r.SystemJobs() {
-		stored, err := declaredDefinition(system).stored()
+		stored, err := encode(system.Definition, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -24,32 +29,10 @@ func declarations(r *registry.Registry) (map[string]*catalog.Declared, error) {
 			return nil, err
 		}
 		declared[store.SystemNeed(system.Group, system.Name)] = &catalog.Declared{
-			SystemJob: system, Digest: store.Digest(string(whole)), ParamsJSON: stored.Params, ScheduleJSON: stored.Schedule,
+			SystemJob: system, Digest: digestPrefix + store.Digest(string(whole)), ParamsJSON: stored.Params, ScheduleJSON: stored.Schedule,
 		}
 	}
 	return declared, nil
-}
-
-// declaredDefinition leaves secrets out: a system job's stay in its code.
-func declaredDefinition(system *registry.SystemJob) Definition {
-	d := NewDefinition()
-	d.Name, d.Group, d.Description, d.Handler = system.Name, system.Group, system.Description, system.Handler.Key
-	d.Params, _ = system.Handler.Params.Split(system.Params)
-	d.Schedule, d.Misfire, d.Takeover = system.Schedule.Spec(), Skip, !system.NoTakeover
-	d.Timeout, d.ExpectedDuration = system.Timeout, system.ExpectedDuration
-	if system.MaxRetries > 0 {
-		d.MaxRetries, d.RetryInterval = system.MaxRetries, system.RetryInterval
-	}
-	if system.AllowOverlap {
-		d.Overlap = Allow
-	}
-	if system.FireOnce {
-		d.Misfire = FireOnce
-	}
-	if system.Exponential {
-		d.Backoff = Exponential
-	}
-	return d
 }
 
 // declare makes this node's code the stored definition of some system jobs.
@@ -59,7 +42,7 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	needs = slices.DeleteFunc(needs, func(need string) bool {
 		code := s.declared[need]
 		row, _ := named(session, code.Group, code.Name) // An error comes again below.
-		return row != nil && row.Declaration == code.Digest
+		return row != nil && s.leavesAlone(row, code)
 	})
 	if len(needs) == 0 {
 		return nil
@@ -74,6 +57,11 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	})
 }
 
+// leavesAlone reports whether a system job is stored as the code has it already, or by a newer version.
+func (s *Scheduler) leavesAlone(row *store.Job, code *catalog.Declared) bool {
+	return row.Declaration == code.Digest || row.System() && s.readable(row.Definition) != nil
+}
+
 func (c *change) declareOne(code *catalog.Declared) error {
 	row, err := named(c.session, code.Group, code.Name)
 	switch {
@@ -81,35 +69,28 @@ func (c *change) declareOne(code *catalog.Declared) error {
 		return err
 	case row != nil && !row.System():
 		return fmt.Errorf("the dynamic job %s has the same group and name: rename one of them", row.ID)
-	case row != nil && row.Declaration == code.Digest:
+	case row != nil && c.leavesAlone(row, code):
 		return nil
 	}
-	definition, d := declaredDefinition(code.SystemJob), c.fresh()
+	d := c.fresh()
 	if row != nil {
 		if d, err = c.openOne(row.ID); err != nil {
 			return err
 		}
-		// Once seen, the switch and the retry settings are the portal's.
-		stored, err := c.definition(d.Definition)
-		if err != nil {
-			return err
-		}
-		definition.MaxRetries, definition.RetryInterval, definition.Backoff = stored.MaxRetries, stored.RetryInterval, stored.Backoff
 	}
-	if definition.MaxRetries > 0 {
-		definition.Overlap = Forbid
+	stored, err := c.withEditedRetries(code.Definition, row)
+	if err != nil {
+		return err
 	}
+	// What has come due under the old schedule gets its outcome now. Nodes that still have that
+	// schedule in their code go on firing it, but it is no longer checked for missed times.
 	rescheduled := d.Enabled && d.Schedule != code.ScheduleJSON
-	// The old schedule is closed only if a catch-up of it is owed an outcome. Otherwise nodes that
-	// still have it in their code go on firing it, and it is no longer checked for missed times.
-	if rescheduled && d.mark.CatchUpAt != 0 {
+	if rescheduled {
 		if err := c.stopSchedule(d); err != nil {
 			return err
 		}
 	}
-	if d.Definition, err = definition.stored(); err != nil {
-		return err
-	}
+	d.Definition = stored
 	d.Declaration = code.Digest
 	switch {
 	case row == nil && !code.Disabled:
@@ -119,4 +100,24 @@ func (c *change) declareOne(code *catalog.Declared) error {
 	}
 	c.save(d, Declared, "")
 	return err
+}
+
+// withEditedRetries encodes the code's definition of a system job, with the stored retry settings
+// if a person has changed them. The row is nil for a job that is new.
+func (c *change) withEditedRetries(code Definition, row *store.Job) (store.Definition, error) {
+	if row == nil {
+		return encode(code, nil)
+	}
+	present, err := c.decode(row.Definition)
+	edited := present.inCode != nil
+	if err == nil && !edited && !strings.HasPrefix(row.Declaration, digestPrefix) {
+		edited, err = c.retriesWereEdited(row.ID)
+	}
+	switch {
+	case err != nil:
+		return store.Definition{}, err
+	case edited:
+		return encode(code.WithRetriesOf(present.Definition), &code)
+	}
+	return encode(code, nil)
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
-	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // CreateJob stores a new dynamic job, disabled.
@@ -58,7 +57,7 @@ func (s *Scheduler) update(ctx context.Context, id ID, version int, definition D
 		var err error
 		switch {
 		case d.System():
-			valid, err = s.checkSystem(definition, &d.Job, action == Restored)
+			valid, err = s.checkSystem(definition, &d.Job, action)
 		case action == Restored:
 			valid, err = c.checkRestored(definition, &d.Job, handlers)
 		default:
@@ -94,33 +93,6 @@ func (c *change) edit(d *draft, valid checked, action Action) error {
 	}
 	c.save(d, action, strings.Join(fields, ", "))
 	return err
-}
-
-// checkSystem takes the retry settings, and refuses a change to anything else unless told to ignore it.
-func (s *Scheduler) checkSystem(given Definition, old *store.Job, ignoreRest bool) (checked, error) {
-	kept, err := s.definition(old.Definition)
-	if err != nil {
-		return checked{}, err
-	}
-	var wrong problem.Fields
-	checkPolicies(&wrong, &given)
-	kept.MaxRetries, kept.RetryInterval, kept.Backoff = given.MaxRetries, given.RetryInterval, given.Backoff
-	if kept.MaxRetries > 0 {
-		kept.Overlap, given.Overlap = Forbid, Forbid
-	}
-	if parsed, err := schedule.Parse(given.Schedule); err == nil {
-		given.Schedule = parsed.Spec()
-	}
-	for _, difference := range Diff(kept, given) {
-		if !ignoreRest {
-			wrong.Add(difference.Field, "belongs to the code that declares this system job")
-		}
-	}
-	if err := wrong.Err(); err != nil {
-		return checked{}, err
-	}
-	stored, err := kept.stored()
-	return checked{Definition: stored, keepsSecrets: true}, err
 }
 
 // DeleteJob deletes a job and cancels its unfinished executions. Its history and versions stay.

@@ -114,6 +114,9 @@ func cron(expression, zone string) schedule.Spec {
 func define(name, handler string, when schedule.Spec, edits ...func(*scheduler.Definition)) scheduler.Definition {
 	d := scheduler.NewDefinition()
 	d.Name, d.Handler, d.Schedule = name, handler, when
+	if when.Kind != schedule.Once {
+		d.Misfire = scheduler.Skip // A test that wants a catch-up asks for one.
+	}
 	for _, edit := range edits {
 		edit(&d)
 	}

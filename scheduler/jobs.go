@@ -31,10 +31,15 @@ type Job struct {
 	Enabled bool
 	System  bool
 	State   JobState
+	// Newer is set if a newer version of Belfry stored the job, and says what this one cannot read.
+	// The job is then read-only, and its Definition has only the parts that are known.
+	Newer error
+	// InCode is a system job as its code has it, if a person has changed its retry settings.
+	InCode *Definition
 	// HandlerMissing is set when no live node can run the job, even if it is disabled.
 	HandlerMissing bool
 	Secrets        []string           // The names of the secret params that are set.
-	Times          *schedule.Schedule // The schedule, anchored as it fires.
+	Times          *schedule.Schedule // The schedule, anchored as it fires. It has no due times if Newer is set.
 	// NextDueAt is zero for a job with none, which includes a fixed delay while it runs.
 	NextDueAt  time.Time
 	Unfinished []ID // Its unfinished executions.
@@ -118,7 +123,7 @@ func anyCan(members []member, need string) bool {
 }
 
 func (s *Scheduler) job(row *store.Job, mark store.Mark) (Job, error) {
-	definition, err := s.definition(row.Definition)
+	read, err := s.decode(row.Definition)
 	if err != nil {
 		return Job{}, err
 	}
@@ -126,9 +131,14 @@ func (s *Scheduler) job(row *store.Job, mark store.Mark) (Job, error) {
 	if !row.Enabled {
 		anchorAt = s.clock.Millis()
 	}
-	times, err := s.schedules.Parse(row.Schedule, anchorAt)
+	spec := row.Schedule
+	if read.newer != nil {
+		spec = `{"kind":"manual"}` // Times worked out from a part of the job could be wrong.
+	}
+	times, err := s.schedules.Parse(spec, anchorAt)
 	return Job{
-		Definition: definition, ID: row.ID, Version: row.Version, Enabled: row.Enabled, System: row.System(),
+		Definition: read.Definition, Newer: read.newer, InCode: read.inCode,
+		ID: row.ID, Version: row.Version, Enabled: row.Enabled, System: row.System(),
 		Secrets: names(row.SecretNames), Times: times, NextDueAt: instant(mark.NextDueAt),
 		DisabledBy: row.DisabledBy, DisabledReason: row.DisabledReason, DisabledUntil: instant(row.DisabledUntil),
 		CreatedAt: instant(row.CreatedAt), UpdatedAt: instant(row.UpdatedAt),

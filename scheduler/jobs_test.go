@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
@@ -144,7 +145,7 @@ func TestManyJobsPageByNextDueTime(t *testing.T) {
 		at := time.Now().Add(time.Duration(count-i) * time.Hour)
 		wanted[i] = scheduler.Wanted{Definition: define(fmt.Sprint(i), "noop", schedule.Spec{Kind: schedule.Once, At: at}), Enable: i%10 != 0}
 	}
-	steps, err := n.PlanJobs(c.ctx, wanted, scheduler.Rights{Add: true, Enable: true}, func(int) {})
+	steps, err := n.PlanJobs(authority.With(c.ctx, authority.Authority{AddJobs: true, EnableJobs: true}), wanted, func(int) {})
 	c.ok(err)
 	for i := range plan {
 		plan[i] = scheduler.Planned{Wanted: &wanted[i], Step: &steps[i]}
@@ -189,9 +190,9 @@ func TestSecretsReachTheHandlerAndNothingElse(t *testing.T) {
 	same(c, "params", <-got, call{URL: "a", Note: "one-off", Token: secret})
 	n.outcome(first.ID)
 
-	_, err = n.RunAgain(c.ctx, first.ID, false)
+	_, err = n.RunAgain(c.ctx, first.ID)
 	c.refused(err, problem.Forbidden, "one-off")
-	again, err := n.RunAgain(c.ctx, first.ID, true)
+	again, err := n.RunAgain(authority.With(c.ctx, authority.Authority{GiveParams: true}), first.ID)
 	c.ok(err)
 	same(c, "params again", <-got, call{URL: "a", Note: "one-off", Token: secret})
 	n.outcome(again.ID)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -24,12 +25,12 @@ func (s *Scheduler) RunNow(ctx context.Context, id ID, oneOff params.Values) (Ex
 
 // RunAgain runs an execution's job as it is now, for the same due time and with the same one-off
 // params, which only a caller who may give such params can repeat.
-func (s *Scheduler) RunAgain(ctx context.Context, executionID ID, mayGiveParams bool) (Execution, error) {
+func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, error) {
 	earlier, err := s.Execution(ctx, executionID)
 	if err != nil {
 		return Execution{}, err
 	}
-	if len(earlier.OneOff) > 0 && !mayGiveParams {
+	if len(earlier.OneOff) > 0 && !authority.Of(ctx).GiveParams {
 		return Execution{}, problem.New(problem.Forbidden, "that run had one-off params, so repeating it needs the permission to edit jobs")
 	}
 	oneOff := params.Values{}

@@ -16,6 +16,7 @@ type Portable struct {
 	Definition
 	Enabled bool
 	Secrets []string // The names of those that are set.
+	Newer   bool     // A newer version of Belfry stored it, so Definition is not whole.
 }
 
 // EachDynamicJob visits the jobs among ids, or all for none, by group and name. It passes over
@@ -49,9 +50,9 @@ func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Por
 			if row == nil || row.System() {
 				continue
 			}
-			definition, err := s.definition(row.Definition)
+			read, err := s.decode(row.Definition)
 			if err == nil {
-				err = visit(Portable{Definition: definition, Enabled: row.Enabled, Secrets: names(row.SecretNames)})
+				err = visit(Portable{Definition: read.Definition, Newer: read.newer != nil, Enabled: row.Enabled, Secrets: names(row.SecretNames)})
 			}
 			if err != nil {
 				return err

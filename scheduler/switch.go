@@ -2,11 +2,13 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
+	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // EnableJob starts a job's schedule from now. Time spent disabled is not caught up.
@@ -81,7 +83,7 @@ func (c *change) disable(d *draft, pause Pause) error {
 // resume is the leader's chore that enables jobs whose pause has ended. Their schedules start at
 // that end, so a due time just after it is not lost to the chore's own lateness, or to an outage.
 func (s *Scheduler) resume(ctx context.Context) error {
-	ids, err := s.store.Session(ctx).JobsToResume(s.clock.Millis())
+	ids, err := s.jobsToResume(s.store.Session(ctx))
 	if err != nil || len(ids) == 0 {
 		return err
 	}
@@ -89,7 +91,7 @@ func (s *Scheduler) resume(ctx context.Context) error {
 		drafts, err := c.open(ids...)
 		now := c.now
 		for _, d := range drafts {
-			if d.DisabledUntil == 0 || d.DisabledUntil > now {
+			if d.DisabledUntil == 0 || d.DisabledUntil > now || c.readable(d.Definition) != nil {
 				continue
 			}
 			c.now = max(d.DisabledUntil-1, d.UpdatedAt)
@@ -105,4 +107,15 @@ func (s *Scheduler) resume(ctx context.Context) error {
 		}
 		return err
 	})
+}
+
+// jobsToResume leaves the jobs that a newer version stored to a leader of that version.
+func (s *Scheduler) jobsToResume(session *store.Session) ([]ID, error) {
+	ids, err := session.JobsToResume(s.clock.Millis())
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	rows, err := session.Jobs(ids...)
+	rows = slices.DeleteFunc(rows, func(row store.Job) bool { return s.readable(row.Definition) != nil })
+	return store.IDsOf(rows, func(row store.Job) ID { return row.ID }), err
 }

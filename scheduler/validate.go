@@ -9,20 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
-)
-
-// The limits on a definition.
-const (
-	NameLimit        = typed.NameLimit
-	DescriptionLimit = 2000
-	RetryLimit       = 100
-	longestWait      = 30 * 24 * time.Hour
 )
 
 // systemGroup is kept for code, so that no job from the portal can stand in a deploy's way.
@@ -36,7 +27,8 @@ type checked struct {
 	keepsSecrets bool
 }
 
-// check reports all that is wrong with a dynamic job at once. old is nil for a new one.
+// check reports all that is wrong with a dynamic job at once. To the rules for every job it adds
+// those that depend on the cluster and on the stored job, which is nil for a new one.
 func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, guards guards, now time.Time) (checked, error) {
 	var wrong problem.Fields
 	var previous Definition
@@ -46,13 +38,10 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 			return checked{}, err
 		}
 	}
-	d.Name = typed.Name(&wrong, "name", d.Name)
-	d.Group = typed.Name(&wrong, "group", cmp.Or(strings.TrimSpace(d.Group), DefaultGroup))
-	d.Description, d.Handler = strings.TrimSpace(d.Description), strings.TrimSpace(d.Handler)
+	parsed := d.Validate(&wrong)
 	if typed.Fold(d.Group) == systemGroup {
 		wrong.Add("group", "%q is kept for jobs that are declared in code", systemGroup)
 	}
-	typed.Text(&wrong, "description", d.Description, DescriptionLimit)
 
 	var result checked
 	switch handler, known := handlers.find(d.Handler); {
@@ -73,21 +62,22 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 		wrong.Nest("handler", handlers.unknown(d.Handler))
 	}
 
-	if parsed, err := schedule.Parse(d.Schedule); err != nil {
-		wrong.Nest("schedule", err)
-	} else if d.Schedule = parsed.Spec(); old == nil || d.Schedule != previous.Schedule {
+	if parsed != nil && (old == nil || d.Schedule != previous.Schedule) {
 		checkTimeLeft(&wrong, parsed, now)
 	}
-	checkPolicies(&wrong, &d)
-	if d.MaxRetries > 0 && d.Overlap == Allow {
-		wrong.Add("overlap", "must be forbid for a job with retries")
-	}
+	slices.SortStableFunc(wrong, func(a, b problem.Field) int { return cmp.Compare(placeOf(a), placeOf(b)) })
 	if err := wrong.Err(); err != nil {
 		return checked{}, err
 	}
 	var err error
-	result.Definition, err = d.stored()
+	result.Definition, err = encode(d, nil)
 	return result, err
+}
+
+// placeOf is the place in a definition of the field that is blamed.
+func placeOf(blamed problem.Field) int {
+	name, _, _ := strings.Cut(blamed.Name, ".")
+	return slices.IndexFunc(Fields(), func(f Field) bool { return f.Name == name })
 }
 
 // checkParams leaves d with its public params, and returns its secrets.
@@ -160,26 +150,4 @@ func checkTimeLeft(wrong *problem.Fields, parsed *schedule.Schedule, now time.Ti
 		wrong.Add("schedule.at", "has passed: choose a time in the future")
 	default:
 	}
-}
-
-// checkPolicies also fills in their defaults.
-func checkPolicies(wrong *problem.Fields, d *Definition) {
-	misfire := Skip
-	if d.Schedule.Kind == schedule.Once {
-		misfire = FireOnce
-	}
-	d.Overlap = typed.Choice(wrong, "overlap", d.Overlap, Forbid, Forbid, Allow)
-	d.Misfire = typed.Choice(wrong, "misfire", d.Misfire, misfire, Skip, FireOnce)
-	d.Backoff = typed.Choice(wrong, "backoff", d.Backoff, Fixed, Fixed, Exponential)
-	if d.MaxRetries < 0 || d.MaxRetries > RetryLimit {
-		wrong.Add("max_retries", "must be from %d to %d", 0, RetryLimit)
-	}
-	checkWait := func(field string, wait time.Duration) {
-		if wait != 0 && (wait < time.Millisecond || wait > longestWait) {
-			wrong.Add(field, "must be 0, or from 1ms to %s", duration.Format(longestWait))
-		}
-	}
-	checkWait("retry_interval", d.RetryInterval)
-	checkWait("timeout", d.Timeout)
-	checkWait("expected_duration", d.ExpectedDuration)
 }

@@ -22,6 +22,7 @@ type Version struct {
 	Enabled    bool
 	Definition Definition
 	Previous   *Definition // Nil for the first.
+	Newer      error       // Set if a newer version of Belfry stored it. Definition then has only the parts that are known.
 }
 
 // Versions returns a page of a job's versions, newest first. A deleted job keeps its own.
@@ -46,19 +47,20 @@ func (s *Scheduler) Versions(ctx context.Context, id ID, limit int, cursor strin
 		return list, noSuchJob(id)
 	}
 	for i, row := range rows {
-		definition, err := s.definition(row.Definition)
+		read, err := s.decode(row.Definition)
 		if err != nil {
 			return list, err
 		}
 		if i > 0 {
-			list.Items[i-1].Previous = &definition
+			list.Items[i-1].Previous = &read.Definition
 		}
 		if i == limit {
 			list.Next = encodeCursor(row.Number)
 			break
 		}
 		list.Items = append(list.Items, Version{
-			Number: row.Number, Action: Action(row.Action), Actor: row.Actor, At: instant(row.ChangedAt), Note: row.Note, Enabled: row.Enabled, Definition: definition,
+			Number: row.Number, Action: Action(row.Action), Actor: row.Actor, At: instant(row.ChangedAt), Note: row.Note, Enabled: row.Enabled,
+			Definition: read.Definition, Newer: read.newer,
 		})
 	}
 	return list, nil

@@ -18,6 +18,7 @@ var (
 	RunDueTimeRoute        = post("/jobs/:id/run-due-time", rbac.JobRun)
 	DeleteJobRoute         = post("/jobs/:id/delete", rbac.JobRemove)
 	UndeleteJobRoute       = post("/jobs/:id/undelete", rbac.JobAdd)
+	ResetRetriesRoute      = post("/jobs/:id/reset-retries", rbac.JobEdit)
 
 	EnableJobsRoute  = post("/jobs/enable", rbac.JobChangeStatus)
 	DisableJobsRoute = post("/jobs/disable", rbac.JobChangeStatus)
@@ -36,29 +37,40 @@ func unrunnable(ctx context.Context, j scheduler.Job) string {
 	if j.HandlerMissing {
 		return t(ctx, "No live node has this job's handler")
 	}
+	return unchangeable(ctx, j)
+}
+
+func unchangeable(ctx context.Context, j scheduler.Job) string {
+	if j.Newer != nil {
+		return t(ctx, "A newer version of Belfry stored this job")
+	}
 	return ""
 }
 
+func resetRetries(ctx context.Context, j scheduler.Job) Act {
+	return Act{To: ResetRetriesRoute.To(j.ID), Label: t(ctx, "Follow the code"), Icon: "icon-undo-2", Blocked: unchangeable(ctx, j)}
+}
+
 func editJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: EditJobRoute.To(j.ID), Label: t(ctx, "Edit"), Icon: "icon-pencil"}
+	return Act{To: EditJobRoute.To(j.ID), Label: t(ctx, "Edit"), Icon: "icon-pencil", Blocked: unchangeable(ctx, j)}
 }
 
 func enableJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: EnableJobRoute.To(j.ID), Label: t(ctx, "Enable"), Icon: "icon-circle-play", Look: Primary}
+	return Act{To: EnableJobRoute.To(j.ID), Label: t(ctx, "Enable"), Icon: "icon-circle-play", Look: Primary, Blocked: unchangeable(ctx, j)}
 }
 
 func disableJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: DisableJobDialogRoute.To(j.ID), Label: t(ctx, "Disable…"), Icon: "icon-circle-pause", Dialog: true}
+	return Act{To: DisableJobDialogRoute.To(j.ID), Label: t(ctx, "Disable…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
 }
 
 func undeleteJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: UndeleteJobRoute.To(j.ID), Label: t(ctx, "Undelete"), Icon: "icon-undo-2"}
+	return Act{To: UndeleteJobRoute.To(j.ID), Label: t(ctx, "Undelete"), Icon: "icon-undo-2", Blocked: unchangeable(ctx, j)}
 }
 
 // moreJobActs are those that every menu of a job has.
 func moreJobActs(ctx context.Context, j scheduler.Job) []Act {
 	remove := Act{
-		To: DeleteJobRoute.To(j.ID), Label: t(ctx, "Delete"), Icon: "icon-trash", Danger: true,
+		To: DeleteJobRoute.To(j.ID), Label: t(ctx, "Delete"), Icon: "icon-trash", Danger: true, Blocked: unchangeable(ctx, j),
 		Confirm: t(ctx, "Deleting “%s” cancels its unfinished executions. Its history is kept, and it can be undeleted.", j.Name),
 	}
 	if j.System && !j.HandlerMissing {
@@ -66,7 +78,7 @@ func moreJobActs(ctx context.Context, j scheduler.Job) []Act {
 	}
 	return []Act{
 		{To: RunWithParamsFormRoute.To(j.ID), Label: t(ctx, "Run with params…"), Icon: "icon-sliders-horizontal", Dialog: true, Blocked: unrunnable(ctx, j)},
-		{To: NewJobRoute.To().With("copy", j.ID), Label: t(ctx, "Duplicate"), Icon: "icon-copy"},
+		{To: NewJobRoute.To().With("copy", j.ID), Label: t(ctx, "Duplicate"), Icon: "icon-copy", Blocked: unchangeable(ctx, j)},
 		remove,
 	}
 }

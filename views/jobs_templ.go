@@ -678,9 +678,9 @@ func jobRow(j scheduler.Job, recent []scheduler.Execution) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var30 string
-		templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(describe(ctx, j.Times))
+		templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(scheduleWords(ctx, j))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/jobs.templ`, Line: 155, Col: 77}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/jobs.templ`, Line: 155, Col: 76}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 		if templ_7745c5c3_Err != nil {
@@ -816,7 +816,7 @@ func jobRowActions(j scheduler.Job) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Switch(j.Enabled, Act{To: either(j.Enabled, DisableJobRoute, EnableJobRoute).To(j.ID), Label: t(ctx, "Enable %s", j.Name)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Switch(j.Enabled, Act{To: either(j.Enabled, DisableJobRoute, EnableJobRoute).To(j.ID), Label: t(ctx, "Enable %s", j.Name), Blocked: unchangeable(ctx, j)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -890,6 +890,12 @@ func jobName(j scheduler.Job) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if j.Newer != nil {
+			templ_7745c5c3_Err = Badge(Warn, "icon-lock", t(ctx, "Read-only")).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -901,7 +907,14 @@ func jobName(j scheduler.Job) templ.Component {
 // scheduleLine is a job's schedule in words, with its zone where that matters.
 func scheduleLine(ctx context.Context, j scheduler.Job) string {
 	if hasZone(j.Schedule) {
-		return describe(ctx, j.Times) + " · " + cmp.Or(j.Schedule.Zone, "UTC")
+		return scheduleWords(ctx, j) + " · " + cmp.Or(j.Schedule.Zone, "UTC")
+	}
+	return scheduleWords(ctx, j)
+}
+
+func scheduleWords(ctx context.Context, j scheduler.Job) string {
+	if j.Newer != nil {
+		return t(ctx, "Known only to a newer version")
 	}
 	return describe(ctx, j.Times)
 }

@@ -5,33 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-const (
-	adminRole  = "admin"
-	agentField = "params." + Param
-)
+const agentField = "params." + Param
 
-type rolesKey struct{}
-
-// WithRoles says which roles whoever acts under the context has.
-func WithRoles(ctx context.Context, roles []string) context.Context {
-	return context.WithValue(ctx, rolesKey{}, roles)
-}
-
-// Admits reports whether the context's actor has a role that may bind the agent. The command line
-// holds the database's credentials, and needs none.
-func (a Agent) Admits(ctx context.Context) bool {
-	roles, _ := ctx.Value(rolesKey{}).([]string)
-	via := audit.ActorOf(ctx).Via
-	return via == audit.CLI || via == audit.System ||
-		slices.ContainsFunc(roles, func(role string) bool { return role == adminRole || slices.Contains(a.Roles, role) })
-}
+// Admits reports whether the caller has a role that may bind the agent.
+func (a Agent) Admits(ctx context.Context) bool { return authority.Of(ctx).HasRole(a.Roles...) }
 
 // guard holds every job of agent.prompt to the rules of binding.
 func guard(ctx context.Context, session *store.Session) (func(scheduler.Proposal) error, error) {

@@ -31,7 +31,7 @@ func TestOnlyNamedRolesBindOnEveryPath(t *testing.T) {
 	forbidden(nil, n.agents.Bind(editor, private.ID, own.ID))
 	oneOff, err := n.RunNow(n.ctx, own.ID, params.Values{"agent": "private"})
 	n.must(err)
-	forbidden(n.RunAgain(editor, oneOff.ID, true))
+	forbidden(n.RunAgain(editor, oneOff.ID))
 
 	theirs := n.addJob(jobOf("theirs", "private"))
 	forbidden(n.RunNow(editor, theirs.ID, params.Values{"input": "Other."}))

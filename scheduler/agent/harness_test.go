@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/internal/harness/modeltest"
@@ -64,7 +65,8 @@ func start(t *testing.T) *node {
 }
 
 func (n *node) as(roles ...string) context.Context {
-	return agent.WithRoles(audit.WithActor(n.t.Context(), audit.Actor{Name: "dana", Via: audit.API}), roles)
+	ctx := audit.WithActor(n.t.Context(), audit.Actor{Name: "dana", Via: audit.API})
+	return authority.With(ctx, authority.Authority{Roles: roles, AddJobs: true, EditJobs: true, GiveParams: true})
 }
 
 func (n *node) must(err error) {

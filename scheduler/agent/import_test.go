@@ -8,7 +8,6 @@ import (
 
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/harness/modeltest"
-	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/transfer"
 )
@@ -22,10 +21,10 @@ func TestAnImportKeepsToTheRulesOfBinding(t *testing.T) {
 	n.addJob(jobOf("job-2", "private"))
 	n.must(n.agents.Unbind(n.ctx, private.ID, n.addJob(jobOf("unbound", "private")).ID))
 	var exported strings.Builder
-	n.must(transfer.Export(n.ctx, n.Scheduler, nil, true, &exported))
+	n.must(transfer.Export(n.ctx, n.Scheduler, nil, &exported))
 	plan := func(ctx context.Context, file, want string) *transfer.Plan {
 		t.Helper()
-		p, err := transfer.NewPlan(ctx, n.Scheduler, strings.NewReader(file), transfer.Options{Rights: scheduler.Rights{Add: true, Edit: true}})
+		p, err := transfer.NewPlan(ctx, n.Scheduler, strings.NewReader(file), transfer.Options{})
 		n.must(err)
 		var actions []transfer.Action
 		for _, item := range p.Items {

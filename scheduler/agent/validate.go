@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
@@ -125,7 +126,7 @@ func checkRoles(wrong *problem.Fields, given, existing []string) []string {
 			wrong.Add("roles", "there is no role named %q; the roles are %s", name, strings.Join(existing, ", "))
 			break
 		}
-		if existing[i] != adminRole {
+		if existing[i] != authority.AdminRole {
 			roles = append(roles, existing[i])
 		}
 	}

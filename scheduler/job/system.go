@@ -4,12 +4,12 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/scheduler/internal/declared"
-	"github.com/belfry/belfry/scheduler/schedule"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 )
 
 // SystemJob is a job declared in code. Its schedule and params are read-only in the portal.
-// Whether it is enabled, and its retries, come from the code when the cluster first sees it; after
-// that, what the portal has stored wins.
+// Whether it is enabled comes from the code when the cluster first sees it. Its retry settings follow
+// the code until a person changes them, and then what the portal has stored wins.
 type SystemJob struct {
 	declaration *declared.SystemJob
 }
@@ -21,17 +21,12 @@ type SystemJob struct {
 // would refuse counts as left out, and takes the default.
 //
 // Without options the job is enabled, is in group "system", never overlaps itself, has no retries
-// and no timeout, skips missed due times, and is taken over when its node dies.
+// and no timeout, and is taken over when its node dies. After an outage it runs the latest missed due
+// time, if that is under an hour late.
 func (h *Handler[P]) SystemJob(name string, when Schedule, params P, options ...Option) *SystemJob {
-	job := &declared.SystemJob{
-		Name:        name,
-		Group:       "system",
-		Description: h.declaration.Description,
-		Handler:     h.declaration,
-		Params:      params,
-		Schedule:    when.spec,
-		Policies:    declared.Policies{RetryInterval: 10 * time.Second, FireOnce: when.spec.Kind == schedule.Once},
-	}
+	d := definition.New()
+	d.Name, d.Group, d.Description, d.Schedule = name, "system", h.declaration.Description, when.spec
+	job := &declared.SystemJob{Definition: d, Handler: h.declaration, Params: params}
 	for _, option := range options {
 		option.apply(job)
 	}
@@ -46,14 +41,18 @@ func (j *SystemJob) Declare(set *declared.Set) {
 // Option is an option of [Handler.SystemJob].
 type Option struct{ apply func(*declared.SystemJob) }
 
+func setting(set func(*definition.Definition)) Option {
+	return Option{func(j *declared.SystemJob) { set(&j.Definition) }}
+}
+
 // Group puts the job in a group other than "system".
 func Group(name string) Option {
-	return Option{func(j *declared.SystemJob) { j.Group = name }}
+	return setting(func(d *definition.Definition) { d.Group = name })
 }
 
 // Description describes the job, in place of its handler's description.
 func Description(text string) Option {
-	return Option{func(j *declared.SystemJob) { j.Description = text }}
+	return setting(func(d *definition.Definition) { d.Description = text })
 }
 
 // Disabled leaves the job off until someone enables it.
@@ -64,43 +63,50 @@ func Disabled() Option {
 // Retry follows a failed attempt with up to retries more, at most 100, waiting before each.
 // It cannot be combined with [AllowOverlap].
 func Retry(retries int, wait time.Duration) Option {
-	return Option{func(j *declared.SystemJob) { j.MaxRetries, j.RetryInterval = retries, wait }}
+	return setting(func(d *definition.Definition) { d.MaxRetries, d.RetryInterval = retries, wait })
 }
 
 // ExponentialBackoff doubles the wait of [Retry] after each failed attempt.
 func ExponentialBackoff() Option {
-	return Option{func(j *declared.SystemJob) { j.Exponential = true }}
+	return setting(func(d *definition.Definition) { d.Backoff = definition.Exponential })
 }
 
 // Timeout ends each attempt's context after limit, with the cause [ErrTimeout].
 func Timeout(limit time.Duration) Option {
-	return Option{func(j *declared.SystemJob) { j.Timeout = limit }}
+	return setting(func(d *definition.Definition) { d.Timeout = limit })
 }
 
 // ExpectedDuration says how long an execution may take before it is worth an alert. Unlike
 // [Timeout], it stops nothing.
 func ExpectedDuration(usual time.Duration) Option {
-	return Option{func(j *declared.SystemJob) { j.ExpectedDuration = usual }}
+	return setting(func(d *definition.Definition) { d.ExpectedDuration = usual })
 }
 
 // AllowOverlap lets a due time run while an earlier execution is unfinished, instead of being
 // skipped.
 func AllowOverlap() Option {
-	return Option{func(j *declared.SystemJob) { j.AllowOverlap = true }}
+	return setting(func(d *definition.Definition) { d.Overlap = definition.Allow })
 }
 
-// FireOnce runs the latest of the due times missed in an outage, once it is over.
+// FireOnce runs the latest of the due times missed in an outage, once it is over, however late
+// that is. Add [LateLimit] to bound it.
 func FireOnce() Option {
-	return Option{func(j *declared.SystemJob) { j.FireOnce = true }}
+	return setting(func(d *definition.Definition) { d.Misfire = definition.FireOnce })
 }
 
-// SkipMissed runs no missed due time. That is the default for all schedules but [Once].
+// LateLimit says how late a missed due time may still be run, and 0 is no limit. By default it is an
+// hour, or no limit with [FireOnce]. A [Once] schedule ignores it.
+func LateLimit(limit time.Duration) Option {
+	return setting(func(d *definition.Definition) { d.LateLimit = limit })
+}
+
+// SkipMissed runs no missed due time.
 func SkipMissed() Option {
-	return Option{func(j *declared.SystemJob) { j.FireOnce = false }}
+	return setting(func(d *definition.Definition) { d.Misfire = definition.Skip })
 }
 
 // NoTakeover fails an execution whose node dies, instead of running it again on another. Use it
 // where running twice is worse than not finishing.
 func NoTakeover() Option {
-	return Option{func(j *declared.SystemJob) { j.NoTakeover = true }}
+	return setting(func(d *definition.Definition) { d.Takeover = false })
 }

@@ -52,7 +52,7 @@ func RunJob[P any](t testing.TB, handler *job.Handler[P], systemJob *job.SystemJ
 	t.Helper()
 	a := newAttempt(t, options)
 	declared := a.register(t, handler, systemJob).SystemJobs()[0]
-	a.run.JobName, a.run.JobGroup, a.timeout = declared.Name, declared.Group, cmp.Or(a.timeout, declared.Timeout)
+	a.run.JobName, a.run.JobGroup, a.timeout = declared.Name, declared.Group, cmp.Or(a.timeout, declared.Definition.Timeout)
 	zone, err := schedule.LoadZone(cmp.Or(declared.Schedule.Spec().Zone, "UTC"))
 	if err != nil {
 		t.Fatalf("jobtest: %v", err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler"
@@ -16,7 +17,7 @@ import (
 
 var plain = transfer.Options{}
 
-const exported = `version: 1
+const exported = `version: 2
 jobs:
 - name: "no"
   group: Billing
@@ -51,7 +52,7 @@ var withToken = strings.Replace(exported, "  params:\n", "  params:\n    token: 
 
 func TestAnExportHasNoSecretAndChangesNothing(t *testing.T) {
 	s := newSite(t)
-	s.equal(s.export(true), "version: 1\njobs: []")
+	s.equal(s.export(true), "version: 2\njobs: []")
 	s.equal(s.apply(s.export(true), plain), "0 created, 0 updated, 0 unchanged, 0 left out")
 	enable := transfer.Options{Enable: true}
 	s.holds(s.text(s.plan(exported, enable)), "the secret token is not in the file", `"enabled":false`)
@@ -154,7 +155,10 @@ func TestAnImportNeedsTheFormsPermissions(t *testing.T) {
 		jobs("name: hidden, params: {token: hunter2}"): "may not edit", // A right guess looks like a wrong one.
 		jobs("name: new"):                              "may not enable",
 	} {
-		_, err := s.plan(file, transfer.Options{Enable: true, Rights: scheduler.Rights{Add: true}}).Apply(t.Context(), transfer.Choices{})
+		ctx := authority.With(t.Context(), authority.Authority{AddJobs: true})
+		plan, err := transfer.NewPlan(ctx, s.Scheduler, strings.NewReader(file), transfer.Options{Enable: true})
+		s.ok(err)
+		_, err = plan.Apply(ctx, transfer.Choices{})
 		s.refused(err, problem.Forbidden, says)
 	}
 }

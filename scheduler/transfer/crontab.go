@@ -111,7 +111,7 @@ func cutWords(line string, n int) (words []string, rest string) {
 }
 
 func (tab *crontab) entry(number int, line string) entry {
-	e := entry{Definition: scheduler.NewDefinition(), line: number}
+	e := entry{Definition: foreignDefinition(), line: number}
 	e.Group, e.Description, e.Overlap = Crontab, tab.comment, scheduler.Allow // As cron does.
 	fields := 5
 	if strings.HasPrefix(line, "@") {

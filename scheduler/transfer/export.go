@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,20 +10,18 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
-	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // Export writes the dynamic jobs among the chosen ids, or all for none, as YAML. The same jobs always give the
-// same bytes. Unless mayEdit, what only editors may see is masked.
-func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, mayEdit bool, to io.Writer) error {
+// same bytes. What only editors may see is masked for other callers. A job that a newer version
+// stored is only named in a comment, because importing a part of it would lose the rest.
+func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.Writer) error {
 	ids := make([]scheduler.ID, len(chosen))
 	for i, text := range chosen {
 		var err error
@@ -36,8 +35,14 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, mayEdi
 	}
 	// The buffer keeps its first error, and holds back the heading until the database has answered.
 	out, before := bufio.NewWriter(to), "\n"
-	_, _ = out.WriteString("version: 1\njobs:")
+	_, _ = out.WriteString("version: 2\njobs:")
+	mayEdit := authority.Of(ctx).EditJobs
+	var leftOut []string
 	err = s.EachDynamicJob(ctx, ids, func(j scheduler.Portable) error {
+		if j.Newer {
+			leftOut = append(leftOut, j.Group+"/"+j.Name)
+			return nil
+		}
 		schema := handlers[j.Handler].Params
 		if schema != nil {
 			j.Params, _ = schema.Split(j.Params) // A param may have become a secret since it was stored.
@@ -55,6 +60,9 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, mayEdi
 	if before != "" {
 		_, _ = out.WriteString(" []\n")
 	}
+	for _, name := range leftOut {
+		_, _ = fmt.Fprintf(out, "# %q is left out: a newer version of Belfry stored it, so export it from a node of that version.\n", name)
+	}
 	return out.Flush()
 }
 
@@ -69,31 +77,15 @@ func writeYAML(to io.Writer, value any) error {
 
 // jobNode leaves out what is at its default.
 func jobNode(j scheduler.Portable) *yaml.Node {
-	job, usual := &yaml.Node{Kind: yaml.MappingNode}, scheduler.NewDefinition()
-	if usual.Misfire = scheduler.Skip; j.Schedule.Kind == schedule.Once {
-		usual.Misfire = scheduler.FireOnce
-	}
-	put := func(wanted bool, key string, value any) {
-		if wanted {
-			job.Content = append(job.Content, valueNode(key), valueNode(value))
+	job := &yaml.Node{Kind: yaml.MappingNode}
+	put := func(key string, value any) { job.Content = append(job.Content, valueNode(key), valueNode(value)) }
+	for _, field := range j.Stated() {
+		if field.Name == "schedule" && len(j.Secrets) > 0 {
+			put("secrets", j.Secrets) // They are params, so they follow the others.
 		}
+		put(field.Name, field.Value(&j.Definition))
 	}
-	put(true, "name", j.Name)
-	put(true, "group", j.Group)
-	put(j.Description != "", "description", j.Description)
-	put(true, "handler", j.Handler)
-	put(len(j.Params) > 0, "params", j.Params)
-	put(len(j.Secrets) > 0, "secrets", j.Secrets)
-	put(true, "schedule", j.Schedule)
-	put(j.Overlap != usual.Overlap, "overlap", string(j.Overlap))
-	put(j.Misfire != usual.Misfire, "misfire", string(j.Misfire))
-	put(j.Takeover != usual.Takeover, "takeover", j.Takeover)
-	put(j.MaxRetries != 0, "max_retries", j.MaxRetries)
-	put(j.RetryInterval != usual.RetryInterval, "retry_interval", j.RetryInterval)
-	put(j.Backoff != usual.Backoff, "backoff", string(j.Backoff))
-	put(j.Timeout != 0, "timeout", j.Timeout)
-	put(j.ExpectedDuration != 0, "expected_duration", j.ExpectedDuration)
-	put(true, "enabled", j.Enabled)
+	put("enabled", j.Enabled)
 	return job
 }
 
@@ -111,17 +103,6 @@ func valueNode(value any) *yaml.Node {
 		if node.SetString(value); needsEscapes.MatchString(value) || oldYAMLValue.MatchString(value) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
-	case time.Duration:
-		return valueNode(duration.Format(value))
-	case schedule.Spec:
-		var parts map[string]string
-		encoded, _ := value.MarshalJSON() // It is strings alone.
-		_ = json.Unmarshal(encoded, &parts)
-		for key := range strings.FieldsSeq("kind cron dialect every initial_delay at zone") {
-			if parts[key] != "" {
-				node.Content = append(node.Content, valueNode(key), valueNode(parts[key]))
-			}
-		}
 	case params.Values:
 		return valueNode(map[string]any(value))
 	case map[string]any:
@@ -132,8 +113,28 @@ func valueNode(value any) *yaml.Node {
 		return listNode(value)
 	case []string:
 		return listNode(value)
-	default: // A number or a boolean.
+	case nil, bool, int, int64, float64, json.Number:
 		node.Kind, node.Value = yaml.ScalarNode, fmt.Sprint(value)
+	default:
+		return jsonNode(value)
+	}
+	return node
+}
+
+// jsonNode writes a value that has parts, such as a schedule, as the API has it. The parts go by
+// name, except that a kind leads and a zone comes last.
+func jsonNode(value any) *yaml.Node {
+	encoded, _ := json.Marshal(value) // Every field of a job encodes.
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	var plain any
+	_ = decoder.Decode(&plain)
+	node := valueNode(plain)
+	if node.Kind == yaml.MappingNode {
+		rank := map[string]int{"kind": -1, "zone": 1}
+		pairs := slices.Collect(slices.Chunk(node.Content, 2))
+		slices.SortStableFunc(pairs, func(a, b []*yaml.Node) int { return rank[a[0].Value] - rank[b[0].Value] })
+		node.Content = slices.Concat(pairs...)
 	}
 	return node
 }

@@ -149,7 +149,7 @@ func TestEveryErrorGivesItsLine(t *testing.T) {
 		{transfer.YAML, jobs("name: a", "name: *b"), "line 4: this is not valid YAML"},
 		{transfer.YAML, jobs("name: a") + "version: 1\n", "line 4: version is given twice"},
 		{transfer.YAML, jobs("name: a") + "---\n" + jobs("name: b"), "line 5: this is neither"},
-		{transfer.YAML, "version: 2\njobs: []", "line 1: version must be 1"},
+		{transfer.YAML, "version: 3\njobs: []", "line 1: version must be 1 or 2"},
 		{transfer.YAML, "", "line 1: Belfry's YAML has"},
 		{transfer.RuoYi, "title\njob_name,status\n", "line 2: the header of sys_job needs the column invoke_target"},
 		{transfer.RuoYi, header + "\n\"a,b,c,0\nd,e,f,0\n", "line 3: a quote is out of place"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/internal/base/stores"
@@ -26,10 +27,7 @@ type sendParams struct {
 	Token   job.Secret        `json:"token" sentto:"url"`
 }
 
-var (
-	send      = job.NewHandler("test.send", "Send", func(context.Context, sendParams) error { return nil })
-	allRights = scheduler.Rights{Add: true, Edit: true, Enable: true}
-)
+var send = job.NewHandler("test.send", "Send", func(context.Context, sendParams) error { return nil })
 
 // site is an installation with no node running.
 type site struct {
@@ -93,9 +91,6 @@ func (s site) sample(name string) string {
 }
 
 func (s site) try(text string, options transfer.Options) (*transfer.Plan, error) {
-	if options.Rights == (scheduler.Rights{}) {
-		options.Rights = allRights
-	}
 	return transfer.NewPlan(s.Context(), s.Scheduler, strings.NewReader(text), options)
 }
 
@@ -116,7 +111,8 @@ func (s site) apply(text string, options transfer.Options) string {
 func (s site) export(mayEdit bool, ids ...string) string {
 	s.Helper()
 	var out strings.Builder
-	s.ok(transfer.Export(s.Context(), s.Scheduler, ids, mayEdit, &out))
+	ctx := authority.With(s.Context(), authority.Authority{EditJobs: mayEdit})
+	s.ok(transfer.Export(ctx, s.Scheduler, ids, &out))
 	return out.String()
 }
 

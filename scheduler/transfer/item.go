@@ -34,9 +34,7 @@ func (item Item) Job() scheduler.Definition {
 	if times := item.Times(); times != nil {
 		d.Schedule = times.Spec()
 	}
-	if d.Misfire == "" && d.Schedule.Kind != schedule.Once {
-		d.Misfire = scheduler.Skip
-	}
+	d.FillDefaults()
 	return d
 }
 

@@ -24,7 +24,6 @@ type Options struct {
 	Enable   bool   // New jobs, unless the file marks them as stopped.
 	// Mapping gives registered handlers to use in place of those that the file names.
 	Mapping map[string]string
-	Rights  scheduler.Rights
 	// Progress, if set, hears how many entries a stage has done.
 	Progress func(stage Stage, done, total int)
 }
@@ -104,7 +103,7 @@ func NewPlan(ctx context.Context, s *scheduler.Scheduler, file io.Reader, option
 			p.blameRest(e)
 		}
 	}
-	steps, err := s.PlanJobs(ctx, wanted, options.Rights, p.progress(Checking, len(wanted)))
+	steps, err := s.PlanJobs(ctx, wanted, p.progress(Checking, len(wanted)))
 	if err != nil {
 		return nil, err
 	}

@@ -67,6 +67,14 @@ type entry struct {
 	command   *cronCommand // Handler is then up to the plan.
 }
 
+// foreignDefinition is what a job from another scheduler starts as. There, a missed time is not run
+// unless the job says so.
+func foreignDefinition() scheduler.Definition {
+	d := scheduler.NewDefinition()
+	d.Misfire = scheduler.Skip
+	return d
+}
+
 func (e *entry) note(format string, args ...any) {
 	e.notes = append(e.notes, phrase.New(format, args...))
 }

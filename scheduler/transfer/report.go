@@ -11,9 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/scheduler"
-	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -29,21 +27,13 @@ type itemReport struct {
 
 // jobReport has the fields of the JSON API's job.
 type jobReport struct {
-	Name             string            `json:"name"`
-	Group            string            `json:"group"`
-	Description      string            `json:"description"`
-	Handler          string            `json:"handler"`
-	Params           params.Values     `json:"params"`
-	Schedule         schedule.Spec     `json:"schedule"`
-	Overlap          scheduler.Overlap `json:"overlap"`
-	Misfire          scheduler.Misfire `json:"misfire"`
-	Takeover         bool              `json:"takeover"`
-	MaxRetries       int               `json:"max_retries"`
-	RetryInterval    string            `json:"retry_interval"`
-	Backoff          scheduler.Backoff `json:"backoff"`
-	Timeout          string            `json:"timeout"`
-	ExpectedDuration string            `json:"expected_duration"`
-	Enabled          bool              `json:"enabled"`
+	scheduler.Definition
+	Enabled bool
+}
+
+// MarshalJSON writes the definition's fields, and then the switch.
+func (j jobReport) MarshalJSON() ([]byte, error) {
+	return j.JSONBetween(nil, map[string]bool{"enabled": j.Enabled})
 }
 
 type changeReport struct {
@@ -53,13 +43,8 @@ type changeReport struct {
 }
 
 func (item Item) report() itemReport {
-	d := item.Job()
-	r := itemReport{Line: item.Line(), Action: item.Action, Next: []string{}, Notes: []string{}, Job: jobReport{
-		Name: d.Name, Group: d.Group, Description: d.Description, Handler: d.Handler, Params: d.Params, Schedule: d.Schedule,
-		Overlap: d.Overlap, Misfire: d.Misfire, Takeover: d.Takeover, MaxRetries: d.MaxRetries, Backoff: d.Backoff,
-		RetryInterval: duration.Format(d.RetryInterval), Timeout: duration.Format(d.Timeout),
-		ExpectedDuration: duration.Format(d.ExpectedDuration), Enabled: item.Enabled(),
-	}}
+	job := jobReport{Definition: item.Job(), Enabled: item.Enabled()}
+	r := itemReport{Line: item.Line(), Action: item.Action, Next: []string{}, Notes: []string{}, Job: job}
 	if times := item.Times(); times != nil {
 		r.Words = times.Describe(schedule.English)
 		for _, at := range item.Next(times) {

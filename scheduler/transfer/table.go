@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/belfry/belfry/internal/base/phrase"
-	"github.com/belfry/belfry/scheduler"
 )
 
 // table is another scheduler's table of jobs, saved as CSV.
@@ -133,7 +132,7 @@ func (t table) read(text string) (entries []entry, err error) {
 			continue
 		}
 		line, _ := reader.FieldPos(0)
-		r.entry = &entry{Definition: scheduler.NewDefinition(), line: h.line + line}
+		r.entry = &entry{Definition: foreignDefinition(), line: h.line + line}
 		if t.fill(r); len(cells) < least || !allBlank(cells[min(len(cells), h.width):]) {
 			r.faults, r.notes = nil, nil // They are about cells in the wrong columns.
 			r.fault("the row has %d cells and the header %d: put a cell that holds the separator in quotes", len(cells), h.width)

@@ -4,17 +4,16 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/params"
+	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // yamlFile is a file being read.
@@ -22,6 +21,7 @@ type yamlFile struct {
 	*yamlStream
 	entries []entry
 	seen    map[string]bool // Top-level keys.
+	version string
 }
 
 func readYAML(text string) ([]entry, error) {
@@ -35,9 +35,9 @@ func readYAML(text string) ([]entry, error) {
 		switch {
 		case err != nil:
 		case root == nil && f.seen["version"] && f.seen["jobs"]:
-			return f.entries, nil
+			return f.finish(), nil
 		case root == nil, index == 0 && root.Kind != yaml.MappingNode:
-			err = atLine(1, phrase.New("Belfry's YAML has version: 1 and a list under jobs; for another kind of file, give its format"))
+			err = atLine(1, phrase.New("Belfry's YAML has version: 2 and a list under jobs; for another kind of file, give its format"))
 		case index > 0 && index <= f.jobs && root.Kind == yaml.SequenceNode:
 			err = f.readJobs(root)
 		case index == 0, index > f.jobs && index == len(f.added) && root.Kind == yaml.MappingNode:
@@ -51,21 +51,44 @@ func readYAML(text string) ([]entry, error) {
 	}
 }
 
+// finish applies the file's version, which may have come after its jobs.
+func (f *yamlFile) finish() []entry {
+	if f.version == "1" {
+		for i := range f.entries {
+			f.entries[i].keepMeaningOfVersion1()
+		}
+	}
+	return f.entries
+}
+
+// keepMeaningOfVersion1 states what a job meant in a file of version 1, where that differs today.
+func (e *entry) keepMeaningOfVersion1() {
+	if strings.TrimSpace(string(e.Misfire)) == "" && !e.HasKind(schedule.Once) {
+		e.Misfire = scheduler.Skip
+	}
+	if e.HasKind(schedule.Delay) && strings.EqualFold(strings.TrimSpace(string(e.Overlap)), string(scheduler.Allow)) {
+		e.Overlap = scheduler.Forbid
+		e.note("a fixed delay never overlaps itself, so its overlap policy is forbid")
+	}
+}
+
 func (f *yamlFile) readTop(root *yaml.Node) error {
 	for pair := range slices.Chunk(root.Content, 2) {
 		key, value, line := strings.ToLower(pair[0].Value), target(pair[1]), f.line(pair[0].Line)
 		switch {
 		case f.seen[key]:
 			return atLine(line, phrase.New("%.40s is given twice", key))
-		case key == "version" && value.Value != "1":
-			return atLine(line, phrase.New("version must be 1"))
+		case key == "version" && value.Value != "1" && value.Value != "2":
+			return atLine(line, phrase.New("version must be 1 or 2"))
+		case key == "version":
+			f.version = value.Value
 		case key == "jobs" && value.Kind != yaml.SequenceNode && !isNull(value):
 			return atLine(line, phrase.New("jobs must be a list, with a dash before each job"))
 		case key == "jobs":
 			if err := f.readJobs(value); err != nil {
 				return err
 			}
-		case key != "version" && !strings.HasPrefix(key, "x-"):
+		case !strings.HasPrefix(key, "x-"):
 			return atLine(line, phrase.New("%.40q is unknown: the keys are version, jobs and, to hold anchors, any that starts with x-", key))
 		}
 		f.seen[key] = true
@@ -100,30 +123,16 @@ func (f *yamlFile) readJobs(list *yaml.Node) (err error) {
 // readOnly are the fields of the API's answers that say nothing about what a job should be.
 var readOnly = []string{
 	"id", "version", "system", "state", "schedule_description", "next_due_at",
-	"disabled_by", "disabled_reason", "disabled_until", "created_at", "updated_at",
+	"disabled_by", "disabled_reason", "disabled_until", "created_at", "updated_at", "read_only_reason", "in_code",
 }
 
 func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
-	texts := map[string]*string{
-		"name": &e.Name, "group": &e.Group, "description": &e.Description, "handler": &e.Handler,
-		"overlap": (*string)(&e.Overlap), "misfire": (*string)(&e.Misfire), "backoff": (*string)(&e.Backoff),
-	}
-	lengths := map[string]*time.Duration{"retry_interval": &e.RetryInterval, "timeout": &e.Timeout, "expected_duration": &e.ExpectedDuration}
+	known, isField := scheduler.FieldNamed(field)
 	var err error
 	switch {
-	case texts[field] != nil:
-		*texts[field] = scalar(wrong, field, node)
-	case lengths[field] != nil:
-		*lengths[field], err = duration.Parse(scalar(wrong, field, node))
-	case field == "max_retries":
-		if e.MaxRetries, err = strconv.Atoi(scalar(wrong, field, node)); err != nil {
-			err = problem.New(problem.Invalid, "must be a whole number")
-		}
-	case field == "takeover":
-		e.Takeover, err = boolean(node)
 	case field == "enabled":
 		e.running = new(bool)
-		*e.running, err = boolean(node)
+		*e.running, err = definition.ParseBool(node.Value)
 	case field == "secrets":
 		if node.Decode(&e.secrets) != nil {
 			err = problem.New(problem.Invalid, "must be a list of names; a secret's value goes under params")
@@ -140,10 +149,27 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 		for name, value := range mapping(wrong, field, node) {
 			e.Params[name] = paramValue(wrong, field+"."+name, value)
 		}
+	case isField && known.Scalar():
+		err = known.SetText(&e.Definition, scalar(wrong, field, node))
+	case isField:
+		err = e.setThroughJSON(known, node)
 	case !slices.Contains(readOnly, field):
 		err = problem.New(problem.Invalid, "is not a field of a job")
 	}
 	wrong.Nest(field, err)
+}
+
+// setThroughJSON reads a list, or a value with parts, as the API would.
+func (e *entry) setThroughJSON(field scheduler.Field, node *yaml.Node) error {
+	var value any
+	if err := node.Decode(&value); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return field.SetJSON(&e.Definition, encoded)
 }
 
 func target(node *yaml.Node) *yaml.Node {
@@ -164,16 +190,6 @@ func scalar(wrong *problem.Fields, field string, node *yaml.Node) string {
 		return ""
 	}
 	return node.Value
-}
-
-func boolean(node *yaml.Node) (bool, error) {
-	switch strings.ToLower(node.Value) {
-	case "true", "yes", "on":
-		return true, nil
-	case "false", "no", "off":
-		return false, nil
-	}
-	return false, problem.New(problem.Invalid, "must be true or false")
 }
 
 // mapping gives a mapping's values by key, with those that it merges in.

@@ -8,7 +8,6 @@ import (
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/rbac"
-	"github.com/belfry/belfry/scheduler/agent"
 )
 
 type principalKey struct{}
@@ -27,7 +26,7 @@ func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 	actor := audit.ActorOf(ctx)
 	actor.Name = principal.Name
 	ctx = context.WithValue(audit.WithActor(ctx, actor), principalKey{}, principal)
-	c.Request = c.Request.WithContext(agent.WithRoles(ctx, principal.Roles))
+	c.Request = c.Request.WithContext(web.WithAuthorityOf(ctx, principal))
 	return require(ctx, needs)
 }
 

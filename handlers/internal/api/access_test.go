@@ -51,6 +51,7 @@ var leastRole = map[string]string{
 	"DELETE /jobs/{id}":                         "editor",
 	"POST /jobs/{id}/undelete":                  "editor",
 	"POST /jobs/{id}/versions/{number}/restore": "editor",
+	"POST /jobs/{id}/reset-retries":             "editor",
 	"GET /alert-channels":                       "admin",
 	"POST /alert-channels":                      "admin",
 	"GET /alert-channels/{id}":                  "admin",

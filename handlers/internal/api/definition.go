@@ -3,70 +3,85 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
-	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
-// Definition is all that an author says about a job. The scheduler judges its values, as it does
-// the form's.
+// Definition is the JSON of all that an author says about a job. Its members and their schema are
+// the fields of scheduler.Definition, and the scheduler judges their values, as it does the form's.
 type Definition struct {
-	Name             string        `json:"name" doc:"Unique in its group, ignoring case."`
-	Group            string        `json:"group" required:"false" doc:"If left out, default."`
-	Description      string        `json:"description" required:"false"`
-	Handler          string        `json:"handler" doc:"A handler's key." example:"http.request"`
-	Params           params.Values `json:"params" required:"false" doc:"As the handler's params_schema says. A secret is never returned; leave it out to keep it, or give null to clear it."`
-	Schedule         Schedule      `json:"schedule"`
-	Overlap          string        `json:"overlap" required:"false" doc:"forbid (the default) or allow."`
-	Misfire          string        `json:"misfire" required:"false" doc:"skip (the default) or fire_once (the default for a once schedule)."`
-	Takeover         *bool         `json:"takeover" required:"false" doc:"Whether another node runs an execution whose node died. True by default."`
-	MaxRetries       int           `json:"max_retries" required:"false" doc:"From 0 to 100."`
-	RetryInterval    string        `json:"retry_interval" required:"false" doc:"10s by default."`
-	Backoff          string        `json:"backoff" required:"false" doc:"fixed (the default) or exponential."`
-	Timeout          string        `json:"timeout" required:"false" doc:"Of each attempt. 0s is none."`
-	ExpectedDuration string        `json:"expected_duration" required:"false" doc:"A run that takes longer counts as slow. 0s is none."`
+	value      scheduler.Definition
+	unreadable problem.Fields
+}
+
+// MarshalJSON writes every field.
+func (d Definition) MarshalJSON() ([]byte, error) { return d.value.JSONBetween(nil, nil) }
+
+// TransformSchema implements huma.SchemaTransformer, and adds the fields to an object's schema.
+func (Definition) TransformSchema(registry huma.Registry, schema *huma.Schema) *huma.Schema {
+	for _, field := range scheduler.Fields() {
+		described := field.Struct
+		switch described.Type {
+		case reflect.TypeFor[time.Duration]():
+			described.Type = reflect.TypeFor[string]()
+		case reflect.TypeFor[schedule.Spec]():
+			described.Type = reflect.TypeFor[Schedule]()
+		}
+		schema.Properties[field.Name] = huma.SchemaFromField(registry, described, described.Name)
+		if field.Required {
+			schema.Required = append(schema.Required, field.Name)
+		}
+	}
+	return schema
+}
+
+// readDefinition takes a definition's fields from an object that has passed its schema. Those that
+// are left out have their defaults.
+func readDefinition(object []byte) (Definition, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(object, &members); err != nil {
+		return Definition{}, err
+	}
+	d := Definition{value: scheduler.NewDefinition()}
+	for _, field := range scheduler.Fields() {
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			if strings.EqualFold(name, field.Name) {
+				d.unreadable.Nest(field.Name, field.SetJSON(&d.value, members[name]))
+			}
+		}
+	}
+	return d, nil
 }
 
 // parse also hears the scheduler when some field cannot be read, so that all that is wrong is said at once.
 // The id is 0 for a new job.
 func (d Definition) parse(ctx context.Context, s *scheduler.Scheduler, id scheduler.ID) (scheduler.Definition, error) {
-	parsed := scheduler.NewDefinition()
-	parsed.Name, parsed.Group, parsed.Description = d.Name, d.Group, d.Description
-	parsed.Handler, parsed.Params, parsed.MaxRetries = d.Handler, d.Params, d.MaxRetries
-	parsed.Overlap, parsed.Misfire, parsed.Backoff = scheduler.Overlap(d.Overlap), scheduler.Misfire(d.Misfire), scheduler.Backoff(d.Backoff)
-	if d.Takeover != nil {
-		parsed.Takeover = *d.Takeover
+	if len(d.unreadable) > 0 {
+		d.unreadable.AddRest(s.CheckJob(ctx, id, d.value))
 	}
-	var wrong problem.Fields
-	wrong.Nest("schedule", recode(d.Schedule, &parsed.Schedule))
-	readDuration := func(name, text string, target *time.Duration) {
-		if text != "" {
-			var err error
-			*target, err = duration.Parse(text)
-			wrong.Nest(name, err)
-		}
-	}
-	readDuration("retry_interval", d.RetryInterval, &parsed.RetryInterval)
-	readDuration("timeout", d.Timeout, &parsed.Timeout)
-	readDuration("expected_duration", d.ExpectedDuration, &parsed.ExpectedDuration)
-	if len(wrong) > 0 {
-		wrong.AddRest(s.CheckJob(ctx, id, parsed))
-	}
-	return parsed, wrong.Err()
+	return d.value, d.unreadable.Err()
 }
 
 func (p presenter) definition(d scheduler.Definition) Definition {
-	return Definition{
-		Name: d.Name, Group: d.Group, Description: d.Description, Handler: d.Handler,
-		Params: p.params(d.Handler, d.Params), Schedule: presentSchedule(d.Schedule),
-		Overlap: string(d.Overlap), Misfire: string(d.Misfire), Takeover: &d.Takeover,
-		MaxRetries: d.MaxRetries, RetryInterval: duration.Format(d.RetryInterval), Backoff: string(d.Backoff),
-		Timeout: duration.Format(d.Timeout), ExpectedDuration: duration.Format(d.ExpectedDuration),
+	d.Params = p.params(d.Handler, d.Params)
+	return Definition{value: d}
+}
+
+// readOnlyReason words why a job or a version is read-only. It is empty for one that is not.
+func readOnlyReason(newer error) string {
+	if newer == nil {
+		return ""
 	}
+	return newer.Error()
 }
 
 // Schedule describes the JSON that schedule.Spec reads and writes.

@@ -3,7 +3,10 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
@@ -12,30 +15,71 @@ import (
 
 // Job is a stored job. Calls that take one ignore its read-only fields.
 type Job struct {
+	JobID
+	JobStanding
+	definition Definition
+}
+
+// JobID is the part of a job's JSON that comes before its definition.
+type JobID struct {
 	ID string `json:"id" readOnly:"true"`
-	Definition
-	Version        int      `json:"version" required:"false" minimum:"0" maximum:"2147483647" doc:"PUT is refused if the job has been edited since this version. Without it, PUT replaces whatever is there."`
-	Enabled        bool     `json:"enabled" readOnly:"true"`
-	System         bool     `json:"system" readOnly:"true"`
-	State          string   `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, finished and enabled."`
-	Secrets        []string `json:"secrets" readOnly:"true" doc:"The names of the secret params that are set."`
-	Words          string   `json:"schedule_description" readOnly:"true"`
-	NextDueAt      Time     `json:"next_due_at" readOnly:"true"`
-	DisabledBy     string   `json:"disabled_by" readOnly:"true"`
-	DisabledReason string   `json:"disabled_reason" readOnly:"true"`
-	DisabledUntil  Time     `json:"disabled_until" readOnly:"true"`
-	CreatedAt      Time     `json:"created_at" readOnly:"true"`
-	UpdatedAt      Time     `json:"updated_at" readOnly:"true"`
+}
+
+// JobStanding is the part of a job's JSON that comes after its definition.
+type JobStanding struct {
+	Version        int         `json:"version" required:"false" minimum:"0" maximum:"2147483647" doc:"PUT is refused if the job has been edited since this version. Without it, PUT replaces whatever is there."`
+	Enabled        bool        `json:"enabled" readOnly:"true"`
+	System         bool        `json:"system" readOnly:"true"`
+	State          string      `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, finished and enabled."`
+	Secrets        []string    `json:"secrets" readOnly:"true" doc:"The names of the secret params that are set."`
+	Words          string      `json:"schedule_description" readOnly:"true"`
+	NextDueAt      Time        `json:"next_due_at" readOnly:"true"`
+	DisabledBy     string      `json:"disabled_by" readOnly:"true"`
+	DisabledReason string      `json:"disabled_reason" readOnly:"true"`
+	DisabledUntil  Time        `json:"disabled_until" readOnly:"true"`
+	CreatedAt      Time        `json:"created_at" readOnly:"true"`
+	UpdatedAt      Time        `json:"updated_at" readOnly:"true"`
+	ReadOnlyReason string      `json:"read_only_reason" readOnly:"true" doc:"Empty unless a newer version of Belfry stored the job. This node then shows the fields that it knows, and refuses to run or change it."`
+	InCode         *Definition `json:"in_code,omitempty" readOnly:"true" doc:"A system job as its code has it. Present only while a person's retry settings replace the code's."`
+}
+
+// MarshalJSON puts the definition's fields among the job's own.
+func (j Job) MarshalJSON() ([]byte, error) {
+	return j.definition.value.JSONBetween(j.JobID, j.JobStanding)
+}
+
+// UnmarshalJSON reads the definition and the version, since all else is read-only.
+func (j *Job) UnmarshalJSON(object []byte) (err error) {
+	var edit struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(object, &edit); err != nil {
+		return err
+	}
+	j.Version = edit.Version
+	j.definition, err = readDefinition(object)
+	return err
+}
+
+// TransformSchema implements huma.SchemaTransformer.
+func (j Job) TransformSchema(registry huma.Registry, schema *huma.Schema) *huma.Schema {
+	return j.definition.TransformSchema(registry, schema)
 }
 
 func (p presenter) job(j scheduler.Job) Job {
-	return Job{
-		ID: j.ID.String(), Definition: p.definition(j.Definition), Version: j.Version,
-		Enabled: j.Enabled, System: j.System, State: string(j.State), Secrets: append([]string{}, j.Secrets...),
-		Words: j.Times.Describe(schedule.English), NextDueAt: Time{j.NextDueAt},
+	standing := JobStanding{
+		Version: j.Version, Enabled: j.Enabled, System: j.System, State: string(j.State), Secrets: append([]string{}, j.Secrets...),
+		NextDueAt: Time{j.NextDueAt}, ReadOnlyReason: readOnlyReason(j.Newer),
 		DisabledBy: j.DisabledBy, DisabledReason: j.DisabledReason, DisabledUntil: Time{j.DisabledUntil},
 		CreatedAt: Time{j.CreatedAt}, UpdatedAt: Time{j.UpdatedAt},
 	}
+	if j.Newer == nil {
+		standing.Words = j.Times.Describe(schedule.English)
+	}
+	if j.InCode != nil {
+		standing.InCode = new(p.definition(*j.InCode))
+	}
+	return Job{JobID: JobID{j.ID.String()}, JobStanding: standing, definition: p.definition(j.Definition)}
 }
 
 // serveJob adds a call about one job that answers with it.
@@ -56,6 +100,7 @@ func (s *server) jobOperations() {
 	serveJob(s, operation{"updateJob", "PUT /jobs/{id}", "Replace a job's definition", rbac.JobEdit, http.StatusOK}, s.updateJob)
 	serveDelete(s, operation{"deleteJob", "DELETE /jobs/{id}", "Delete a job, and keep its history", rbac.JobRemove, http.StatusNoContent}, s.Scheduler.DeleteJob)
 	serveJob(s, operation{"undeleteJob", "POST /jobs/{id}/undelete", "Bring a deleted job back, disabled", rbac.JobAdd, http.StatusOK}, idOnly(s.Scheduler.UndeleteJob))
+	serveJob(s, operation{"resetRetries", "POST /jobs/{id}/reset-retries", "Have a system job's retry settings follow its code again", rbac.JobEdit, http.StatusOK}, idOnly(s.Scheduler.ResetRetries))
 	serveJob(s, operation{"enableJob", "POST /jobs/{id}/enable", "Enable a job", rbac.JobChangeStatus, http.StatusOK}, idOnly(s.Scheduler.EnableJob))
 	serveJob(s, operation{"disableJob", "POST /jobs/{id}/disable", "Disable a job", rbac.JobChangeStatus, http.StatusOK}, s.disableJob)
 }
@@ -84,7 +129,7 @@ func (s *server) listJobs(ctx context.Context, in jobQuery) (List[Job], error) {
 }
 
 func (s *server) createJob(ctx context.Context, in struct{ Body Job }) (Job, error) {
-	definition, err := in.Body.parse(ctx, s.Scheduler, 0)
+	definition, err := in.Body.definition.parse(ctx, s.Scheduler, 0)
 	if err != nil {
 		return Job{}, err
 	}
@@ -101,7 +146,7 @@ type jobEdit struct {
 }
 
 func (s *server) updateJob(ctx context.Context, id scheduler.ID, in jobEdit) (scheduler.Job, error) {
-	definition, err := in.Body.parse(ctx, s.Scheduler, id)
+	definition, err := in.Body.definition.parse(ctx, s.Scheduler, id)
 	if err != nil {
 		return scheduler.Job{}, err
 	}

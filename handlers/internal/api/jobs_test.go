@@ -11,7 +11,7 @@ func TestJobFromCreationToDeletion(t *testing.T) {
 		"schedule":{"kind":"cron","cron":"0 0 9 ? * MON-FRI","dialect":"quartz","zone":"Asia/Shanghai"}}`).is(201,
 		`"name":"report"`, `"group":"default"`, `"description":""`, `"handler":"echo"`, `"params":{"n":9007199254740993}`,
 		`"schedule":{"kind":"cron","cron":"0 0 9 ? * MON-FRI","dialect":"quartz","zone":"Asia/Shanghai"}`,
-		`"overlap":"forbid"`, `"misfire":"skip"`, `"takeover":true`, `"max_retries":0`, `"retry_interval":"10s"`, `"timeout":"0s"`,
+		`"overlap":"forbid"`, `"misfire":"fire_once","late_limit":"1h"`, `"takeover":true`, `"max_retries":0`, `"retry_interval":"10s"`, `"timeout":"0s"`,
 		`"version":1`, `"enabled":false`, `"system":false`)
 	job := "/jobs/" + created.text("id")
 	equal(t, n.do("GET "+job, "").is(200).Body.String(), created.Body.String())

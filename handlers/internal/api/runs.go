@@ -52,5 +52,5 @@ func (s *server) runDueTime(ctx context.Context, id scheduler.ID, in dueTimeRequ
 }
 
 func (s *server) runAgain(ctx context.Context, id scheduler.ID, _ ByID) (scheduler.Execution, error) {
-	return s.Scheduler.RunAgain(ctx, id, can(ctx, rbac.JobEdit))
+	return s.Scheduler.RunAgain(ctx, id)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
-	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/transfer"
 )
 
@@ -59,7 +58,7 @@ type exportQuery struct {
 }
 
 func (s *server) exportJobs(ctx context.Context, in *exportQuery, _ fileRequest, out io.Writer) error {
-	return transfer.Export(ctx, s.Scheduler, in.IDs, can(ctx, rbac.JobEdit), out)
+	return transfer.Export(ctx, s.Scheduler, in.IDs, out)
 }
 
 type importQuery struct {
@@ -79,7 +78,6 @@ func (s *server) importJobs(ctx context.Context, in *importQuery, file fileReque
 	}
 	options := transfer.Options{
 		Format: in.Format, Encoding: in.Encoding, Zone: in.Zone, Enable: in.Enable, Mapping: map[string]string{},
-		Rights: scheduler.Rights{Add: can(ctx, rbac.JobAdd), Edit: can(ctx, rbac.JobEdit), Enable: can(ctx, rbac.JobChangeStatus)},
 	}
 	for _, pair := range in.Map {
 		old, key, ok := strings.Cut(pair, "=")

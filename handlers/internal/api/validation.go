@@ -96,7 +96,7 @@ func blameNumber(err error) error {
 	if !ok || !strings.HasPrefix(unfit.Value, "number") {
 		return err
 	}
-	return fmt.Errorf(unfitNumber, strings.TrimPrefix(unfit.Field, "Definition.")) // Go names an embedded struct too.
+	return fmt.Errorf(unfitNumber, unfit.Field)
 }
 
 func (s *server) unknownField(op *huma.Operation, path string) phrase.Phrase {

@@ -10,19 +10,20 @@ import (
 
 // Version is a job as one change left it.
 type Version struct {
-	Number     int        `json:"number"`
-	Action     string     `json:"action" doc:"create, edit, restore, declare, enable, disable, delete or undelete."`
-	Actor      string     `json:"actor"`
-	At         Time       `json:"at"`
-	Note       string     `json:"note" doc:"The reason for a disable, or the fields that an edit touched."`
-	Enabled    bool       `json:"enabled"`
-	Definition Definition `json:"definition"`
+	Number         int        `json:"number"`
+	Action         string     `json:"action" doc:"create, edit, restore, declare, enable, disable, delete or undelete."`
+	Actor          string     `json:"actor"`
+	At             Time       `json:"at"`
+	Note           string     `json:"note" doc:"The reason for a disable, or the fields that an edit touched."`
+	Enabled        bool       `json:"enabled"`
+	Definition     Definition `json:"definition"`
+	ReadOnlyReason string     `json:"read_only_reason" doc:"Empty unless a newer version of Belfry stored it. The definition then has only the fields that this node knows."`
 }
 
 func (p presenter) version(v scheduler.Version) Version {
 	return Version{
 		Number: v.Number, Action: string(v.Action), Actor: v.Actor, At: Time{v.At}, Note: v.Note,
-		Enabled: v.Enabled, Definition: p.definition(v.Definition),
+		Enabled: v.Enabled, Definition: p.definition(v.Definition), ReadOnlyReason: readOnlyReason(v.Newer),
 	}
 }
 

@@ -25,7 +25,7 @@ func (c *exportCommand) Run(ctx context.Context, p *program, log *slog.Logger) e
 		return errors.New("--format: an export is always yaml")
 	}
 	return withScheduler(ctx, c.Stores.existing(), handlerFlags{}, p, log, func(ctx context.Context, s *scheduler.Scheduler) error {
-		return transfer.Export(ctx, s, c.Jobs, true, os.Stdout)
+		return transfer.Export(ctx, s, c.Jobs, os.Stdout)
 	})
 }
 
@@ -49,7 +49,7 @@ func (c *importCommand) Run(ctx context.Context, p *program, log *slog.Logger) e
 	return withScheduler(ctx, c.Stores.config(), c.Handlers, p, log, func(ctx context.Context, s *scheduler.Scheduler) error {
 		plan, err := transfer.NewPlan(ctx, s, c.File, transfer.Options{
 			Format: c.Format, Encoding: c.Encoding, Zone: c.Zone, Enable: c.Enable, Mapping: c.Map,
-			Rights: scheduler.Rights{Add: true, Edit: true, Enable: true}, Progress: printProgress(),
+			Progress: printProgress(),
 		})
 		if refusal, ok := errors.AsType[*problem.Error](err); ok {
 			for i := range refusal.Fields {

@@ -244,6 +244,9 @@ func (c *cluster) add(name, query string, when schedule.Spec, edits ...func(*sch
 	c.Helper()
 	d := scheduler.NewDefinition()
 	d.Name, d.Handler, d.Schedule = name, "http.request", when
+	if when.Kind != schedule.Once {
+		d.Misfire = scheduler.Skip // A test that wants a catch-up asks for one.
+	}
 	d.Params = params.Values{"url": c.witness.URL + "/" + name + "?" + query}
 	for _, edit := range edits {
 		edit(&d)

@@ -5,9 +5,8 @@ package declared
 import (
 	"context"
 	"reflect"
-	"time"
 
-	"github.com/belfry/belfry/scheduler/schedule"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 )
 
 // Set gathers definitions.
@@ -47,17 +46,8 @@ type Check struct {
 
 // SystemJob is a call of a handler's SystemJob method.
 type SystemJob struct {
-	Name, Group, Description string
-	Handler                  *Handler
-	Params                   any
-	Schedule                 schedule.Spec
-	Policies
-}
-
-// Policies say how a system job runs.
-type Policies struct {
-	Disabled, AllowOverlap, FireOnce, NoTakeover, Exponential bool
-
-	MaxRetries                               int
-	RetryInterval, Timeout, ExpectedDuration time.Duration
+	Definition definition.Definition // Without its handler and params, which the registry fills in.
+	Handler    *Handler
+	Params     any
+	Disabled   bool
 }

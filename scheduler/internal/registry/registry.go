@@ -56,7 +56,7 @@ func New(definitions ...job.Definition) (*Registry, error) {
 		}
 		named[identity] = true
 		r.systemJobs = append(r.systemJobs, systemJob)
-		blame(fmt.Sprintf("system job %q", declaration.Name), errs)
+		blame(fmt.Sprintf("system job %q", declaration.Definition.Name), errs)
 	}
 	if len(mistakes) > 0 {
 		return nil, errors.Join(mistakes...)

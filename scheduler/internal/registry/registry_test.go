@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -47,7 +48,7 @@ func TestNewReportsEveryMistake(t *testing.T) {
 		"definition 1 is nil", "definition 2 is nil", `key "has space" must be`,
 		"its Check takes int", `key "files.clean" is registered twice`, "its function is nil", "params must be a struct",
 		`system job "a": schedule.cron: `, `system job "a": params.days: must be at least 1`,
-		"retries must be 0 to 100", "Retry cannot be combined", "fixed delay cannot be combined", "cannot be negative", "another job of that name",
+		"max_retries: must be from 0 to 100", "retry_interval: must be 0, or from 1ms", "overlap: must be forbid", "another job of that name",
 		"name: is required", `handler "absent" is not among`, "has an initial delay",
 	}
 	got := strings.Split(fmt.Sprint(err), "\n")
@@ -72,27 +73,30 @@ func TestSystemJobsCarryTheirOptions(t *testing.T) {
 		h.SystemJob("delay", job.FixedDelay(time.Minute), cleanup{}, job.NoTakeover(), job.ExpectedDuration(time.Second)),
 		h.SystemJob("once", job.Once(at), cleanup{}),
 		h.SystemJob("skip", job.Once(at), cleanup{}, job.SkipMissed()),
-		h.SystemJob("manual", job.Manual(), cleanup{}, job.Disabled(), job.Group("ops"), job.Description("By hand")),
+		h.SystemJob("manual", job.Manual(), cleanup{}, job.Disabled(), job.LateLimit(time.Minute), job.Group("ops"), job.Description("By hand")),
 		h,
 	).SystemJobs()
-	for i, right := range []func(j *registry.SystemJob, s schedule.Spec) bool{
-		func(j *registry.SystemJob, s schedule.Spec) bool {
+	for i, right := range []func(j definition.Definition, s schedule.Spec) bool{
+		func(j definition.Definition, s schedule.Spec) bool {
 			return s.Dialect == schedule.Quartz && s.Zone == "Asia/Shanghai" && j.MaxRetries == 3 && j.RetryInterval == time.Minute &&
-				j.Exponential && j.FireOnce && j.Group == "system" && j.Description == "Cleans" && fmt.Sprint(j.Params) == "map[days:30]"
+				j.Backoff == definition.Exponential && j.Misfire == definition.FireOnce && j.LateLimit == 0 && j.Group == "system" && j.Description == "Cleans" && fmt.Sprint(j.Params) == "map[days:30]"
 		},
-		func(j *registry.SystemJob, s schedule.Spec) bool {
-			return s.Kind == schedule.Rate && s.InitialDelay == time.Second && j.AllowOverlap && j.Timeout == time.Hour && !j.FireOnce
+		func(j definition.Definition, s schedule.Spec) bool {
+			return s.Kind == schedule.Rate && s.InitialDelay == time.Second && j.Overlap == definition.Allow && j.Timeout == time.Hour &&
+				j.Misfire == definition.FireOnce && j.LateLimit == time.Hour
 		},
-		func(j *registry.SystemJob, s schedule.Spec) bool {
-			return s.Kind == schedule.Delay && s.Every == time.Minute && j.NoTakeover && j.ExpectedDuration == time.Second
+		func(j definition.Definition, s schedule.Spec) bool {
+			return s.Kind == schedule.Delay && s.Every == time.Minute && !j.Takeover && j.ExpectedDuration == time.Second
 		},
-		func(j *registry.SystemJob, s schedule.Spec) bool { return s.At.Equal(at) && j.FireOnce },
-		func(j *registry.SystemJob, _ schedule.Spec) bool { return !j.FireOnce },
-		func(j *registry.SystemJob, s schedule.Spec) bool {
-			return s.Kind == schedule.Manual && j.Disabled && j.Group == "ops" && j.Description == "By hand"
+		func(j definition.Definition, s schedule.Spec) bool {
+			return s.At.Equal(at) && j.Misfire == definition.FireOnce
+		},
+		func(j definition.Definition, _ schedule.Spec) bool { return j.Misfire == definition.Skip },
+		func(j definition.Definition, s schedule.Spec) bool {
+			return s.Kind == schedule.Manual && jobs[5].Disabled && j.LateLimit == time.Minute && j.Group == "ops" && j.Description == "By hand"
 		},
 	} {
-		if !right(jobs[i], jobs[i].Schedule.Spec()) {
+		if !right(jobs[i].Definition, jobs[i].Schedule.Spec()) {
 			t.Errorf("got %+v", jobs[i])
 		}
 	}

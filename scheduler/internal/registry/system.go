@@ -1,57 +1,58 @@
 package registry
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/declared"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
-const maxRetries = 100
-
 // SystemJob is a job declared in code.
 type SystemJob struct {
-	Name, Group, Description string
-	Handler                  *Handler
-	Params                   params.Values // Resolved, and with any secrets in the clear.
-	Schedule                 *schedule.Schedule
-	declared.Policies
+	Name, Group string
+	Definition  definition.Definition // Valid, and without secrets: a system job's stay in its code.
+	Handler     *Handler
+	Params      params.Values // Resolved, and with any secrets in the clear.
+	Schedule    *schedule.Schedule
+	Disabled    bool
 }
 
 // newSystemJob takes a nil handler when the job's was not registered.
-func newSystemJob(d *declared.SystemJob, handler *Handler) (*SystemJob, []error) {
+func newSystemJob(declaration *declared.SystemJob, handler *Handler) (*SystemJob, []error) {
 	var wrong problem.Fields
-	job := &SystemJob{
-		Name: typed.Name(&wrong, "name", d.Name), Group: typed.Name(&wrong, "group", d.Group), Description: d.Description,
-		Handler: handler, Policies: d.Policies,
-	}
-	var err error
-	job.Schedule, err = schedule.Parse(d.Schedule)
-	wrong.Nest("schedule", err)
+	d := declaration.Definition
+	d.Handler = declaration.Handler.Key
+	parsed := d.Validate(&wrong)
+	job := &SystemJob{Name: d.Name, Group: d.Group, Handler: handler, Schedule: parsed, Disabled: declaration.Disabled}
 	if handler != nil && handler.Params != nil {
-		job.Params, err = handler.Params.Resolve(handler.Params.Encode(d.Params), nil)
+		var err error
+		job.Params, err = handler.Params.Resolve(handler.Params.Encode(declaration.Params), nil)
 		wrong.Nest("params", err)
+		d.Params, _ = handler.Params.Split(job.Params)
 	}
+	job.Definition = d
 
 	var mistakes []error
 	for _, field := range wrong {
 		mistakes = append(mistakes, fmt.Errorf("%s: %s", field.Name, field.Message))
 	}
-	refuse := func(wrong bool, format string, args ...any) {
-		if wrong {
-			mistakes = append(mistakes, fmt.Errorf(format, args...))
-		}
+	if handler == nil {
+		mistakes = append(mistakes, fmt.Errorf("its handler %q is not among the definitions", d.Handler))
 	}
-	kind := d.Schedule.Kind
-	refuse(handler == nil, "its handler %q is not among the definitions", d.Handler.Key)
-	refuse(d.Schedule.Dialect != "" && kind != schedule.Cron, "only a cron schedule has a dialect")
-	refuse(d.Schedule.InitialDelay != 0 && kind != schedule.Rate && kind != schedule.Delay, "only a fixed rate or delay has an initial delay")
-	refuse(d.MaxRetries < 0 || d.MaxRetries > maxRetries, "its retries must be 0 to %d", maxRetries)
-	refuse(d.AllowOverlap && d.MaxRetries > 0, "Retry cannot be combined with AllowOverlap")
-	refuse(d.AllowOverlap && kind == schedule.Delay, "a fixed delay cannot be combined with AllowOverlap")
-	refuse(min(d.RetryInterval, d.Timeout, d.ExpectedDuration) < 0, "its retry wait, timeout and expected duration cannot be negative")
-	return job, mistakes
+	return job, append(mistakes, misusedMethods(declaration.Definition.Schedule)...)
+}
+
+// misusedMethods finds calls of job.Schedule's methods on a kind of schedule that they do nothing for.
+func misusedMethods(spec schedule.Spec) (mistakes []error) {
+	if spec.Dialect != "" && spec.Kind != schedule.Cron {
+		mistakes = append(mistakes, errors.New("only a cron schedule has a dialect"))
+	}
+	if spec.InitialDelay != 0 && spec.Kind != schedule.Rate && spec.Kind != schedule.Delay {
+		mistakes = append(mistakes, errors.New("only a fixed rate or delay has an initial delay"))
+	}
+	return mistakes
 }

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // Format is the newest format of a stored job that this version understands. A policy that names
-// none is in format 1. Format 2 added the late limit.
+// none is in format 1. Format 2 added the late limit, and the retry settings in code.
 //
 // A new key or value is noticed by older nodes without a new format. Raise the format when a key
 // that they know comes to mean something else.
@@ -19,7 +21,7 @@ const Format = 2
 
 // ErrNewerFormat says that a job holds something that this version does not understand. A node
 // must neither run nor rewrite such a job, because it would do so without the part that it cannot read.
-var ErrNewerFormat = errors.New("the job was stored by a newer version of Belfry")
+var ErrNewerFormat error = problem.New(problem.Conflict, "a newer version of Belfry stored this job, so this node neither runs nor changes it: use a node of that version")
 
 // formattedRules is the JSON of a policy. The format is kept in it so that it travels with every
 // copy, into versions and queued work.
@@ -31,7 +33,7 @@ type formattedRules struct {
 // Policy encodes the rules, under the oldest format that can hold them.
 func (r Rules) Policy() Policy {
 	formatted := formattedRules{Rules: r}
-	if r.LateLimit != 0 {
+	if r.LateLimit != 0 || r.InCode != nil {
 		formatted.Format = 2
 	}
 	encoded, _ := json.Marshal(formatted) // Its fields always encode.
@@ -95,9 +97,9 @@ func readWholeSchedule(text []byte) (*schedule.Schedule, error) {
 // of a definition. Its error matches ErrNewerFormat.
 func (d *Definition) Readable() error {
 	switch {
-	case !slices.Contains([]string{OverlapForbid, OverlapAllow}, d.Overlap):
+	case !slices.Contains(definition.Overlaps, definition.Overlap(d.Overlap)):
 		return fmt.Errorf("%w: its overlap policy is %q", ErrNewerFormat, d.Overlap)
-	case !slices.Contains([]string{MisfireSkip, MisfireFireOnce}, d.Misfire):
+	case !slices.Contains(definition.Misfires, definition.Misfire(d.Misfire)):
 		return fmt.Errorf("%w: its misfire policy is %q", ErrNewerFormat, d.Misfire)
 	}
 	return nil

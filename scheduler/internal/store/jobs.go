@@ -80,6 +80,16 @@ type Rules struct {
 	NoTakeover       bool   `json:"no_takeover,omitempty"`
 	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
 	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.
+
+	InCode *CodeRules `json:"in_code,omitempty"` // Set once a person has changed a system job's retry settings.
+}
+
+// CodeRules are what a system job's code says about retries. No execution goes by them.
+type CodeRules struct {
+	MaxRetries    int   `json:"max_retries,omitempty"`
+	RetryInterval int64 `json:"retry_interval,omitempty"`
+	Exponential   bool  `json:"exponential,omitempty"`
+	AllowOverlap  bool  `json:"allow_overlap,omitempty"`
 }
 
 // JobVersion is a row of job_versions: a job as one change left it.

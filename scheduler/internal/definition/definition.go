@@ -1,0 +1,115 @@
+// Package definition is all that an author says about a job, whether in code, in the form, over the
+// API or in a file. It has one struct, one Validate, and one list of fields that is read from the struct.
+package definition
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/belfry/belfry/internal/base/typed"
+	"github.com/belfry/belfry/scheduler/params"
+	"github.com/belfry/belfry/scheduler/schedule"
+)
+
+// Definition is all that an author says about a job. Start from New, which has the defaults.
+//
+// The API, exports, imports, versions and diffs follow from the fields and their tags. The tag json
+// names a field everywhere, doc and example describe it in the API, and retry marks the settings of a
+// system job that a person may change. A field is stored in the field of store.Rules that has its Go name.
+type Definition struct {
+	Name             string        `json:"name" required:"true" doc:"Unique in its group, ignoring case."`
+	Group            string        `json:"group" doc:"If left out, default."`
+	Description      string        `json:"description"`
+	Handler          string        `json:"handler" required:"true" doc:"A handler's key." example:"http.request"`
+	Params           params.Values `json:"params" doc:"As the handler's params_schema says. A secret is never returned; leave it out to keep it, or give null to clear it."`
+	Schedule         schedule.Spec `json:"schedule" required:"true"`
+	Overlap          Overlap       `json:"overlap" doc:"forbid (the default) or allow."`
+	Misfire          Misfire       `json:"misfire" doc:"fire_once (the default) or skip."`
+	LateLimit        time.Duration `json:"late_limit" doc:"How late fire_once may still run a missed due time. 0s is no limit. By default it is 1h if misfire is left out, and 0s if misfire is given. A once schedule has none."`
+	Takeover         bool          `json:"takeover" doc:"Whether another node runs an execution whose node died. True by default."`
+	MaxRetries       int           `json:"max_retries" retry:"true" doc:"From 0 to 100."`
+	RetryInterval    time.Duration `json:"retry_interval" retry:"true" doc:"10s by default."`
+	Backoff          Backoff       `json:"backoff" retry:"true" doc:"fixed (the default) or exponential."`
+	Timeout          time.Duration `json:"timeout" doc:"Of each attempt. 0s is none."`
+	ExpectedDuration time.Duration `json:"expected_duration" doc:"A run that takes longer counts as slow. 0s is none."`
+}
+
+// Overlap says whether a job may have two unfinished executions.
+type Overlap string
+
+// The overlap policies.
+const (
+	Forbid Overlap = "forbid"
+	Allow  Overlap = "allow"
+)
+
+// Misfire says what becomes of missed due times.
+type Misfire string
+
+// The misfire policies.
+const (
+	Skip     Misfire = "skip"
+	FireOnce Misfire = "fire_once"
+)
+
+// Backoff says how the wait between retries grows.
+type Backoff string
+
+// The kinds of backoff. Exponential doubles the wait each time, up to a day.
+const (
+	Fixed       Backoff = "fixed"
+	Exponential Backoff = "exponential"
+)
+
+// Overlaps and Misfires are the policies that this version knows.
+var (
+	Overlaps = []Overlap{Forbid, Allow}
+	Misfires = []Misfire{Skip, FireOnce}
+)
+
+const (
+	// DefaultGroup is the group of a job that names none.
+	DefaultGroup = "default"
+	// DefaultLateLimit is the late limit of a job that names no misfire policy.
+	DefaultLateLimit = time.Hour
+	// NotGiven stands for a duration that was left out, where that differs from a duration of zero.
+	NotGiven time.Duration = math.MinInt64
+)
+
+// New has the defaults. Misfire and LateLimit stay open, since theirs depend on other fields.
+func New() Definition {
+	return Definition{Group: DefaultGroup, Overlap: Forbid, LateLimit: NotGiven, Takeover: true, RetryInterval: 10 * time.Second, Backoff: Fixed}
+}
+
+// FillDefaults settles the defaults that depend on other fields.
+func (d *Definition) FillDefaults() {
+	namesPolicy := strings.TrimSpace(string(d.Misfire)) != ""
+	if !namesPolicy {
+		d.Misfire = FireOnce
+	}
+	switch {
+	case d.LateLimit != NotGiven:
+	case namesPolicy || d.HasKind(schedule.Once):
+		d.LateLimit = 0
+	default:
+		d.LateLimit = DefaultLateLimit
+	}
+}
+
+// HasKind reports whether the schedule is of a kind, even before Validate has tidied its spelling.
+func (d Definition) HasKind(kind schedule.Kind) bool {
+	return strings.EqualFold(strings.TrimSpace(string(d.Schedule.Kind)), string(kind))
+}
+
+// NeedsLock reports whether the job cannot overlap itself, whatever its overlap policy says.
+func (d Definition) NeedsLock() bool { return d.MaxRetries > 0 || d.HasKind(schedule.Delay) }
+
+// Key is alike for definitions that name the same job.
+func (d Definition) Key() string {
+	return Key(typed.Fold(cmp.Or(strings.TrimSpace(d.Group), DefaultGroup)), typed.Fold(strings.TrimSpace(d.Name)))
+}
+
+// Key is the key of the job that has a folded group and name.
+func Key(foldedGroup, foldedName string) string { return foldedGroup + "\x00" + foldedName }
