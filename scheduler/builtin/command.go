@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,8 +18,7 @@ import (
 	"github.com/belfry/belfry/scheduler/job"
 )
 
-// stopGrace is how long a command has between being asked to stop and being killed. It is also how
-// long what it left in the background may go on writing after it has exited.
+// stopGrace is the grace that every command is launched with.
 const stopGrace = 2 * time.Second
 
 var (
@@ -95,14 +93,13 @@ func (c Command) run(ctx context.Context, _ struct{}) error {
 	hide := c.hidePassedOn()
 	stdout := &lineLog{log: func(line string) { run.Log.Info(hide(line)) }}
 	stderr := &lineLog{log: func(line string) { run.Log.Warn(hide(line)) }}
-	err := runTree(ctx, c.Argv, func(cmd *exec.Cmd) {
-		cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.environment(run), stopGrace
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), stdout, stderr
-	})
+	err := launch{
+		argv: c.Argv, dir: c.Dir, env: c.environment(run), stdin: c.Stdin, stdout: stdout, stderr: stderr, grace: stopGrace,
+	}.run(ctx)
 	stdout.flush()
 	stderr.flush()
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay): // It exited with 0 in both cases.
+	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -8,29 +8,45 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// runTree runs argv in a job object. Windows ends the object's processes when its last handle
-// closes, as it does when the node dies.
-func runTree(ctx context.Context, argv []string, configure func(*exec.Cmd)) error {
-	tree, err := windows.CreateJobObject(nil, nil)
+// processTree is a command and all that it has started: a job object. Windows ends the object's
+// processes when its last handle closes, as it does when the node dies.
+type processTree struct {
+	cmd    *exec.Cmd
+	object windows.Handle
+}
+
+func startTree(ctx context.Context, argv []string, configure func(*exec.Cmd)) (*processTree, error) {
+	object, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer func() { _ = windows.CloseHandle(tree) }()
+	tree := &processTree{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...), object: object}
+	configure(tree.cmd)
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(tree, windows.JobObjectExtendedLimitInformation,
+	_, err = windows.SetInformationJobObject(object, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err != nil {
-		return err
+	if err == nil {
+		err = tree.cmd.Start()
 	}
-
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Cancel = func() error { return windows.TerminateJobObject(tree, 1) }
-	configure(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
+	if err != nil {
+		tree.release()
+		return nil, err
 	}
 	// This fails if the command has exited already, which Wait then reports.
-	_ = cmd.Process.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(tree, windows.Handle(process)) })
-	return cmd.Wait()
+	_ = tree.cmd.Process.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(object, windows.Handle(process)) })
+	return tree, nil
 }
+
+// wait returns when the command itself has exited.
+func (t *processTree) wait() error { return t.cmd.Wait() }
+
+// askToStop kills, since Windows has no signal that asks.
+func (t *processTree) askToStop() { t.kill() }
+
+func (t *processTree) kill() {
+	_ = windows.TerminateJobObject(t.object, 1)
+	_ = t.cmd.Process.Kill() // It may have failed to join the object.
+}
+
+func (t *processTree) release() { _ = windows.CloseHandle(t.object) }
