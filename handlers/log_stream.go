@@ -71,16 +71,23 @@ func (s *logStream) follow(ctx context.Context) error {
 	defer look.Stop()
 
 	for since := time.Now(); ; {
+		if err := s.checkComplete(ctx, &s.log); err != nil {
+			return err
+		}
+		wasRunning := s.log.Attempt.Status == scheduler.Running
+		allStored := !wasRunning && !s.log.Incomplete
+		if allStored {
+			since = time.Now() // A reading that began from now on has every line.
+		}
 		sent, err := s.sendLines(ctx, since)
-		// Every line is stored before its attempt shows as ended, so one more reading has them all.
-		if err != nil || s.log.Attempt.Status != scheduler.Running {
+		if err != nil || allStored {
 			return err
 		}
 		if !sent {
 			if err := s.refreshAttempt(ctx); err != nil {
 				return err
 			}
-			if since = time.Now(); s.log.Attempt.Status != scheduler.Running {
+			if wasRunning && s.log.Attempt.Status != scheduler.Running {
 				continue
 			}
 		}

@@ -49,6 +49,15 @@ func logQuery(log *views.Log) scheduler.LogQuery {
 	}
 }
 
+// checkComplete finds out whether an attempt that has ended still lacks lines. It must come before
+// the reading of the lines, or the last of them could arrive between the two.
+func (s *Server) checkComplete(ctx context.Context, log *views.Log) (err error) {
+	if log.Attempt.Number > 0 && log.Attempt.Status != scheduler.Running {
+		log.Incomplete, err = s.Scheduler.LogIncomplete(ctx, log.ExecutionID, log.Attempt.Number)
+	}
+	return err
+}
+
 // readOn reads the lines that follow log.After.
 func (s *Server) readOn(ctx context.Context, log *views.Log) (err error) {
 	query := logQuery(log)
@@ -69,6 +78,9 @@ func (s *Server) readBack(ctx context.Context, log *views.Log, before int64) (er
 
 // openLog reads the lines around the one linked to, or else the end, where failures are.
 func (s *Server) openLog(c *gin.Context, log *views.Log) error {
+	if err := s.checkComplete(c.Request.Context(), log); err != nil {
+		return err
+	}
 	if log.Chosen > 0 {
 		log.After = max(log.Chosen-linesAround, 0)
 		if err := s.readOn(c.Request.Context(), log); err != nil || len(log.Lines) > 0 {
@@ -91,6 +103,9 @@ func (s *Server) logLines(c *gin.Context, e scheduler.Execution) error {
 		}
 		return send(c, views.EarlierLines(log))
 	}
+	if err := s.checkComplete(c.Request.Context(), &log); err != nil {
+		return err
+	}
 	if err := s.readOn(c.Request.Context(), &log); err != nil {
 		return err
 	}
@@ -102,6 +117,9 @@ func (s *Server) downloadLog(c *gin.Context, e scheduler.Execution) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkComplete(c.Request.Context(), &log); err != nil {
+		return err
+	}
 	download(c, "text/plain; charset=utf-8", fmt.Sprintf("execution-%s-attempt-%d.log", log.ExecutionID, log.Attempt.Number))
 	for {
 		if err := s.readOn(c.Request.Context(), &log); err != nil {
@@ -111,6 +129,9 @@ func (s *Server) downloadLog(c *gin.Context, e scheduler.Execution) error {
 		for _, line := range log.Lines {
 			fmt.Fprintf(&text, "%s %-5s %s\n", line.At.In(viewerOf(c).Zone).Format(stampLayout), line.Level, line.Text)
 			log.After = line.Number
+		}
+		if log.Incomplete && !log.Later {
+			text.WriteString("… [some lines of this attempt are not stored]\n")
 		}
 		if _, err := text.WriteTo(c.Writer); err != nil || !log.Later {
 			return err

@@ -234,6 +234,7 @@ func TestLongLogKeepsItsHeadAndTail(t *testing.T) {
 		return nil
 	}))
 	e := n.outcome(n.runNow(n.create(define("job", "floods", manual)).ID).ID)
+	n.awaitWholeLog(e.ID)
 	log, err := n.WholeLog(c.ctx, e.ID, 1000, "")
 	c.ok(err)
 	same(c, "lines", len(log.Items), 641)

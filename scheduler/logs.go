@@ -15,7 +15,7 @@ import (
 )
 
 // LogLine is one line of an attempt's log. Each attempt numbers its lines from 1; numbers are
-// missing only where a marker line says that the log was cut.
+// missing only where a marker line says that the log was cut, or where LogIncomplete is true.
 type LogLine struct {
 	Attempt int
 	Number  int64
@@ -35,8 +35,14 @@ type LogQuery struct {
 	Limit         int
 }
 
-// Logs returns matching lines in their order. All of an attempt's lines are stored before it shows
-// as ended, so a reader that sees it ended and then reads to the last line has missed none.
+// LogIncomplete reports whether an attempt has ended without all of its lines stored. They follow
+// if its node can still store them.
+func (s *Scheduler) LogIncomplete(ctx context.Context, id ID, attempt int) (bool, error) {
+	return s.store.Session(ctx).LogIncomplete(store.AttemptKey{ExecutionID: id, Attempt: attempt})
+}
+
+// Logs returns matching lines in their order. A reader has missed none if it sees the attempt ended,
+// then that LogIncomplete is false, and then reads to the last line.
 func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	limit, err := pageSize(q.Limit)
 	if err != nil {

@@ -26,6 +26,7 @@ var measures = []measure{
 	{"steady", (*bench).steady}, {"burst", (*bench).burst}, {"light", (*bench).light}, {"scattered", (*bench).scattered},
 	{"overload", (*bench).overload}, {"nodes", (*bench).growth}, {"embedded", (*bench).embedded}, {"idle", (*bench).idle},
 	{"viewers", (*bench).viewers}, {"import", (*bench).importing}, {"history", (*bench).history},
+	{"logflood", (*bench).logFlood}, {"loglock", (*bench).logLock}, {"commands", (*bench).commands},
 }
 
 var (

@@ -29,7 +29,7 @@ const (
 	chatterTime    = 20 * time.Second
 )
 
-// runNode is the stock command line, with two more handlers.
+// runNode is the stock command line, with the benchmark's handlers.
 func runNode() {
 	if path := os.Getenv(profileFile); path != "" {
 		check(pprof.StartCPUProfile(must(os.Create(path))))
@@ -37,6 +37,7 @@ func runNode() {
 	}
 	if code := cli.Main(os.Args[1:], []job.Definition{
 		job.NewHandler("noop", "", func(context.Context, struct{}) error { return nil }),
+		floodHandler, remarkHandler,
 		job.NewHandler("chatter", "", func(ctx context.Context, _ struct{}) error {
 			time.Sleep(3 * time.Second) // For the viewers to connect.
 			start := time.Now()

@@ -1,11 +1,19 @@
 // Package runlog gathers what a running attempt says (log lines, progress, a result) until it is stored.
+//
+// All of a node's attempts share one budget of memory for lines that are not stored yet (budget.go).
+// One loop stores lines (lines.go), and another stores all else (states.go), so that trouble with the
+// log table holds up nothing but lines.
 package runlog
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
-	"sync"
+	"runtime"
+	"strings"
+	"time"
 
+	"github.com/belfry/belfry/scheduler/internal/loop"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -14,158 +22,115 @@ const (
 	LineLimit   = 16 << 10
 	LogLimit    = 10 << 20
 	ResultLimit = 1 << 20
-	// leastLine is what even an empty line counts for, so that their number is bounded too.
-	leastLine = 32
-	// linesPerBatch keeps a flood from holding up other attempts' lines.
-	linesPerBatch = 2000
 )
 
-// Buffer belongs to one attempt. Past LogLimit it keeps the first half and a rolling last half, so
-// the live view goes on and memory stays bounded while SQL is away.
+// Buffer belongs to one attempt.
 type Buffer struct {
 	Hold    store.Hold
 	Attempt int
 	Cleaner Cleaner
-	Now     func() int64
-	// Filled is called when there is something to store, and not again until Stored reports no more.
-	Filled func(*Buffer)
 
-	mu       sync.Mutex
-	closed   bool
-	dirty    bool
-	drained  chan struct{}
+	writer     *Writer
+	handlerCtx context.Context
+
+	// The writer's mutex guards all that follows.
 	result   string
-	progress *Progress
+	progress *progress // Nil once it is stored.
+	lines    backlog
+	overflow overflow
+	waitedAt time.Time // When a log call last waited for room.
+	charged  int       // What this buffer counts for in the node's budget.
 
-	last       int64 // The latest line's number.
-	headBytes  int
-	head, tail []store.LogLine // Not stored yet.
-	tailSizes  []int32         // Of every line in the tail, stored or not.
-	tailBytes  int
-	// The marker takes the number of the first line that was cut.
-	marker, cutThrough, cutStored int64
+	closed      bool // Whatever the handler says from now on is ignored.
+	finished    bool // The handler has returned, so its outcome may be stored at any moment.
+	outlasted   bool // The outcome has stopped waiting for the lines.
+	lostLines   bool // Lines are missing, and no line of the log says so.
+	notedInSQL  bool // SQL says that this log is incomplete.
+	linesQueued bool
+	stateQueued bool
+	changed     chan struct{} // Nil unless someone waits.
 }
 
-// Progress is how far an attempt says it is.
-type Progress struct{ Done, Total int64 }
+type progress struct{ done, total int64 }
 
-// Batch is what to store next. Storing it twice does no harm.
-type Batch struct {
-	Lines               []store.LogLine
-	CutFrom, CutThrough int64 // Stored lines to delete, if CutThrough is not 0.
-	Progress            *Progress
-}
+// add takes a line from the handler, and makes it wait while the node has no room for the line.
+func (b *Buffer) add(level slog.Level, text string) {
+	// Without the copy, a short line could keep alive a long text that it was sliced from.
+	text = strings.Clone(b.Cleaner.Clean(text, LineLimit))
+	w := b.writer
+	line := store.LogLine{LoggedAt: w.Clock.Now().UnixMilli(), Level: level, Text: text}
 
-// change runs an edit that leaves something to store.
-func (b *Buffer) change(edit func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	w.mu.Lock()
+	for !b.closed && !w.hasRoom(b, memoryOf(line)) {
+		patience := longestLogWait - w.stalledFor()
+		if patience <= 0 || b.handlerCtx.Err() != nil {
+			w.dropped.WithLabelValues(noRoom).Add(float64(b.overflow.add(line)))
+			w.mu.Unlock()
+			runtime.Gosched() // Nothing else slows a flood now, and the node's own loops need their turn.
+			return
+		}
+		b.awaitChange(b.handlerCtx, min(patience, roomCheck))
+		b.waitedAt = w.Clock.Now()
+	}
+	defer w.mu.Unlock()
 	if b.closed {
 		return
 	}
-	edit()
-	if !b.dirty {
-		b.dirty = true
-		b.Filled(b)
+	b.admitOverflow()
+	b.lines.add(line)
+	w.account(b)
+}
+
+// admitOverflow puts the lines that found no room in the log, after a marker for those that were dropped.
+func (b *Buffer) admitOverflow() {
+	if b.overflow.dropped > 0 {
+		text := fmt.Sprintf("… [%d lines dropped: the database did not take them in time, and the node had no room to keep them]", b.overflow.dropped)
+		b.lines.add(store.LogLine{LoggedAt: b.overflow.lines[0].LoggedAt, Level: slog.LevelWarn, Text: text})
 	}
-}
-
-func (b *Buffer) line(number int64, level slog.Level, text string) store.LogLine {
-	return store.LogLine{ExecutionID: b.Hold.ExecutionID, Attempt: b.Attempt, Number: number, LoggedAt: b.Now(), Level: level, Text: text}
-}
-
-func (b *Buffer) add(level slog.Level, text string) {
-	text = b.Cleaner.Clean(text, LineLimit)
-	size := max(len(text), leastLine)
-	b.change(func() {
-		b.last++
-		line := b.line(b.last, level, text)
-		if len(b.tailSizes) == 0 && b.headBytes+size <= LogLimit/2 {
-			b.head, b.headBytes = append(b.head, line), b.headBytes+size
-			return
-		}
-		b.tail, b.tailSizes, b.tailBytes = append(b.tail, line), append(b.tailSizes, int32(size)), b.tailBytes+size
-		for b.headBytes+b.tailBytes > LogLimit {
-			b.cutThrough = b.last - int64(len(b.tailSizes)) + 1
-			if b.marker == 0 {
-				b.marker = b.cutThrough
-			}
-			b.tailBytes -= int(b.tailSizes[0])
-			b.tailSizes = b.tailSizes[1:]
-			if b.tail[0].Number == b.cutThrough {
-				b.tail = b.tail[1:]
-			}
-		}
-	})
+	for _, line := range b.overflow.lines {
+		b.lines.add(line)
+	}
+	b.overflow = overflow{}
 }
 
 // Progress notes how far the attempt is.
 func (b *Buffer) Progress(done, total int64) {
-	b.change(func() { b.progress = &Progress{Done: done, Total: total} })
+	b.writer.mu.Lock()
+	defer b.writer.mu.Unlock()
+	if !b.closed {
+		b.progress = &progress{done: done, total: total}
+		b.writer.queueState(b)
+	}
 }
 
 // SetResult notes the text that the attempt leaves.
 func (b *Buffer) SetResult(text string) {
-	text = b.Cleaner.Clean(text, ResultLimit)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.result = text
+	text = strings.Clone(b.Cleaner.Clean(text, ResultLimit))
+	b.writer.mu.Lock()
+	defer b.writer.mu.Unlock()
+	if !b.finished {
+		b.result = text
+	}
 }
 
-// Take returns the next batch.
-func (b *Buffer) Take() Batch {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	batch := Batch{Progress: b.progress}
-	b.progress = nil
-	take := func(lines *[]store.LogLine) {
-		n := min(len(*lines), max(linesPerBatch-len(batch.Lines), 0))
-		batch.Lines = append(batch.Lines, (*lines)[:n]...)
-		if *lines = (*lines)[n:]; len(*lines) == 0 {
-			*lines = nil
-		}
+// incomplete reports whether readers must be told that the attempt has ended without all its lines.
+func (b *Buffer) incomplete() bool { return b.lostLines || b.outlasted && !b.lines.empty() }
+
+// awaitChange waits until the writer has dealt with some of this buffer, but no longer than limit.
+// The caller holds the writer's mutex, which is free meanwhile.
+func (b *Buffer) awaitChange(ctx context.Context, limit time.Duration) {
+	if b.changed == nil {
+		b.changed = make(chan struct{})
 	}
-	take(&b.head)
-	if len(b.head) > 0 {
-		return batch // Lines are stored in order, or a live reader would pass some by.
-	}
-	if b.cutThrough > b.cutStored {
-		text := fmt.Sprintf("… [%d lines cut: an attempt keeps the start and the end of its log, 10 MiB in all]", b.cutThrough-b.marker+1)
-		batch.Lines = append(batch.Lines, b.line(b.marker, slog.LevelWarn, text))
-		batch.CutFrom, batch.CutThrough = max(b.marker, b.cutStored)+1, b.cutThrough
-		b.cutStored = b.cutThrough
-	}
-	take(&b.tail)
-	return batch
+	changed := b.changed
+	b.writer.mu.Unlock()
+	defer b.writer.mu.Lock()
+	loop.Pause(ctx, b.writer.Clock, limit, changed)
 }
 
-// Stored says that the last batch is done with, and reports whether there is another.
-func (b *Buffer) Stored() (more bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.dirty = len(b.head)+len(b.tail) > 0 || b.progress != nil || b.cutThrough > b.cutStored
-	if !b.dirty && b.drained != nil {
-		close(b.drained)
-		b.drained = nil
+func (b *Buffer) announceChange() {
+	if b.changed != nil {
+		close(b.changed)
+		b.changed = nil
 	}
-	return b.dirty
-}
-
-// Close ignores whatever comes later. It returns the result, and a channel that closes when all is
-// stored, or nil if it is already.
-func (b *Buffer) Close() (result string, drained <-chan struct{}) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.closed = true
-	if b.dirty {
-		b.drained = make(chan struct{})
-	}
-	return b.result, b.drained
-}
-
-// Behind reports whether a full batch is waiting already.
-func (b *Buffer) Behind() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.head)+len(b.tail) >= linesPerBatch
 }

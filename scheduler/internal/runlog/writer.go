@@ -1,24 +1,46 @@
 package runlog
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jonboulle/clockwork"
+	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/loop"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-// writePause gathers a chatty handler's lines into fewer writes, and so wakes its readers less often.
-const writePause = 40 * time.Millisecond
+const (
+	// writePause gathers a chatty handler's lines into fewer writes, and so wakes its readers less often.
+	writePause = 40 * time.Millisecond
+	// An outcome waits for its lines until the database has taken none, of any attempt, for
+	// longestStall. While it does take them, the outcome waits for longestOutcomeWait at most.
+	longestStall       = 2 * time.Second
+	longestOutcomeWait = 5 * time.Second
+	// longestExit is how long a node that is about to exit goes on storing lines.
+	longestExit = 5 * time.Second
+)
 
 // Writer stores the lines and the progress of all of a node's attempts. It works apart from the
 // storing of outcomes, so that a flood of lines delays none.
 type Writer struct {
 	WriterConfig
-	filled *loop.Inbox[*Buffer]
+	dropped       *prometheus.CounterVec
+	linesWaiting  loop.Signal
+	statesWaiting loop.Signal
+
+	mu             sync.Mutex
+	charged        int // The part of the budget that is in use.
+	buffersCharged int
+	// Buffers with a few lines to store wait in fresh, and floods in behind. Each round serves both.
+	fresh, behind []*Buffer
+	states        []*Buffer // Those with progress to store, or whose log has become complete or incomplete.
+	writingSince  time.Time // Since when the writer has been trying to store lines without success, or zero.
 }
 
 // WriterConfig is what a Writer needs of its node.
@@ -33,94 +55,187 @@ type WriterConfig struct {
 
 // NewWriter returns a writer that stores nothing until it is run.
 func NewWriter(cfg WriterConfig) *Writer {
-	return &Writer{WriterConfig: cfg, filled: loop.NewInbox[*Buffer]()}
-}
-
-// Open returns the buffer for one attempt. The context is the handler's.
-func (w *Writer) Open(_ context.Context, hold store.Hold, attempt int, cleaner Cleaner) *Buffer {
-	return &Buffer{
-		Hold: hold, Attempt: attempt, Cleaner: cleaner,
-		Now: func() int64 { return w.Clock.Now().UnixMilli() }, Filled: func(b *Buffer) { w.filled.Push(b) },
+	dropped := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "belfry_log_lines_dropped_total", Help: "Log lines of attempts that this node could not store.",
+	}, []string{"reason"})
+	for _, reason := range []string{noRoom, refused, notHeld} {
+		dropped.WithLabelValues(reason) // A series that starts at 0 shows its first increase.
 	}
+	return &Writer{WriterConfig: cfg, dropped: dropped, linesWaiting: loop.NewSignal(), statesWaiting: loop.NewSignal()}
 }
 
-// Finish closes a buffer, waits for its lines to be stored, and returns the attempt's result.
+// Collectors gives the writer's metrics.
+func (w *Writer) Collectors() []prometheus.Collector {
+	backlog := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "belfry_log_backlog_bytes", Help: "Memory held by log lines that this node has yet to store.",
+	}, func() float64 {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return float64(w.charged)
+	})
+	return []prometheus.Collector{w.dropped, backlog}
+}
+
+// Open returns the buffer for one attempt. Log calls stop waiting for room when handlerCtx ends.
+func (w *Writer) Open(handlerCtx context.Context, hold store.Hold, attempt int, cleaner Cleaner) *Buffer {
+	return &Buffer{Hold: hold, Attempt: attempt, Cleaner: cleaner, writer: w, handlerCtx: handlerCtx}
+}
+
+// Finish closes a buffer, waits briefly for its lines to be stored, and returns the attempt's result.
+// Lines that take longer are stored after the outcome, and until then SQL says that the log is incomplete.
 func (w *Writer) Finish(ctx context.Context, buffer *Buffer) (result string) {
-	result, drained := buffer.Close()
-	if drained != nil {
-		select {
-		case <-drained:
-		case <-ctx.Done():
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	result, buffer.result = buffer.result, ""
+	buffer.closed, buffer.finished = true, true
+	buffer.admitOverflow()
+	w.account(buffer)
+	buffer.announceChange() // A goroutine that the handler left behind may be waiting for room.
+
+	deadline := w.Clock.Now().Add(longestOutcomeWait)
+	for !buffer.lines.empty() && ctx.Err() == nil {
+		patience := min(w.Clock.Until(deadline), longestStall-w.stalledFor())
+		if patience <= 0 {
+			break
 		}
+		buffer.awaitChange(ctx, patience)
+	}
+	buffer.outlasted = true
+	if w.charged > nodeCeiling && w.stalledFor() >= longestStall && !buffer.lines.empty() {
+		w.discard(buffer, noRoom)
+		w.unqueue(buffer)
+	}
+	w.queueState(buffer)
+
+	deadline = w.Clock.Now().Add(longestStall)
+	for buffer.stateQueued && ctx.Err() == nil && w.Clock.Now().Before(deadline) {
+		buffer.awaitChange(ctx, w.Clock.Until(deadline))
 	}
 	return result
 }
 
-type pendingBatch struct {
-	buffer *Buffer
-	batch  Batch
+// stalledFor is how long the database has taken no lines although there are some.
+func (w *Writer) stalledFor() time.Duration {
+	if w.writingSince.IsZero() {
+		return 0
+	}
+	return w.Clock.Since(w.writingSince)
 }
 
-// Run stores what attempts say until ctx ends.
+// Run stores what attempts say until ctx ends, and then what is left if the database takes it.
 func (w *Writer) Run(ctx context.Context) {
-	for buffers := w.filled.Take(ctx, store.BatchSize); buffers != nil; buffers = w.filled.Take(ctx, store.BatchSize) {
-		writes := make([]pendingBatch, len(buffers))
-		for i, buffer := range buffers {
-			writes[i] = pendingBatch{buffer: buffer, batch: buffer.Take()}
+	var loops sync.WaitGroup
+	loops.Go(func() { w.repeat(ctx, w.linesWaiting, w.storeLines, "storing log lines failed") })
+	loops.Go(func() { w.repeat(ctx, w.statesWaiting, w.storeStates, "storing the progress of attempts failed") })
+	loops.Wait()
+	w.storeWhatIsLeft(context.WithoutCancel(ctx))
+}
+
+// round stores some of what waits, and reports whether enough is left to go on without gathering more.
+type round func(context.Context) (behind bool, err error)
+
+func (w *Writer) repeat(ctx context.Context, waiting loop.Signal, storeSome round, failure string) {
+	for ctx.Err() == nil {
+		select {
+		case <-waiting:
+		case <-ctx.Done():
+			return
 		}
-		for len(writes) > 0 {
-			var err error
-			if writes, err = loop.Isolate(writes, func(writes []pendingBatch) error { return w.store(ctx, writes) }); err != nil {
-				w.Log.Warn("storing log lines failed", "error", err)
-				if !loop.Pause(ctx, w.Clock, loop.RetryPause, nil) {
-					return
-				}
-			}
+		began := w.Clock.Now()
+		behind, err := storeSome(ctx)
+		pause := writePause
+		switch {
+		case err != nil && ctx.Err() == nil:
+			w.Log.Warn(failure, "error", err)
+			pause = loop.RetryPause
+		case behind:
+			// Resting leaves the database to others for a third of the time. SQLite has only one writer.
+			pause = min(w.Clock.Since(began)/2, loop.RetryPause)
 		}
-		behind := len(buffers) == store.BatchSize
-		for _, buffer := range buffers {
-			w.Stored(buffer.Hold.ExecutionID)
-			if buffer.Stored() {
-				w.filled.Push(buffer)
-				behind = behind || buffer.Behind()
-			}
+		if behind {
+			waiting.Raise()
 		}
-		if !behind {
-			loop.Pause(ctx, w.Clock, writePause, nil)
+		loop.Pause(ctx, w.Clock, pause, nil)
+	}
+}
+
+func (w *Writer) storeWhatIsLeft(ctx context.Context) {
+	w.mu.Lock()
+	stalled := w.stalledFor() >= longestStall
+	w.mu.Unlock()
+	if stalled {
+		w.Log.Warn("storing the last log lines failed", "error", "the database takes none, and the node is exiting")
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer w.Clock.AfterFunc(longestExit, cancel).Stop()
+	for !w.idle() {
+		_, linesErr := w.storeLines(ctx)
+		_, statesErr := w.storeStates(ctx)
+		if err := cmp.Or(linesErr, statesErr); err != nil {
+			w.Log.Warn("storing the last log lines failed", "error", err)
+			return
 		}
 	}
 }
 
-func (w *Writer) store(ctx context.Context, writes []pendingBatch) error {
-	holds := make([]store.Hold, len(writes))
-	for i, write := range writes {
-		holds[i] = write.buffer.Hold
+func (w *Writer) idle() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.charged == 0 && len(w.states) == 0
+}
+
+// rejected returns the buffers that may write no more. One may write while its node holds the
+// execution. It may also write after its attempt has ended, unless the attempt was taken over or
+// the execution has been deleted.
+func (w *Writer) rejected(session *store.Session, buffers []*Buffer) (map[*Buffer]bool, error) {
+	holds := make([]store.Hold, len(buffers))
+	for i, b := range buffers {
+		holds[i] = b.Hold
 	}
-	return w.Transact(ctx, func(session *store.Session) error {
-		held, err := session.StillHeld(holds)
-		if err != nil {
-			return err
+	held, err := session.StillHeld(holds)
+	if err != nil {
+		return nil, err
+	}
+	rejected := map[*Buffer]bool{}
+	var late []*Buffer
+	w.mu.Lock()
+	for _, b := range buffers {
+		switch {
+		case held[b.Hold]:
+		case b.finished:
+			late = append(late, b)
+		default:
+			rejected[b] = true
 		}
-		var lines []store.LogLine
-		var progress []store.Execution
-		for _, write := range writes {
-			hold := write.buffer.Hold
-			if !held[hold] {
-				continue
-			}
-			lines = append(lines, write.batch.Lines...)
-			if p := write.batch.Progress; p != nil {
-				progress = append(progress, store.Execution{ID: hold.ExecutionID, ProgressDone: p.Done, ProgressTotal: p.Total})
-			}
-			if write.batch.CutThrough != 0 {
-				if err := session.DropLogLines(hold.ExecutionID, write.buffer.Attempt, write.batch.CutFrom, write.batch.CutThrough); err != nil {
-					return err
-				}
-			}
+	}
+	w.mu.Unlock()
+
+	ids := executionsOf(late)
+	existing, err := session.LockLatestAttempts(ids)
+	if err != nil {
+		return nil, err
+	}
+	lost, err := session.LostAttempts(ids)
+	for _, b := range late {
+		_, exists := existing[b.Hold.ExecutionID]
+		if !exists || lost[b.key()] {
+			rejected[b] = true
 		}
-		if err := session.SaveLogLines(lines); err != nil {
-			return err
-		}
-		return session.SaveProgress(progress)
-	})
+	}
+	return rejected, err
+}
+
+func (b *Buffer) key() store.AttemptKey {
+	return store.AttemptKey{ExecutionID: b.Hold.ExecutionID, Attempt: b.Attempt}
+}
+
+func executionsOf(buffers []*Buffer) []store.ID {
+	return store.IDsOf(buffers, func(b *Buffer) store.ID { return b.Hold.ExecutionID })
+}
+
+// isOutage tells a database that takes nothing just now from one that refuses what it was given.
+func isOutage(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || problem.Is(err, problem.Unavailable))
 }

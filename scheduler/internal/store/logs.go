@@ -68,6 +68,13 @@ const logLinesPerDelete = 10_000
 
 // DeleteLogs deletes some log lines of at most BatchSize executions, and reports whether any are left.
 func (s *Session) DeleteLogs(ids []ID) (more bool, err error) {
+	// Late lines are stored under the same lock, so none can arrive between this and the deletion of their execution.
+	if _, err := s.LockLatestAttempts(ids); err != nil {
+		return false, err
+	}
+	if err := s.deleteWhere("belfry_incomplete_logs", "execution_id IN ?", keys(ids)); err != nil {
+		return false, err
+	}
 	last, err := first[LogLine](s.db.Select("execution_id", "attempt", "number").Where("execution_id IN ?", keys(ids)).
 		Order("execution_id, attempt, number").Offset(logLinesPerDelete))
 	if err != nil {
