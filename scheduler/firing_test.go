@@ -73,7 +73,7 @@ func TestDelayCountsFromTheStoredFinish(t *testing.T) {
 	})
 	n := c.start(defaults, slow)
 	c.start(defaults, slow)
-	j := n.enabled(define("delay", "slow", schedule.Spec{Kind: schedule.Delay, Every: time.Second, InitialDelay: 1500 * time.Millisecond}, allowOverlap))
+	j := n.enabled(define("delay", "slow", schedule.Spec{Kind: schedule.Delay, Every: time.Second, InitialDelay: 1500 * time.Millisecond}))
 	runs := n.awaitCount(j.ID, scheduler.Success, 3)
 	same(c, "first due time", runs[0].ScheduledAt, j.UpdatedAt.Add(1500*time.Millisecond))
 	for i, run := range runs[1:] {

@@ -74,7 +74,7 @@ func nodeDefinitions() []job.Definition {
 		tick := job.NewHandler("tick", "", func(ctx context.Context, _ struct{}) error {
 			return callWitness(ctx, os.Getenv("BELFRY_ALLOW_URL")+"/ticker")
 		})
-		definitions = append(definitions, tick, tick.SystemJob("ticker", job.Cron(expression, "UTC"), struct{}{}))
+		definitions = append(definitions, tick, tick.SystemJob("ticker", job.Cron(expression, "UTC"), struct{}{}, job.SkipMissed()))
 	}
 	return definitions
 }
