@@ -59,6 +59,7 @@ func (in *installation) bystanderSince(from time.Time) string {
 // crowd has many jobs due at one instant, and describes the node until all have their outcomes.
 func (in *installation) crowd(handler string, count int, policy string) string {
 	defer in.remove()
+	in.env = append(in.env, "BELFRY_LOG_LEVEL=error") // Every timeout would be a warning.
 	in.startWithBystander()
 	due := time.Now().Add(5 * time.Second).Truncate(time.Second).UTC()
 	var file strings.Builder

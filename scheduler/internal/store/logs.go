@@ -3,8 +3,6 @@ package store
 import (
 	"log/slog"
 	"strings"
-
-	"gorm.io/gorm/clause"
 )
 
 // LogLine is a row of log_lines. Each attempt numbers its lines from 1.
@@ -53,9 +51,21 @@ func (s *Session) Logs(q LogQuery) ([]LogLine, error) {
 	return all[LogLine](keyset(query, []string{"attempt", "number"}, nil, q.FromEnd).Limit(q.Limit))
 }
 
-// SaveLogLines stores lines, replacing any that have the same numbers.
+// SaveLogLines stores lines, replacing any that have the same numbers. It does without GORM's
+// reflection, since handlers that flood their logs wait for it.
 func (s *Session) SaveLogLines(lines []LogLine) error {
-	return insert(s, lines, func(l *LogLine) int { return len(l.Text) }, clause.OnConflict{UpdateAll: true})
+	const width = 6
+	for part := range statements(s, lines, BatchSize, func(l *LogLine) int { return len(l.Text) }) {
+		args := make([]any, 0, width*len(part))
+		for _, line := range part {
+			args = append(args, int64(line.ExecutionID), int64(line.Attempt), line.Number, line.LoggedAt, int64(line.Level), line.Text)
+		}
+		tuples := strings.Repeat(placeholders(width)+",", len(part)-1) + placeholders(width)
+		if err := s.exec("REPLACE INTO belfry_log_lines (execution_id, attempt, number, logged_at, level, text) VALUES "+tuples, args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DropLogLines deletes an attempt's lines from one number through another.
