@@ -16,7 +16,7 @@ STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImpo
 QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-java-client.jar=libmariadb-java \
 	HikariCP.jar=libhikaricp-java c3p0.jar=libc3p0-java slf4j-api.jar=libslf4j-java)
 
-.PHONY: test test-mysql soak bench lint generate check-generated snapshot dist programs
+.PHONY: test test-mysql soak bench lint generate check-generated check-api record-api snapshot dist programs
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
 test: programs $(NODE_MODULES)
@@ -52,6 +52,13 @@ generate: $(NODE_MODULES)
 
 check-generated:
 	.ci/unchanged-by $(MAKE) generate
+
+# Compares the public packages with the last release, whose API record-api stores.
+check-api:
+	.ci/check-api
+
+record-api:
+	.ci/check-api --record .
 
 # Dumps a small installation of today's schema as migrations/testdata/NAME.*.sql, for later migrations to be held to.
 snapshot:

@@ -8,11 +8,13 @@ package belfry
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"os"
 
 	"github.com/belfry/belfry/internal/app/cli"
 	"github.com/belfry/belfry/internal/app/node"
+	"github.com/belfry/belfry/internal/base/connlimit"
 	"github.com/belfry/belfry/scheduler/job"
 )
 
@@ -57,3 +59,9 @@ func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.node.ServeHT
 
 // Close lets go of the stores. Only an App that is never run needs it.
 func (a *App) Close() error { return a.node.Close() }
+
+// LimitConnections returns a function for the [http.Server.ConnState] of the server that an App is
+// mounted in. It holds that server to half of the process's file descriptors, and to 4,096
+// connections at most, so that clients cannot take the descriptors that jobs need. At the limit, a
+// new connection replaces the one that has been idle the longest.
+func LimitConnections() func(net.Conn, http.ConnState) { return connlimit.Hook(connlimit.Most()) }

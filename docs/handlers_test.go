@@ -82,7 +82,7 @@ func serve(ctx context.Context, mux *http.ServeMux, listener net.Listener, dsn, 
 		return err
 	}
 	mux.Handle("/jobs/", app)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, ConnState: belfry.LimitConnections()}
 	go func() { log.Print(server.Serve(listener)) }()
 	defer server.Close()
 	return app.Run(ctx) // When ctx ends it drains, and pages answer until it returns.

@@ -25,6 +25,7 @@ func (s *Server) metricsRoutes() {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.Scheduler.Collectors()...)
 	registry.MustRegister(s.Alerts, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: "belfry"}))
+	registry.MustRegister(collectors.NewGoCollector())
 	metrics := promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	})

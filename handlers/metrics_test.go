@@ -87,6 +87,11 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 	})
 }
 
+func TestMetricsIncludeGosRuntime(t *testing.T) {
+	p := portaltest.Start(t, portaltest.Options{})
+	newScraper(t, p, "prometheus", "support").sees("# TYPE go_goroutines gauge", "# TYPE go_memstats_heap_inuse_bytes gauge")
+}
+
 func TestJobSeriesAreBoundedAndTroubleComesFirst(t *testing.T) {
 	many := make([]job.Definition, scheduler.JobSeriesLimit+8)
 	handler := job.NewHandler("idle", "", func(context.Context, struct{}) error { return nil })

@@ -13,6 +13,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/handlers/internal/api"
+	"github.com/belfry/belfry/internal/base/connlimit"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/rbac"
@@ -41,6 +42,7 @@ type Server struct {
 	engine      *gin.Engine
 	routes      []views.Route
 	crossOrigin *http.CrossOriginProtection
+	capacity    capacity
 
 	open         context.Context // Ends when streams must.
 	closeStreams context.CancelFunc
@@ -51,7 +53,7 @@ type Server struct {
 func New(config Config) (*Server, error) {
 	config.BasePath = strings.TrimSuffix(config.BasePath, "/")
 	defer hushGin()()
-	s := &Server{Config: config, engine: gin.New(), crossOrigin: http.NewCrossOriginProtection()}
+	s := &Server{Config: config, engine: gin.New(), crossOrigin: http.NewCrossOriginProtection(), capacity: newCapacity(connlimit.Most())}
 	s.engine.RedirectTrailingSlash = false // Gin's own prints each address in debug mode, a set-up link too.
 	if err := s.engine.SetTrustedProxies(config.TrustedProxies); err != nil {
 		return nil, fmt.Errorf("trusted proxies: %w", err)
@@ -123,7 +125,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r = r.Clone(r.Context())
 		r.Method = http.MethodGet
 	}
-	s.engine.ServeHTTP(w, r)
+	s.serveIfRoom(w, r)
 }
 
 // Close ends the open log streams, which would otherwise hold up a shutdown.

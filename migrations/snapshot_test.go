@@ -131,6 +131,9 @@ func restore(t *testing.T, cfg stores.Config, dump string) {
 	defer db.Close()
 	_, err = db.ExecContext(t.Context(), dump)
 	must(t, err)
+	// The snapshot's node has stopped, even if this machine's clock is behind that of the one that made it.
+	_, err = db.ExecContext(t.Context(), "UPDATE belfry_nodes SET lease_until = 1")
+	must(t, err)
 }
 
 // checksum ignores spacing, since git may change line endings.

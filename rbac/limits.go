@@ -1,8 +1,10 @@
 package rbac
 
 import (
+	"maps"
 	"math"
 	"net/netip"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
 )
 
 const (
@@ -45,6 +48,23 @@ func addressLimit(address string) limit {
 	return limit{digest("address " + address), attemptsPerAddress}
 }
 
+// refuseIfSpent refuses an attempt that a limit has no room for. It takes no lock and writes nothing,
+// so a flood of such attempts costs one read each.
+func refuseIfSpent(db *gorm.DB, now time.Time, limits ...limit) error {
+	allowed := map[string]int{}
+	for _, l := range limits {
+		allowed[l.bucket] = l.attempts
+	}
+	var rows []limitRow
+	err := db.Where("bucket IN ? AND expires_at > ?", slices.Collect(maps.Keys(allowed)), now.UnixMilli()).Order("expires_at DESC").Find(&rows).Error
+	for _, row := range rows {
+		if row.Attempts >= allowed[row.Bucket] {
+			return row.refusal(now)
+		}
+	}
+	return stores.Explain(err)
+}
+
 // spend counts an attempt, or refuses it. The refusal rolls the count back.
 func (l limit) spend(tx *gorm.DB, now time.Time) error {
 	row := limitRow{Bucket: l.bucket}
@@ -61,6 +81,10 @@ func (l limit) spend(tx *gorm.DB, now time.Time) error {
 	if err := tx.Take(&row).Error; err != nil || row.Attempts <= l.attempts {
 		return err
 	}
+	return row.refusal(now)
+}
+
+func (row limitRow) refusal(now time.Time) error {
 	minutes := int(math.Ceil(timeOf(row.ExpiresAt).Sub(now).Minutes()))
 	return &problem.Error{Kind: problem.TooMany, Message: phrase.Count(minutes,
 		"too many failed sign-ins: try again in %d minute", "too many failed sign-ins: try again in %d minutes", minutes)}

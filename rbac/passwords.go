@@ -2,6 +2,7 @@ package rbac
 
 import (
 	"context"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -59,6 +60,18 @@ func (s *Service) setPassword(ctx context.Context, id int64, password, keptSignI
 // is checked, so that parallel guesses cannot pass the limit, and is given back if it was right.
 func (s *Service) tryPassword(ctx context.Context, name, password string) (user userRow, right bool, err error) {
 	account, address := accountLimit(name), addressLimit(audit.ActorOf(ctx).Address)
+	if err := refuseIfSpent(s.db(ctx), s.clock.Now(), address, account); err != nil {
+		return user, false, err
+	}
+	if err := s.guesses.enter(ctx); err != nil {
+		return user, false, err
+	}
+	var rest time.Duration
+	defer func() { s.guesses.leave(rest) }()
+	// Those who were ahead in the line may have spent the rest.
+	if err := refuseIfSpent(s.db(ctx), s.clock.Now(), address, account); err != nil {
+		return user, false, err
+	}
 	err = s.stores.Transact(ctx, func(tx *gorm.DB) error {
 		for _, limit := range []limit{address, account} {
 			if err := limit.spend(tx, s.clock.Now()); err != nil {
@@ -70,8 +83,10 @@ func (s *Service) tryPassword(ctx context.Context, name, password string) (user 
 	if err != nil {
 		return user, false, err
 	}
+	began := time.Now()
 	right, err = s.hasher.matches(ctx, user.PasswordHash, password)
 	if err != nil || !right || user.Disabled {
+		rest = min(time.Since(began), longestRest)
 		return user, false, err
 	}
 	return user, true, s.stores.Transact(ctx, func(tx *gorm.DB) error {

@@ -33,6 +33,7 @@ type Service struct {
 	clock    clockwork.Clock
 	readOnly bool
 	hasher   hasher
+	guesses  *guessLine
 
 	policy  atomic.Pointer[policy]
 	loading sync.Mutex
@@ -49,7 +50,7 @@ func WithClock(clock clockwork.Clock) Option { return func(s *Service) { s.clock
 
 // New loads the policies. The service is usable at once, with or without Run.
 func New(ctx context.Context, st *stores.Stores, log *slog.Logger, options ...Option) (*Service, error) {
-	s := &Service{stores: st, log: log, clock: clockwork.NewRealClock(), hasher: newHasher()}
+	s := &Service{stores: st, log: log, clock: clockwork.NewRealClock(), hasher: newHasher(), guesses: newGuessLine()}
 	for _, option := range options {
 		option(s)
 	}

@@ -95,7 +95,8 @@ func (c *change) edit(d *draft, valid checked, action Action) error {
 	return err
 }
 
-// DeleteJob deletes a job and cancels its unfinished executions. Its history and versions stay.
+// DeleteJob deletes a job and cancels its unfinished executions. Its versions stay, and its history
+// until that expires.
 func (s *Scheduler) DeleteJob(ctx context.Context, id ID) error {
 	_, err := s.changeJob(ctx, id, func(c *change, d *draft) error {
 		if d.System() {
@@ -120,6 +121,10 @@ func (s *Scheduler) DeleteJob(ctx context.Context, id ID) error {
 		c.save(d, Deleted, "")
 		return nil
 	})
+	if err == nil {
+		// An outcome may have opened an incident while the deletion was committing. If this fails, pruning ends it.
+		_ = s.store.Session(context.WithoutCancel(ctx)).DropIncidentsIfDeleted(id)
+	}
 	if err == nil && s.Health().Redis {
 		_ = s.node.Coord.Forget(ctx, id) // A claim left behind is a few bytes that nothing reads.
 	}

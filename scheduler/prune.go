@@ -36,8 +36,16 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 			}
 		}
 		oldestKept, err := session.NthNewest(unknown, s.config.KeepLatest)
+		if err != nil {
+			return nil, err
+		}
 		for _, row := range oldestKept {
 			keepFrom[row.JobID] = row.ListedAt
+		}
+		// A job that was deleted by mistake has the retention time to come back with its latest executions.
+		longGone, err := session.JobsDeletedBefore(before, unknown)
+		for _, id := range longGone {
+			keepFrom[id] = store.Never
 		}
 		return slices.DeleteFunc(rows, func(row store.Execution) bool {
 			return row.ListedAt >= keepFrom[row.JobID] || row.LastScheduledAt >= before
@@ -48,9 +56,29 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	if err != nil {
 		return err
 	}
+	if err := s.eraseOrphanedLogs(ctx, before); err != nil {
+		return err
+	}
+	if err := session.DropIncidentsOfDeletedJobs(); err != nil {
+		return err
+	}
 	before = min(before, s.Now().Add(-chartHistory).UnixMilli())
 	if err := session.ForgetOutcomes(before); err != nil {
 		return err
 	}
 	return session.ForgetNodes(before)
+}
+
+// eraseOrphanedLogs deletes log lines that reached the database after their execution was deleted.
+func (s *Scheduler) eraseOrphanedLogs(ctx context.Context, before int64) error {
+	for after := ID(0); ; {
+		orphans, next, err := s.store.Session(ctx).OrphanedLogs(after, before)
+		if err == nil && len(orphans) > 0 {
+			err = s.erase(ctx, orphans)
+		}
+		if err != nil || next == 0 {
+			return err
+		}
+		after = next
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/app/node"
+	"github.com/belfry/belfry/internal/base/connlimit"
 )
 
 // serve answers requests for as long as the node runs, and so also while it drains.
@@ -20,6 +21,7 @@ func serve(ctx context.Context, n *node.Node, listener net.Listener, log *slog.L
 		ReadTimeout:       5 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
+		ConnState:         connlimit.Hook(connlimit.Most()),
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	ctx, drain := context.WithCancel(ctx)

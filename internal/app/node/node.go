@@ -104,6 +104,7 @@ func (n *Node) Run(ctx context.Context) error {
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return n.Scheduler.Run(ctx) })
 	loops.Go(func() error { return n.Access.Run(ctx) })
+	loops.Go(func() error { return n.Stores.WatchSchema(ctx) })
 	if n.cfg.OnSetupLink != nil {
 		loops.Go(func() error { n.offerSetup(ctx); return nil })
 	}

@@ -24,6 +24,12 @@ const (
 
 // Bus carries all topics over one Redis channel, so subscribing costs no round trip.
 type Bus struct {
+	*listener
+	publisher redis.UniversalClient
+}
+
+// listener hears the channel, on a connection of its own, and wakes the subscribers.
+type listener struct {
 	client  redis.UniversalClient
 	channel string
 	stop    context.CancelFunc
@@ -37,7 +43,7 @@ type subscriber struct{ wake func(payload string) }
 
 // Open returns once the bus hears the channel.
 func Open(ctx context.Context, client redis.UniversalClient, channel string) (*Bus, error) {
-	b := &Bus{
+	b := &listener{
 		client:  client,
 		channel: channel,
 		stopped: make(chan struct{}),
@@ -49,7 +55,12 @@ func Open(ctx context.Context, client redis.UniversalClient, channel string) (*B
 	}
 	ctx, b.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go b.run(ctx, first)
-	return b, nil
+	return &Bus{listener: b, publisher: client}, nil
+}
+
+// PublishingThrough gives the same bus, with the same subscribers, publishing through another client.
+func (b *Bus) PublishingThrough(client redis.UniversalClient) *Bus {
+	return &Bus{listener: b.listener, publisher: client}
 }
 
 // Close stops listening.
@@ -63,7 +74,7 @@ func (b *Bus) Close() {
 func (b *Bus) Publish(ctx context.Context, topic, payload string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishTimeout)
 	defer cancel()
-	b.client.Publish(ctx, b.channel, topic+"\n"+payload)
+	b.publisher.Publish(ctx, b.channel, topic+"\n"+payload)
 }
 
 // Subscribe calls wake with each payload published on the topic, and with "" after a reconnect,
@@ -86,7 +97,7 @@ func (b *Bus) Subscribe(topic string, wake func(payload string)) (cancel func())
 	}
 }
 
-func (b *Bus) run(ctx context.Context, connection *redis.PubSub) {
+func (b *listener) run(ctx context.Context, connection *redis.PubSub) {
 	defer close(b.stopped)
 	for {
 		b.listen(ctx, connection)
@@ -101,7 +112,7 @@ func (b *Bus) run(ctx context.Context, connection *redis.PubSub) {
 
 // listen ends when the connection does. go-redis's own health check only writes a ping, and so
 // never notices a server that has gone silent.
-func (b *Bus) listen(ctx context.Context, connection *redis.PubSub) {
+func (b *listener) listen(ctx context.Context, connection *redis.PubSub) {
 	hangUp := func() { _ = connection.Close() }
 	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
@@ -128,13 +139,13 @@ func (b *Bus) listen(ctx context.Context, connection *redis.PubSub) {
 	}
 }
 
-func (b *Bus) subscribersOf(topic string) []*subscriber {
+func (b *listener) subscribersOf(topic string) []*subscriber {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Collect(maps.Keys(b.topics[topic]))
 }
 
-func (b *Bus) everyone() (all []*subscriber) {
+func (b *listener) everyone() (all []*subscriber) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, subscribers := range b.topics {

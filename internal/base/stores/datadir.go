@@ -36,11 +36,6 @@ func (s *Stores) openDataDir(ctx context.Context, cfg Config) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if cfg.Serve {
-		if err := s.lockForServing(dir); err != nil {
-			return err
-		}
-	}
 
 	// One-shot commands open the folder too, perhaps at the same moment.
 	opening := flock.New(filepath.Join(dir, "open.lock"))
@@ -48,6 +43,20 @@ func (s *Stores) openDataDir(ctx context.Context, cfg Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, opening.Close()) }()
+
+	// A server keeps this lock. A one-shot command tries it only to learn whether a server is running.
+	serving := flock.New(filepath.Join(dir, "serve.lock"))
+	alone, err := serving.TryLock()
+	switch {
+	case err != nil:
+		return err
+	case !cfg.Serve:
+		defer func() { err = errors.Join(err, serving.Close()) }()
+	case alone:
+		s.onClose(serving.Close)
+	default:
+		return fmt.Errorf("another server is already using %s; stop it first, also to upgrade it; several nodes need --mysql and --redis", dir)
+	}
 	if cfg.SecretKey == "" {
 		if s.Sealer, err = sealerFromFile(filepath.Join(dir, "secret.key")); err != nil {
 			return err
@@ -57,20 +66,7 @@ func (s *Stores) openDataDir(ctx context.Context, cfg Config) (err error) {
 	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) {
 		s.Made = database
 	}
-	return s.openSQLite(ctx, database)
-}
-
-func (s *Stores) lockForServing(dir string) error {
-	serving := flock.New(filepath.Join(dir, "serve.lock"))
-	locked, err := serving.TryLock()
-	if err != nil {
-		return err
-	}
-	if !locked {
-		return fmt.Errorf("another server is already using %s; several nodes need --mysql and --redis", dir)
-	}
-	s.onClose(serving.Close)
-	return nil
+	return s.openSQLite(ctx, database, !alone)
 }
 
 func sealerFromFile(path string) (*seal.Sealer, error) {

@@ -23,7 +23,13 @@ func (s *Stores) startEmbeddedRedis() {
 		return nil
 	})
 
-	s.useRedis(newDirectClient(&redis.Options{
+	s.Redis, s.engineRedis = newEmbeddedClient(server), newEmbeddedClient(server)
+	s.onClose(s.Redis.Close)
+	s.onClose(s.engineRedis.Close)
+}
+
+func newEmbeddedClient(server *miniredis.Miniredis) *redis.Client {
+	return newDirectClient(&redis.Options{
 		ReadTimeout: time.Minute, // In process, slow never means gone.
 		DialTimeout: time.Minute,
 		Dialer: func(context.Context, string, string) (net.Conn, error) {
@@ -33,7 +39,7 @@ func (s *Stores) startEmbeddedRedis() {
 			}
 			return newBufferedPipe(conn), nil
 		},
-	}))
+	})
 }
 
 // expireKeys passes the time on to miniredis, whose keys do not expire by themselves.

@@ -3,7 +3,6 @@ package stores
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"database/sql"
 	"database/sql/driver"
@@ -16,17 +15,24 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	gormmysql "gorm.io/driver/mysql"
+	"gorm.io/gorm"
 
 	"github.com/belfry/belfry/migrations"
 )
 
 const (
-	mysqlPoolSize       = 24
+	mysqlPageConnections   = 12
+	mysqlEngineConnections = 20
+
 	mysqlConnectTimeout = 2 * time.Second
 	mysqlIOTimeout      = 10 * time.Second
 
 	startupConnectTimeout = 10 * time.Second
-	migrationLockWait     = time.Hour
+
+	// tableLockWait is shorter than mysqlIOTimeout, so that a locked table gives the server's own
+	// error, and leaves no statement waiting on the server after its connection has gone.
+	tableLockWait     = 3 * time.Second
+	migrationLockWait = time.Hour
 )
 
 // The driver quotes the parts of a DSN that it cannot read. In one of this shape, no part of the
@@ -63,66 +69,73 @@ func mysqlSettings(cfg Config) (*mysql.Config, error) {
 	return settings, settings.Apply(mysql.Charset("utf8mb4", "utf8mb4_bin"))
 }
 
-func (s *Stores) openMySQL(ctx context.Context, settings *mysql.Config, idle time.Duration) error {
-	if err := migrateMySQL(ctx, settings); err != nil {
+func (s *Stores) openMySQL(ctx context.Context, settings *mysql.Config, idle time.Duration) (err error) {
+	if err := migrateMySQL(ctx, settings, idle); err != nil {
 		return err
 	}
 	settings.ReadTimeout = cmp.Or(settings.ReadTimeout, mysqlIOTimeout)
 	settings.WriteTimeout = cmp.Or(settings.WriteTimeout, mysqlIOTimeout)
-	pool, err := newMySQLPool(settings, cmp.Or(settings.Timeout, mysqlConnectTimeout), idle)
+	s.DB, err = s.connectMySQL(settings, idle, mysqlPageConnections)
 	if err != nil {
 		return err
 	}
+	s.engineDB, err = s.connectMySQL(settings, idle, mysqlEngineConnections)
+	return err
+}
+
+func (s *Stores) connectMySQL(settings *mysql.Config, idle time.Duration, connections int) (*gorm.DB, error) {
+	pool, err := newMySQLPool(settings, sessionTimeouts{
+		connect: cmp.Or(settings.Timeout, mysqlConnectTimeout), idle: idle, tableLock: tableLockWait,
+		rowLock: idle + 2*time.Second, // A wait for a row lock outlasts the frozen node that holds it.
+	})
+	if err != nil {
+		return nil, err
+	}
 	s.onClose(pool.Close)
-	pool.SetMaxOpenConns(mysqlPoolSize)
-	pool.SetMaxIdleConns(mysqlPoolSize)
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
 	pool.SetConnMaxIdleTime(idle / 3) // The pool looks only once a second.
 	// With no look at the version, GORM writes the same SQL for MySQL and MariaDB.
-	return s.useSQL(gormmysql.New(gormmysql.Config{
+	return openGORM(gormmysql.New(gormmysql.Config{
 		Conn: pool, SkipInitializeWithVersion: true, DontSupportForShareClause: true,
 	}))
 }
 
-// migrateMySQL has a connection of its own, with no I/O timeout. Closing it frees the lock.
-func migrateMySQL(ctx context.Context, settings *mysql.Config) (err error) {
+// migrateMySQL has connections of its own, which have no I/O timeout and wait long for locks.
+func migrateMySQL(ctx context.Context, settings *mysql.Config, idle time.Duration) (err error) {
 	settings = settings.Clone()
 	settings.ReadTimeout, settings.WriteTimeout = 0, 0
-	pool, err := newMySQLPool(settings, max(settings.Timeout, startupConnectTimeout), time.Minute)
+	// The server drops a frozen migrator's connection before another node can take its lock.
+	silence, lease := 2*idle, 3*idle
+	pool, err := newMySQLPool(settings, sessionTimeouts{
+		connect: max(settings.Timeout, startupConnectTimeout), idle: silence, tableLock: migrationLockWait, rowLock: migrationLockWait,
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, pool.Close()) }()
-	pool.SetMaxOpenConns(1)
 	if err := pool.PingContext(ctx); err != nil {
 		return fmt.Errorf("cannot connect to %s: %w", settings.Addr, err)
 	}
-
-	// Lock names are server-wide, and at most 64 characters.
-	lock := fmt.Sprintf("belfry-migrations-%.16x", sha256.Sum256([]byte(settings.DBName)))
-	var locked sql.NullBool
-	err = pool.QueryRowContext(ctx, "SELECT GET_LOCK(?, ?)", lock, int(migrationLockWait.Seconds())).Scan(&locked)
-	if err != nil {
-		return fmt.Errorf("cannot take the migration lock: %w", err)
-	}
-	if !locked.Bool {
-		return errors.New("another node has held the migration lock for an hour")
-	}
-	if err := migrations.MySQL(ctx, pool); err != nil {
+	if err := migrations.MySQL(ctx, pool, lease); err != nil {
 		return fmt.Errorf("cannot bring the tables up to date: %w", err)
 	}
 	return nil
 }
 
-func newMySQLPool(settings *mysql.Config, connectTimeout, idle time.Duration) (*sql.DB, error) {
+// sessionTimeouts say how long a session may take to connect, stay silent, and wait for each kind of lock.
+type sessionTimeouts struct{ connect, idle, tableLock, rowLock time.Duration }
+
+func newMySQLPool(settings *mysql.Config, timeouts sessionTimeouts) (*sql.DB, error) {
 	connector, err := mysql.NewConnector(settings)
 	if err != nil {
 		return nil, err
 	}
-	// A wait for a row lock outlasts the frozen node that holds it.
+	seconds := func(d time.Duration) int { return int(math.Ceil(d.Seconds())) }
 	variables := fmt.Sprintf("SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', "+
-		"wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d, innodb_lock_wait_timeout = %[1]d + 2",
-		int(math.Ceil(idle.Seconds())))
-	return sql.OpenDB(sessionConnector{connector, connectTimeout, []string{
+		"wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d, lock_wait_timeout = %[2]d, innodb_lock_wait_timeout = %[3]d",
+		seconds(timeouts.idle), seconds(timeouts.tableLock), seconds(timeouts.rowLock))
+	return sql.OpenDB(sessionConnector{connector, timeouts.connect, []string{
 		variables,
 		// MySQL and MariaDB have different names for this variable, but share the statement.
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",

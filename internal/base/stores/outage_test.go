@@ -4,6 +4,7 @@ package stores_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -86,6 +87,20 @@ func TestOutages(t *testing.T) {
 		if !problem.Is(err, problem.Unavailable) || version(t, s) != 2 {
 			t.Errorf("err = %v, version = %d", err, version(t, s))
 		}
+	})
+
+	t.Run("a locked table gives the server's own error", func(t *testing.T) {
+		dsn, err := mysql.NewDatabase()
+		must(t, err)
+		s := testserver.Connect(t, stores.Config{MySQL: dsn + "?readTimeout=1m", Redis: testserver.StartRedis(t).URL(), IdleTransaction: 5 * time.Minute})
+		must(t, s.DB.Connection(func(locker *gorm.DB) error {
+			must(t, locker.Exec("LOCK TABLES belfry_policy_version WRITE").Error)
+			err := bump(s.ForEngine())
+			if !problem.Is(err, problem.Unavailable) || !strings.Contains(errors.Unwrap(err).Error(), "Lock wait timeout") {
+				t.Errorf("err = %v, caused by %v", err, errors.Unwrap(err))
+			}
+			return locker.Exec("UNLOCK TABLES").Error
+		}))
 	})
 
 	t.Run("the database stops, hangs and returns", func(t *testing.T) {

@@ -2,6 +2,7 @@ package stores
 
 import (
 	"cmp"
+	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -22,7 +23,35 @@ const (
 	redisPoolSize    = 24
 )
 
-func newRedisClient(cfg Config) (*redis.Client, error) {
+// openRedis connects to the server, Sentinel or cluster that the URL names, once for pages and once
+// for the engine. It returns the number of the Redis database.
+func (s *Stores) openRedis(ctx context.Context, cfg Config) (database int, err error) {
+	probe, err := newRedisClient(cfg, false)
+	if err != nil {
+		return 0, err
+	}
+	defer probe.Close()
+	if err := probe.Ping(ctx).Err(); err != nil {
+		return 0, fmt.Errorf("--redis: cannot connect: %w", err)
+	}
+	cluster, err := inClusterMode(ctx, probe)
+	if err != nil {
+		return 0, fmt.Errorf("--redis: cannot connect: %w", err)
+	}
+	for _, client := range []*redis.UniversalClient{&s.Redis, &s.engineRedis} {
+		*client, err = newRedisClient(cfg, cluster)
+		if err != nil {
+			return 0, err
+		}
+		s.onClose((*client).Close)
+	}
+	if single, ok := probe.(*redis.Client); ok {
+		database = single.Options().DB
+	}
+	return database, nil
+}
+
+func newRedisClient(cfg Config, cluster bool) (redis.UniversalClient, error) {
 	// The parsers quote what they cannot read, which after an unescaped / ? or # is the password.
 	address, err := url.Parse(strings.TrimSpace(cfg.Redis))
 	if err != nil || (address.Scheme != "redis" && address.Scheme != "rediss") || address.Host == "" ||
@@ -40,6 +69,9 @@ func newRedisClient(cfg Config) (*redis.Client, error) {
 	}
 	if address.Query().Has("master_name") {
 		return newSentinelClient(address, roots)
+	}
+	if cluster || address.Query().Has("addr") {
+		return newClusterClient(address, roots)
 	}
 	options, err := redis.ParseURL(address.String())
 	if err != nil {
@@ -65,7 +97,7 @@ func newDirectClient(options *redis.Options) *redis.Client {
 	return redis.NewClient(options)
 }
 
-func newSentinelClient(address *url.URL, roots *x509.CertPool) (*redis.Client, error) {
+func newSentinelClient(address *url.URL, roots *x509.CertPool) (redis.UniversalClient, error) {
 	options, err := redis.ParseFailoverURL(address.String())
 	if err != nil {
 		return nil, badRedisURL(address, err)

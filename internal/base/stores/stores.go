@@ -55,6 +55,9 @@ type Stores struct {
 	// EmbeddedRedis is the in-process server, whose clock a test can set. It is nil in a cluster.
 	EmbeddedRedis *miniredis.Miniredis
 
+	engineDB    *gorm.DB
+	engineRedis redis.UniversalClient
+
 	configured *seal.Sealer // Sealer, unless that is not the installation's key.
 	keyPrefix  string
 	keySuffix  string
@@ -94,23 +97,14 @@ func (s *Stores) openServers(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	client, err := newRedisClient(cfg)
+	redisDB, err := s.openRedis(ctx, cfg)
 	if err != nil {
 		return err
-	}
-	s.useRedis(client)
-	if err := client.Ping(ctx).Err(); err != nil {
-		return fmt.Errorf("--redis: cannot connect: %w", err)
 	}
 	if err := s.openMySQL(ctx, database, cmp.Or(cfg.IdleTransaction, 3*time.Second)); err != nil {
 		return fmt.Errorf("--mysql: %w", err)
 	}
-	return s.joinInstallation(ctx, database.DBName, client.Options().DB)
-}
-
-func (s *Stores) useRedis(client *redis.Client) {
-	s.Redis = client
-	s.onClose(client.Close)
+	return s.joinInstallation(ctx, database.DBName, redisDB)
 }
 
 // joinInstallation ties the Redis keys to the database. Two installations with the same keys
@@ -120,7 +114,9 @@ func (s *Stores) joinInstallation(ctx context.Context, database string, redisDB 
 	if err := installation(s.DB.WithContext(ctx)).Select("token").Scan(&token).Error; err != nil {
 		return fmt.Errorf("cannot read the database: %w", err)
 	}
-	s.keySuffix = ":" + token + ":" + strings.ToLower(database) // A copy has the same token.
+	// A copy of the database has the same token, so the name is needed too. The braces are a hash tag,
+	// which puts all of the installation's keys in one slot of a Redis Cluster, and so under one clock.
+	s.keySuffix = ":{" + token + ":" + strings.ToLower(database) + "}"
 	// Channels, unlike keys, are shared by all of a server's numbered databases.
 	s.Notices, err = notice.Open(ctx, s.Redis, s.Key(fmt.Sprintf("notices:%d", redisDB)))
 	if err != nil {
@@ -130,18 +126,24 @@ func (s *Stores) joinInstallation(ctx context.Context, database string, redisDB 
 	return nil
 }
 
-func (s *Stores) useSQL(dialector gorm.Dialector) (err error) {
-	s.DB, err = gorm.Open(dialector, &gorm.Config{
+func openGORM(dialector gorm.Dialector) (*gorm.DB, error) {
+	return gorm.Open(dialector, &gorm.Config{
 		Logger:                 logger.Discard, // It would print bound values, secrets among them.
 		SkipDefaultTransaction: true,
 		DisableAutomaticPing:   true,
 		NamingStrategy:         schema.NamingStrategy{TablePrefix: "belfry_"}, // A host program has jobs and nodes too.
 	})
-	return err
 }
 
-// ForEngine gives the same stores over connections that no page or API call can take.
-func (s *Stores) ForEngine() *Stores { return s }
+// ForEngine gives the same stores over connections that no page or API call can take. Every call
+// gives the same connections, which close with the stores that they came from.
+func (s *Stores) ForEngine() *Stores {
+	engine := *s
+	engine.DB, engine.Redis = s.engineDB, s.engineRedis
+	engine.Notices = s.Notices.PublishingThrough(s.engineRedis)
+	engine.closers = nil
+	return &engine
+}
 
 // Key gives the Redis key for a name, which no other installation has.
 func (s *Stores) Key(name string) string { return s.keyPrefix + name + s.keySuffix }

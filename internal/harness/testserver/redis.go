@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Redis is a throwaway Redis. It saves nothing unless an option says so, and so restarts empty.
@@ -41,6 +44,33 @@ func StartSentinel(t testing.TB, master Redis, lines ...string) Redis {
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })
 	return server
+}
+
+// StartRedisCluster runs a cluster of masters, which share the slots evenly, until the test ends.
+func StartRedisCluster(t testing.TB, masters int) []Redis {
+	t.Helper()
+	const slots = 16384
+	var servers []Redis
+	var clients []*redis.Client
+	for i := range masters {
+		bus, err := FreeAddress()
+		must(t, err)
+		_, busPort, _ := net.SplitHostPort(bus)
+		server := StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", busPort)
+		client := redis.NewClient(&redis.Options{Addr: server.Addr, ReadTimeout: time.Minute})
+		t.Cleanup(func() { must(t, client.Close()) })
+		must(t, client.ClusterAddSlotsRange(t.Context(), i*slots/masters, (i+1)*slots/masters-1).Err())
+		for _, earlier := range clients {
+			must(t, earlier.Do(t.Context(), "CLUSTER", "MEET", "127.0.0.1", server.Port(), busPort).Err())
+		}
+		servers, clients = append(servers, server), append(clients, client)
+	}
+	for _, client := range clients {
+		Eventually(t, "the cluster has formed", func() bool {
+			return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+		})
+	}
+	return servers
 }
 
 func launchRedis(lines, options []string) (Redis, error) {

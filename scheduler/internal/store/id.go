@@ -15,6 +15,9 @@ func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
 // madeAt is when the id was made.
 func (id ID) madeAt() int64 { return int64(id>>idSerialBits) + idEpoch }
 
+// firstIDAt is below every id that is made from a time on.
+func firstIDAt(at int64) ID { return ID(at-idEpoch) << idSerialBits }
+
 const (
 	idEpoch      = 1_577_836_800_000 // 2020; ids last until 2159.
 	idSerialBits = 21

@@ -103,9 +103,25 @@ func (s *Session) closeIncidents(jobIDs []ID, outcomes []Outcome) error {
 	return s.AddIncidents(open)
 }
 
-// AddIncidents stores those that are not stored yet.
+// AddIncidents stores those that are not stored yet, but leaves none open for a deleted job.
+//
+// It writes first and looks for deleted jobs second, and so needs no lock on the jobs. A deletion that
+// commits before the look is seen by it. One that commits later calls DropIncidentsIfDeleted after
+// its commit, which waits for the rows written here.
 func (s *Session) AddIncidents(incidents []Incident) error {
-	return insert(s, incidents, small, keepExisting)
+	if err := insert(s, incidents, small, keepExisting); err != nil {
+		return err
+	}
+	return s.DropIncidentsIfDeleted(IDsOf(incidents, func(i Incident) ID { return i.JobID })...)
+}
+
+// DropIncidentsIfDeleted ends the open incidents of those of the jobs that are deleted.
+func (s *Session) DropIncidentsIfDeleted(jobIDs ...ID) error {
+	deleted, err := s.JobsDeletedBefore(Never, jobIDs)
+	if err != nil {
+		return err
+	}
+	return s.DropIncidents(deleted...)
 }
 
 // DropIncidents ends the jobs' open incidents with no recovery.
