@@ -11,6 +11,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocritic
     - intrange
     - nilnesserr
@@ -26,7 +27,15 @@ linters:
       - linters: [revive]
         text: "^exported:"
         path-except: ^([^/]+|scheduler/job(test)?/[^/]+)\.go$
+      # The engine has one clock, so that its tests can move time.
+      - linters: [forbidigo]
+        path-except: ^scheduler/internal/(catalog|cluster|coord|engine|firing|loop|queue|runlog|running|timers)/
+      - linters: [forbidigo]
+        path: _test\.go$
   settings:
+    forbidigo:
+      forbid:
+        - { pattern: '^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick)$', msg: use the node's clock }
     errcheck:
       exclude-functions: [(*database/sql.Tx).Rollback] # After a commit it always fails.
     revive:

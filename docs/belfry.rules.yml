@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach {{ $labels.store }}."
 
+      - alert: BelfryIsBlocked
+        expr: belfry_blocked{cause=~"database_not_writing|clocks_disagree"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} settles no due times: {{ $labels.cause }}."
+
       - alert: BelfryHasNoLeader
         expr: max(belfry_leader) == 0
         for: 2m

@@ -25,7 +25,7 @@ func serveAsset(c *gin.Context) {
 }
 
 func (s *Server) readiness(c *gin.Context) {
-	if health := s.Scheduler.Health(); health.Ready && health.SQL && health.Redis {
+	if s.Scheduler.Health().Ready {
 		c.String(http.StatusOK, "ok\n")
 	} else {
 		c.String(http.StatusServiceUnavailable, "not ready\n")

@@ -1,6 +1,7 @@
 package migrations_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"database/sql"
 	"flag"
@@ -40,6 +41,21 @@ func TestReleasedMigrationsAreUnchanged(t *testing.T) {
 	}
 }
 
+var replacedTables = map[string]string{"belfry_assignments": "belfry_queue"}
+
+// The snapshot's unfinished execution was handed over. These are the states that a killed node leaves.
+func TestExecutionsOfADeadNodeOfTheFirstReleaseGoOn(t *testing.T) {
+	for _, status := range []string{"QUEUED", "RUNNING", "RETRYING"} {
+		t.Run(status, func(t *testing.T) {
+			cfg := emptyStores(t)
+			restore(t, cfg, read(t, "testdata/v1."+dialect()+".sql")+`
+				UPDATE belfry_assignments SET owner = 'a dead node', retry_at = 1;
+				UPDATE belfry_executions SET status = '`+status+`' WHERE status = 'QUEUED';`)
+			checkInstallation(t, testserver.Connect(t, cfg))
+		})
+	}
+}
+
 func TestSnapshotsOpenWhole(t *testing.T) {
 	if *snapshotName != "" {
 		writeSnapshot(t, fmt.Sprintf("testdata/%s.%s.sql", *snapshotName, dialect()))
@@ -57,7 +73,7 @@ func TestSnapshotsOpenWhole(t *testing.T) {
 			for _, table := range tables {
 				dumped := len(regexp.MustCompile(`(?m)^INSERT INTO \W?`+table[1]+`\b`).FindAllString(dump, -1))
 				var kept int64
-				must(t, opened.DB.Table(table[1]).Count(&kept).Error)
+				must(t, opened.DB.Table(cmp.Or(replacedTables[table[1]], table[1])).Count(&kept).Error)
 				if dumped == 0 || kept < int64(dumped) {
 					t.Errorf("%s has %d rows in the snapshot, and %d after migrating", table[1], dumped, kept)
 				}

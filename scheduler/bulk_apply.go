@@ -11,7 +11,6 @@ import (
 
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -56,7 +55,7 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 		return nil
 	})
 	if err == nil {
-		s.node.Notify(ctx, engine.TopicJobs)
+		s.node.Cluster.Notices.Jobs.Send(ctx)
 	}
 	return err
 }

@@ -2,10 +2,10 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -20,33 +20,34 @@ func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 		if err != nil {
 			return err
 		}
-		found, err := s.cancel(session, row.JobID, func(a *store.Assignment) bool { return a.ExecutionID == id })
+		locked, err := session.LockQueueRows(row.QueueKeys())
 		if err != nil {
 			return err
 		}
-		if !found {
+		locked = slices.DeleteFunc(locked, func(r store.QueueRow) bool { return r.ExecutionID != id })
+		if len(locked) == 0 {
 			return problem.New(problem.Conflict, "that execution has already finished")
+		}
+		if err := s.node.Queue.Cancel(session, locked); err != nil {
+			return err
 		}
 		return session.Audit(ctx, executionEntry("execution.cancel", row))
 	})
 	if err != nil {
 		return Execution{}, err
 	}
-	s.node.Notify(ctx, engine.TopicWork)
+	s.node.Cluster.Notices.Holds.Send(ctx)
+	s.node.Cluster.Notices.Moved(id)
 	return s.Execution(ctx, id)
 }
 
-// cancel flags a job's chosen executions for their owners, and ends those that have none.
-func (s *Scheduler) cancel(session *store.Session, jobID ID, chosen func(*store.Assignment) bool) (found bool, err error) {
-	steps, err := engine.LockSteps(session, []ID{jobID}, chosen)
+// cancelAll cancels every unfinished execution of a job.
+func (s *Scheduler) cancelAll(session *store.Session, jobID ID) error {
+	rows, err := session.LockQueueRowsOf(jobID)
 	if err != nil {
-		return false, err
+		return err
 	}
-	for _, step := range steps {
-		step.Assignment.Cancelled = true
-	}
-	_, err = s.node.Apply(session, steps)
-	return len(steps) > 0, err
+	return s.node.Queue.Cancel(session, rows)
 }
 
 func executionEntry(action string, row *store.Execution) audit.Entry {

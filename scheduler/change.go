@@ -8,7 +8,6 @@ import (
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
-	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
@@ -27,6 +26,7 @@ const (
 	Disabled  Action = "disable"
 	Deleted   Action = "delete"
 	Undeleted Action = "undelete"
+	Rewound   Action = "rewind" // Its mark was brought back from the future.
 )
 
 // change is one transaction on jobs. It gathers their rows, marks, versions and audit entries, and
@@ -57,8 +57,8 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 	if err := s.writable(); err != nil {
 		return err
 	}
-	if !s.node.Joined() {
-		_ = s.node.Coord.SetClock(ctx) // With Redis down, the machine's clock has to do.
+	if !s.node.Cluster.Joined() {
+		_ = s.node.Cluster.SetClock(ctx) // With Redis down, the machine's clock has to do.
 	}
 	var c *change
 	err := s.store.Transact(ctx, func(session *store.Session) (err error) {
@@ -79,10 +79,11 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		return err
 	}
 	if len(c.jobs) > 0 {
-		s.node.Notify(ctx, engine.TopicJobs)
+		s.node.Cluster.Notices.Jobs.Send(ctx)
 	}
 	if c.movedWork {
-		s.node.Notify(ctx, engine.TopicWork)
+		s.node.Cluster.Notices.Queue.Send(ctx)
+		s.node.Cluster.Notices.Holds.Send(ctx)
 	}
 	return nil
 }
@@ -203,7 +204,7 @@ func (s *Scheduler) seal(secrets params.Values) (string, error) {
 // stopSchedule gives an outcome to what has come due, and leaves the job with no due time.
 func (c *change) stopSchedule(d *draft) error {
 	marks := []store.Mark{d.mark}
-	queued, err := c.node.Close(c.session, marks)
+	queued, err := c.node.Firer.Close(c.session, marks)
 	c.movedWork = c.movedWork || queued
 	d.mark = marks[0]
 	d.mark.NextDueAt, d.mark.CatchUpAt, d.mark.GapID = store.Never, 0, 0
@@ -224,7 +225,7 @@ func (c *change) startSchedule(d *draft) error {
 // save makes the draft the job's next version.
 func (c *change) save(d *draft, action Action, note string) {
 	d.LastChange++
-	if action != Enabled && action != Disabled { // Flipping the switch makes nobody's edit stale.
+	if action != Enabled && action != Disabled && action != Rewound { // Flipping the switch makes nobody's edit stale.
 		d.Version = d.LastChange
 	}
 	d.FoldedName, d.FoldedGroup = typed.Fold(d.Name), typed.Fold(d.Group)

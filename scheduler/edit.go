@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // CreateJob stores a new dynamic job, disabled.
@@ -111,7 +110,7 @@ func (s *Scheduler) DeleteJob(ctx context.Context, id ID) error {
 		if err := c.stopSchedule(d); err != nil {
 			return err
 		}
-		if _, err := s.cancel(c.session, id, func(*store.Assignment) bool { return true }); err != nil {
+		if err := s.cancelAll(c.session, id); err != nil {
 			return err
 		}
 		if err := c.session.DropIncidents(id); err != nil {
@@ -126,7 +125,7 @@ func (s *Scheduler) DeleteJob(ctx context.Context, id ID) error {
 		_ = s.store.Session(context.WithoutCancel(ctx)).DropIncidentsIfDeleted(id)
 	}
 	if err == nil && s.Health().Redis {
-		_ = s.node.Coord.Forget(ctx, id) // A claim left behind is a few bytes that nothing reads.
+		_ = s.node.Cluster.Coord.Forget(ctx, id) // A claim left behind is a few bytes that nothing reads.
 	}
 	return err
 }

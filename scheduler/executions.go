@@ -134,12 +134,11 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	if row.Status.Finished() {
 		return e, nil
 	}
-	assignments, err := session.Assignments(row.JobID)
-	for _, a := range assignments {
-		if a.ExecutionID == id {
-			if e.CancelRequested = a.Cancelled; row.Status == Retrying {
-				e.RetryAt = instant(a.RetryAt)
-			}
+	queued, err := session.QueueRowOf(row)
+	if queued != nil {
+		e.CancelRequested = queued.Cancelled
+		if row.Status == Retrying {
+			e.RetryAt = instant(queued.NotBefore)
 		}
 	}
 	return e, err

@@ -75,7 +75,7 @@ func (a Amendment) RenameParam(name, value string, ids ...ID) error {
 	if err != nil {
 		return err
 	}
-	unfinished, err := a.Session.Assignments(ids...)
+	unfinished, err := a.Session.QueueRowsOf(ids...)
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (s *Scheduler) Handlers(ctx context.Context) ([]Handler, error) {
 	}
 	var others []string
 	for _, member := range members {
-		if member.Alive && !member.ReadOnly && member.ID != s.node.ID {
+		if member.Alive && !member.ReadOnly && member.ID != s.node.Cluster.ID {
 			others = append(others, member.ID)
 		}
 	}

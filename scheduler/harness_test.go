@@ -187,6 +187,12 @@ func (n node) reaches(id scheduler.ID, status scheduler.Status) scheduler.Execut
 	return n.await(id, "the execution is "+string(status), func(e scheduler.Execution) bool { return e.Status == status })
 }
 
+// called waits until the handler "blocks" has been called, which is a moment after the execution shows as running.
+func (n node) called(e scheduler.Execution) scheduler.Execution {
+	n.Helper()
+	return n.await(e.ID, "the handler is called", func(e scheduler.Execution) bool { return e.ProgressTotal > 0 })
+}
+
 func (n node) outcome(id scheduler.ID) scheduler.Execution {
 	n.Helper()
 	return n.await(id, "the execution finishes", func(e scheduler.Execution) bool { return e.Status.Finished() })
@@ -243,6 +249,7 @@ func handler(key string, run func(context.Context) error) *job.Handler[none] {
 var (
 	noop   = handler("noop", func(context.Context) error { return nil })
 	blocks = handler("blocks", func(ctx context.Context) error {
+		job.From(ctx).Progress(0, 1)
 		<-ctx.Done()
 		return context.Cause(ctx)
 	})

@@ -91,7 +91,7 @@ func TestPruningKeepsEachJobsLatestAndLeavesNoOrphans(t *testing.T) {
 
 func TestAPeriodListsTheRangesThatReachIntoIt(t *testing.T) {
 	w := newWarp(t, "2030-01-01 00:30:00")
-	c, n := w.cluster, w.idle(scheduler.Config{Clock: w.FakeClock}, noop)
+	c, n := w.cluster, w.idle(scheduler.Config{Clock: w}, noop)
 	missedUntil := func(j scheduler.Job, until string) scheduler.ID {
 		w.to(utc(until))
 		n.disable(j.ID)

@@ -20,7 +20,7 @@ func TestASkipIsAnIncidentOnlyBehindARunOfOverFiveMinutes(t *testing.T) {
 	n := w.start(blocks)
 	j := n.enabled(define("a", "blocks", cron("1,5,7 0 * * *", "UTC")))
 	w.past(utc("2030-01-01 00:01:00"))
-	blocker := n.awaitCount(j.ID, scheduler.Running, 1)[0]
+	blocker := n.called(n.awaitCount(j.ID, scheduler.Running, 1)[0])
 	w.past(utc("2030-01-01 00:05:00"))
 	n.awaitCount(j.ID, scheduler.Skipped, 1)
 	same(n.cluster, "incidents after four minutes", len(n.incidents(j.ID)), 0)

@@ -38,8 +38,12 @@ type Job struct {
 	InCode *Definition
 	// HandlerMissing is set when no live node can run the job, even if it is disabled.
 	HandlerMissing bool
-	Secrets        []string           // The names of the secret params that are set.
-	Times          *schedule.Schedule // The schedule, anchored as it fires. It has no due times if Newer is set.
+	// Refusal says why, if a node has the handler and its own settings do not let it run the job.
+	Refusal string
+	// SettledAheadUntil is set when a clock that was ahead has settled due times up to then. See RewindJob.
+	SettledAheadUntil time.Time
+	Secrets           []string           // The names of the secret params that are set.
+	Times             *schedule.Schedule // The schedule, anchored as it fires. It has no due times if Newer is set.
 	// NextDueAt is zero for a job with none, which includes a fixed delay while it runs.
 	NextDueAt  time.Time
 	Unfinished []ID // Its unfinished executions.
@@ -87,7 +91,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	if err != nil {
 		return nil, err
 	}
-	assignments, err := session.Assignments(ids...)
+	unfinished, err := session.QueueRowsOf(ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -95,12 +99,12 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	if err != nil {
 		return nil, err
 	}
-	members, err := s.members(ctx)
+	runners, err := s.runnersOf(session, ids...)
 	if err != nil {
 		return nil, err
 	}
 	rowOf, markOf := byJob(rows, func(j store.Job) ID { return j.ID }), byJob(marks, func(m store.Mark) ID { return m.JobID })
-	unfinishedOf := byJob(assignments, func(a store.Assignment) ID { return a.JobID })
+	unfinishedOf := byJob(unfinished, func(a store.QueueRow) ID { return a.JobID })
 	incidentsOf := byJob(incidents, func(i store.Incident) ID { return i.JobID })
 	for _, id := range ids {
 		for _, row := range rowOf[id] {
@@ -109,8 +113,14 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 			if err != nil {
 				return nil, err
 			}
-			j.HandlerMissing = !anyCan(members, row.Need())
-			j.Unfinished = store.IDsOf(unfinishedOf[id], func(a store.Assignment) ID { return a.ExecutionID })
+			j.HandlerMissing = !runners.anyFor(id, row.Need())
+			if j.HandlerMissing {
+				j.Refusal = runners.refusal(id)
+			}
+			if mark.LastDueAt > aheadOf(s.clock.Millis()) && row.DeletedIn == 0 {
+				j.SettledAheadUntil = instant(mark.LastDueAt)
+			}
+			j.Unfinished = store.IDsOf(unfinishedOf[id], func(a store.QueueRow) ID { return a.ExecutionID })
 			j.judge(&row, mark, incidentsOf[id])
 			jobs = append(jobs, j)
 		}

@@ -112,11 +112,12 @@ func (s *Scheduler) searchState(ctx context.Context, q *jobSearch) error {
 		q.where(func(e *directory.Entry) bool { return e.RunsOut })
 		return q.among(q.session.JobsWithNoDueTime())
 	case StateHandlerMissing:
-		unmet, err := s.unmet(ctx, slices.Collect(maps.Keys(q.view.Needs)))
-		if len(unmet) == 0 {
+		all, err := s.clusterRunners(q.session)
+		unmet := slices.DeleteFunc(slices.Collect(maps.Keys(q.view.Needs)), func(need string) bool { return anyCan(all.members, need) })
+		if len(unmet) == 0 && len(all.refusals) == 0 {
 			return q.among(nil, err)
 		}
-		q.where(func(e *directory.Entry) bool { return slices.Contains(unmet, e.Need) })
+		q.where(func(e *directory.Entry) bool { return !all.anyFor(e.ID, e.Need) })
 		return err
 	default:
 		return nil

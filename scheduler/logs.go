@@ -10,7 +10,7 @@ import (
 	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
-	"github.com/belfry/belfry/scheduler/internal/engine"
+	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -106,7 +106,7 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 // or a new status. A call can be lost, so a reader also looks about once a second.
 func (s *Scheduler) WatchLog(id ID, wake func()) (stop func()) {
 	name := id.String()
-	return s.stores.Notices.Subscribe(engine.TopicLogs, func(ids string) {
+	return s.stores.Notices.Subscribe(cluster.TopicLogs, func(ids string) {
 		if ids == "" || strings.Contains(ids, name) {
 			wake()
 		}

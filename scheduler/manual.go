@@ -11,7 +11,8 @@ import (
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/engine"
+	"github.com/belfry/belfry/scheduler/internal/catalog"
+	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -76,11 +77,11 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 	if len(rows) == 0 || rows[0].DeletedIn != 0 {
 		return Execution{}, noSuchJob(id)
 	}
-	if !s.Health().Redis || s.node.Coord.SetClock(ctx) != nil {
+	if !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil {
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
 	}
 	request := manualRun{jobID: id, oneOff: oneOff, due: due}
-	if request.node, err = s.runner(ctx, &rows[0]); err != nil {
+	if request.node, err = s.pickRunner(ctx, &rows[0], len(oneOff) > 0); err != nil {
 		return Execution{}, err
 	}
 	if request.handlers, err = s.handlersFor(ctx, rows[0].Handler); err != nil {
@@ -94,27 +95,38 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 	if err != nil {
 		return Execution{}, err
 	}
-	s.node.Notify(ctx, engine.TopicWork)
+	s.node.Cluster.Notices.Holds.Send(ctx)
 	return s.execution(stored)
 }
 
-// runner picks this node if it can run the job, or else the least busy one that can.
-func (s *Scheduler) runner(ctx context.Context, row *store.Job) (string, error) {
-	members, err := s.members(ctx)
+// pickRunner picks this node if it can run the job, or else the least busy one that can.
+func (s *Scheduler) pickRunner(ctx context.Context, row *store.Job, hasOneOffParams bool) (string, error) {
+	all, err := s.runnersOf(s.store.Session(ctx), row.ID)
 	if err != nil {
 		return "", err
 	}
-	if !anyCan(members, row.Need()) {
+	self := s.node.Cluster.ID
+	// What this node has published can be a moment old, and it judges one-off params when it takes them.
+	delete(all.refusals[row.ID], self)
+	if cause := s.node.Catalog.Refusal(row.Handler, row.Params, row.Secrets); cause != "" && !row.System() && !hasOneOffParams {
+		all.refusals.Add(store.Refusal{JobID: row.ID, NodeID: self, Cause: cause})
+	}
+	able := all.of(row.ID, row.Need())
+	switch cause := all.refusal(row.ID); {
+	case len(able) > 0:
+	case cause != "":
+		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", cause)
+	default:
 		return "", problem.New(problem.Conflict, "no live node has a handler %.128q", row.Handler)
 	}
-	members = slices.DeleteFunc(members, func(m member) bool { return !m.Leased || !m.Can(row.Need()) || m.Drained || m.Leaving })
-	if len(members) == 0 {
+	able = slices.DeleteFunc(able, func(m member) bool { return !m.Leased || m.Drained || m.Leaving })
+	if len(able) == 0 {
 		return "", problem.New(problem.Unavailable, "every node that can run this job is drained or shutting down")
 	}
-	if slices.ContainsFunc(members, func(m member) bool { return m.ID == s.node.ID }) {
-		return s.node.ID, nil
+	if slices.ContainsFunc(able, func(m member) bool { return m.ID == self }) {
+		return self, nil
 	}
-	return slices.MinFunc(members, func(a, b member) int { return cmp.Compare(a.Running+a.Waiting, b.Running+b.Waiting) }).ID, nil
+	return slices.MinFunc(able, func(a, b member) int { return cmp.Compare(a.Running+a.Waiting, b.Running+b.Waiting) }).ID, nil
 }
 
 func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, request manualRun) (*store.Execution, error) {
@@ -129,18 +141,18 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if row.DeletedIn != 0 {
 		return nil, noSuchJob(row.ID)
 	}
-	entry, err := s.node.Entry(row)
+	j, err := s.node.Catalog.Read(row)
 	if err != nil {
 		return nil, err
 	}
 	if len(request.oneOff) > 0 {
-		if err := s.override(entry, row, request, s.guardsIn(ctx, session)); err != nil {
+		if err := s.override(j, row, request, s.guardsIn(ctx, session)); err != nil {
 			return nil, err
 		}
 	}
 	now := s.clock.Millis()
-	step := s.node.NewExecution(entry, now, now)
-	x := &step.Execution
+	work := queue.NewWork(j, s.ids.Next(now), now)
+	x := &work.Execution
 	x.ManualID, x.Trigger, x.Actor, x.OneOff = x.ID, job.TriggerManual, audit.ActorOf(ctx).Name, joinNames(request.oneOff)
 	x.ScheduledAt = cmp.Or(millis(request.due), now)
 	x.LastScheduledAt = x.ScheduledAt
@@ -148,16 +160,14 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 		return nil, err
 	}
 
-	unfinished, err := session.Assignments(row.ID)
+	blockers, err := queue.Blockers(session, map[ID]*catalog.Job{row.ID: j})
 	if err != nil {
 		return nil, err
 	}
-	if entry.Exclusive && len(unfinished) > 0 {
-		x.Status, x.Reason, x.BlockerID, x.FinishedAt = Skipped, ReasonOverlap, unfinished[0].ExecutionID, now
-		if err := session.AddExecutions([]store.Execution{*x}, nil); err != nil {
-			return nil, err
-		}
-		return x, session.Tally([]store.Outcome{{JobID: row.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}})
+	if blocker := blockers[row.ID]; blocker != nil {
+		x.Status, x.Reason, x.BlockerID, x.FinishedAt = Skipped, ReasonOverlap, blocker.ExecutionID, now
+		outcome := store.Outcome{JobID: row.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}
+		return x, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}}.Store(session)
 	}
 	// Last, since the node's heartbeat waits for this lock.
 	runner, err := session.LockNode(request.node)
@@ -171,21 +181,22 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if carried >= int64(runner.ManualRuns) {
 		return nil, problem.New(problem.TooMany, "the node %q already has %d unfinished manual runs, which is its limit", runner.Name, carried)
 	}
-	step.Assignment.Owner, step.Assignment.Manual, x.Node = runner.ID, true, runner.Name
-	return x, session.AddExecutions([]store.Execution{*x}, []store.Assignment{step.Assignment})
+	work.Manual = true
+	queue.Assign(work, runner.ID, runner.Name)
+	return x, s.node.Queue.Enqueue(session, work)
 }
 
-// override lays one-off params over an entry's, under the same rules as an edit.
-func (s *Scheduler) override(entry *engine.Entry, row *store.Job, request manualRun, guards guards) error {
-	handler, known := request.handlers.find(entry.Handler)
+// override lays one-off params over a job's, under the same rules as an edit.
+func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, guards guards) error {
+	handler, known := request.handlers.find(j.Handler)
 	if !known {
-		return problem.New(problem.Conflict, "no live node has a handler %.128q", entry.Handler)
+		return problem.New(problem.Conflict, "no live node has a handler %.128q", j.Handler)
 	}
 	stored, err := s.storedValues(row, request.oneOff)
 	if err != nil {
 		return err
 	}
-	if code := s.declared[entry.Need]; code != nil {
+	if code := s.declared[j.Need]; code != nil {
 		stored = code.Params
 	} else if row.System() && slices.ContainsFunc(handler.Params.Fields, func(f params.Field) bool { return f.Type == params.TypeSecret }) {
 		return problem.New(problem.Conflict, "this job's secrets are in its code: give one-off params on a node that declares it")
@@ -206,9 +217,9 @@ func (s *Scheduler) override(entry *engine.Entry, row *store.Job, request manual
 	if err != nil {
 		return err
 	}
-	if entry.FromCode || !sameValues(secrets, storedSecrets) {
-		entry.Secrets, err = s.seal(secrets)
+	if j.FromCode || !sameValues(secrets, storedSecrets) {
+		j.Secrets, err = s.seal(secrets)
 	}
-	entry.Params, entry.FromCode = string(encoded), false
+	j.Params, j.FromCode = string(encoded), false
 	return err
 }

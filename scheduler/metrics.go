@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,11 +20,12 @@ const (
 
 var (
 	infoMetric        = prometheus.NewDesc("belfry_node_info", "This node's name and version.", []string{"node", "version"}, nil)
-	claimingMetric    = prometheus.NewDesc("belfry_claiming", "Whether this node is ready to run jobs: not starting, drained, leaving, read-only or cut off.", nil, nil)
+	claimingMetric    = prometheus.NewDesc("belfry_claiming", "Whether this node is ready to run jobs: not starting, drained, leaving, read-only or blocked.", nil, nil)
+	blockedMetric     = prometheus.NewDesc("belfry_blocked", "Whether something keeps this node from settling due times.", []string{"cause"}, nil)
 	leaderMetric      = prometheus.NewDesc("belfry_leader", "Whether this node leads.", nil, nil)
 	storeMetric       = prometheus.NewDesc("belfry_store_up", "Whether the store answered this node's last heartbeat.", []string{"store"}, nil)
 	runningMetric     = prometheus.NewDesc("belfry_running", "Handlers running on this node.", nil, nil)
-	waitingMetric     = prometheus.NewDesc("belfry_waiting", "Executions on this node that are queued or between retries.", nil, nil)
+	waitingMetric     = prometheus.NewDesc("belfry_waiting", "Executions that are queued or between retries. The leader reports those that no node has.", nil, nil)
 	concurrencyMetric = prometheus.NewDesc("belfry_concurrency_limit", "How many handlers this node runs at once.", nil, nil)
 
 	jobsMetric    = prometheus.NewDesc("belfry_jobs", "Jobs in the cluster.", []string{"state"}, nil)
@@ -37,7 +39,7 @@ var (
 func (s *Scheduler) Collectors() []prometheus.Collector {
 	g := &gauges{Scheduler: s}
 	g.ofJobs.Read = g.readJobMetrics
-	return append([]prometheus.Collector{g}, s.node.Meter.Collectors...)
+	return append([]prometheus.Collector{g}, slices.Concat(s.node.Meter.Collectors, s.node.Runner.Logs.Collectors())...)
 }
 
 type gauges struct {
@@ -53,18 +55,22 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	defer cancel()
 	health, leader := g.Health(), ""
 	if health.Redis {
-		leader, _ = g.node.Coord.Leader(ctx) // Without Redis nobody leads.
+		leader, _ = g.node.Cluster.Coord.Leader(ctx) // Without Redis nobody leads.
 	}
-	running, waiting := g.node.Load()
-	out <- gauge(infoMetric, 1, g.config.Node, g.node.Version)
-	out <- flag(claimingMetric, health.Ready && !g.ReadOnly() && !g.node.Drained())
-	out <- flag(leaderMetric, leader == g.node.ID)
+	leads := leader == g.node.Cluster.ID
+	out <- gauge(infoMetric, 1, g.config.Node, g.config.Version)
+	out <- flag(claimingMetric, health.Ready && !g.ReadOnly() && !g.node.Cluster.Drained())
+	out <- flag(leaderMetric, leads)
 	out <- flag(storeMetric, health.SQL, "sql")
 	out <- flag(storeMetric, health.Redis, "redis")
-	out <- gauge(runningMetric, running)
-	out <- gauge(waitingMetric, waiting)
+	out <- flag(blockedMetric, !health.SQL, "database_unreachable")
+	out <- flag(blockedMetric, health.Stall != nil, "database_not_writing")
+	out <- flag(blockedMetric, !health.Redis, "redis_unreachable")
+	out <- flag(blockedMetric, health.ClockGap != 0, "clocks_disagree")
+	out <- gauge(runningMetric, g.node.Runner.Running())
+	out <- gauge(waitingMetric, g.waiting(ctx, leads && health.SQL))
 	out <- gauge(concurrencyMetric, g.config.Concurrency)
-	if !health.SQL {
+	if !health.SQL || health.Stall != nil {
 		return
 	}
 	metrics, err := g.ofJobs.Latest(ctx)
@@ -74,6 +80,19 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	for _, metric := range metrics {
 		out <- metric
 	}
+}
+
+// waiting is such that its sum over the nodes is the cluster's.
+func (g *gauges) waiting(ctx context.Context, withQueue bool) int64 {
+	own := int64(g.node.Runner.Waiting())
+	if !withQueue {
+		return own
+	}
+	queued, err := g.store.Session(ctx).CountUntaken()
+	if err != nil {
+		g.config.Log.Warn("counting the queue failed", "error", err)
+	}
+	return own + queued
 }
 
 func (g *gauges) readJobMetrics(ctx context.Context) ([]prometheus.Metric, error) {

@@ -27,10 +27,10 @@ func TestClockChangesNeitherSkipNorRepeatARun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWarp(t, test.start)
-			j := w.idle(scheduler.Config{Clock: w.FakeClock}, noop).enabled(define("job", "noop", cron(test.expression, "America/New_York")))
+			j := w.idle(scheduler.Config{Clock: w}, noop).enabled(define("job", "noop", cron(test.expression, "America/New_York")))
 			n := w.start(noop)
 			for i, due := range test.due {
-				w.ok(w.BlockUntilContext(t.Context(), 2)) // This job's timer, and pruning's.
+				w.ok(w.BlockUntilContext(t.Context(), 3)) // The timers of this job, of pruning and of the lease.
 				w.to(utc(due))
 				same(w.cluster, "due time", n.awaitCount(j.ID, scheduler.Success, i+1)[i].ScheduledAt, utc(due))
 			}
@@ -111,7 +111,7 @@ func TestDisabledTimeAndEarlierSchedulesAreNeverCaughtUp(t *testing.T) {
 
 func TestDisablingGivesPassedDueTimesTheirOutcome(t *testing.T) {
 	w := newWarp(t, "2030-01-01 12:00:30")
-	c, n := w.cluster, w.idle(scheduler.Config{Clock: w.FakeClock}, noop)
+	c, n := w.cluster, w.idle(scheduler.Config{Clock: w}, noop)
 	j := n.enabled(define("job", "noop", cron("* * * * *", ""), fireOnce))
 	w.to(utc("2030-01-01 12:10:01"))
 	n.disable(j.ID)
@@ -171,7 +171,7 @@ func TestExplain(t *testing.T) {
 	deleted := step("2030-01-01 02:00:00", scheduler.Running, 1)
 	cancel(deleted)
 	c.ok(n.DeleteExecution(c.ctx, deleted.ID))
-	ran := step("2030-01-01 03:00:00", scheduler.Running, 1)
+	ran := n.called(step("2030-01-01 03:00:00", scheduler.Running, 1))
 	step("2030-01-01 04:00:00", scheduler.Skipped, 1)
 	cancel(ran)
 	step("2030-01-01 07:30:00", scheduler.Missed, 1)
@@ -204,8 +204,8 @@ func TestExplain(t *testing.T) {
 
 func TestALongWriteToTheEmbeddedDatabaseMakesARunLateAndNotMissed(t *testing.T) {
 	w := newWarp(t, "2030-01-01 12:00:30")
-	j := w.idle(scheduler.Config{Clock: w.FakeClock}, noop).enabled(define("job", "noop", cron("1 12 * * *", "")))
-	n := w.cluster.start(scheduler.Config{Clock: w.FakeClock, Lease: time.Second}, noop)
+	j := w.idle(scheduler.Config{Clock: w}, noop).enabled(define("job", "noop", cron("1 12 * * *", "")))
+	n := w.cluster.start(scheduler.Config{Clock: w, Lease: time.Second}, noop)
 	w.ok(w.stores.Transact(w.ctx, func(*gorm.DB) error {
 		time.Sleep(2 * time.Second) // Longer than a heartbeat to a database server may take.
 		w.past(j.NextDueAt)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/engine"
+	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -33,7 +33,7 @@ type Node struct {
 	Self              bool   // It is the one that answered.
 	Trouble           Reason // Why it cannot claim just now, if it cannot.
 	StartedAt, SeenAt time.Time
-	// Running handlers are bounded by Concurrency. Waiting executions are queued or between retries.
+	// Running handlers are bounded by Concurrency. Waiting executions are manual runs that have no slot yet.
 	Running, Waiting, Concurrency int
 	Handlers                      []string
 }
@@ -46,14 +46,14 @@ func (s *Scheduler) Nodes(ctx context.Context) ([]Node, error) {
 	}
 	leader := ""
 	if s.Health().Redis {
-		leader, _ = s.node.Coord.Leader(ctx) // Without Redis nobody leads.
+		leader, _ = s.node.Cluster.Coord.Leader(ctx) // Without Redis nobody leads.
 	}
 	nodes := make([]Node, len(members))
 	for i, m := range members {
 		// Only a system job's need comes with a declaration.
 		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(m.Abilities)), func(need string) bool { return m.Abilities[need] != "" })
 		nodes[i] = Node{
-			ID: m.ID, Name: m.Name, Version: m.Version, State: nodeState(m), Leader: m.ID == leader, Self: m.ID == s.node.ID, Trouble: nodeTrouble(m),
+			ID: m.ID, Name: m.Name, Version: m.Version, State: nodeState(m), Leader: m.ID == leader, Self: m.ID == s.node.Cluster.ID, Trouble: nodeTrouble(m),
 			StartedAt: instant(m.StartedAt), SeenAt: instant(m.SeenAt), Running: m.Running, Waiting: m.Waiting, Concurrency: m.Concurrency, Handlers: keys,
 		}
 	}
@@ -114,15 +114,17 @@ func (s *Scheduler) DrainNode(ctx context.Context, id string, drained bool) erro
 		return session.Audit(ctx, entry)
 	})
 	if err == nil {
-		s.node.Notify(ctx, engine.TopicNodes)
+		s.node.Cluster.Notices.Nodes.Send(ctx)
 	}
 	return err
 }
 
-type member = engine.Member
+type member = cluster.Member
 
-func (s *Scheduler) members(ctx context.Context) ([]member, error) { return s.node.Members(ctx) }
+func (s *Scheduler) members(ctx context.Context) ([]member, error) {
+	return s.membersIn(s.store.Session(ctx))
+}
 
 func (s *Scheduler) membersIn(session *store.Session) ([]member, error) {
-	return s.node.MembersIn(session)
+	return s.node.Cluster.Members(session)
 }

@@ -24,9 +24,10 @@ type Hour struct {
 type Overview struct {
 	Failing, Missed, HandlerMissing Some[Job]
 	Hours                           []Hour          // The last 24, oldest first; the last is under way.
-	Unfinished                      Some[Execution] // Oldest first.
+	Unfinished                      Some[Execution] // Its items are those that nodes have, oldest first.
 	UpNext                          []Job
 	Jobs, EnabledJobs               int64
+	SettledAhead                    Some[Job] // Those that RewindJobs would bring back.
 }
 
 const overviewRows = 8
@@ -63,6 +64,16 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 	if o.Hours, err = s.hours(session); err != nil {
 		return o, err
 	}
+	ahead, err := session.JobsSettledPast(aheadOf(s.clock.Millis()))
+	if err != nil {
+		return o, err
+	}
+	o.SettledAhead.Total = int64(len(ahead))
+	o.SettledAhead.Items, err = s.jobs(ctx, ahead[:min(len(ahead), overviewRows)])
+	// While the database stores no executions, reading them may hang too, and the page has to say why.
+	if err != nil || s.Health().Stall != nil {
+		return o, err
+	}
 	o.Unfinished, err = s.unfinished(session)
 	return o, err
 }
@@ -86,7 +97,7 @@ func (s *Scheduler) unfinished(session *store.Session) (some Some[Execution], er
 	if some.Total, err = session.CountUnfinished(); err != nil {
 		return some, err
 	}
-	ids, err := session.OldestUnfinished(overviewRows)
+	ids, err := session.OldestTaken(overviewRows)
 	if err != nil {
 		return some, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/faultlog"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/internal/catalog"
@@ -68,7 +69,7 @@ func (c Config) withDefaults() Config {
 	c.KeepLatest = cmp.Or(c.KeepLatest, DefaultKeepLatest)
 	c.Concurrency = cmp.Or(c.Concurrency, DefaultConcurrency)
 	c.ManualRuns = cmp.Or(c.ManualRuns, DefaultManualRuns)
-	c.Log = cmp.Or(c.Log, slog.Default())
+	c.Log = faultlog.Wrap(cmp.Or(c.Log, slog.Default()))
 	if c.Clock == nil {
 		c.Clock = clockwork.NewRealClock()
 	}
@@ -145,9 +146,10 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 		Name: c.Node, Version: fmt.Sprintf("%.128s", c.Version), Lease: c.Lease, Window: c.MisfireWindow, Grace: c.Grace,
 		Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, ReadOnly: c.ReadOnly, Log: c.Log, Clock: c.Clock,
 		Registry: s.registry, Handlers: string(described), Declared: declared, Declare: s.declare,
-		Chores: map[string]func(context.Context) error{"enabling paused jobs": s.resume},
 	})
-	s.store, s.clock, s.ids, s.schedules, s.declared = s.node.Store, s.node.Time, &s.node.IDs, &s.node.Schedules, declared
+	s.store, s.clock, s.ids, s.schedules, s.declared = store.New(st), s.node.Cluster.Clock, &s.node.Queue.IDs, &s.node.Catalog.Schedules, declared
+	s.store.Stored = s.node.Meter.Settled
+	s.Lead("enabling paused jobs", s.resume)
 	s.Lead("looking for missing handlers", (&handlerWatch{Scheduler: s}).look)
 	return s, nil
 }
@@ -157,22 +159,12 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 func (s *Scheduler) Run(ctx context.Context) error { return s.node.Run(ctx) }
 
 // Lead adds a chore that the leader does twice a second. Call it before Run. Two leaders can overlap.
-func (s *Scheduler) Lead(name string, chore func(context.Context) error) { s.node.Chores[name] = chore }
+func (s *Scheduler) Lead(name string, chore func(context.Context) error) {
+	s.node.AddChore(name, chore)
+}
 
 // Ready is closed once Run holds every timer.
 func (s *Scheduler) Ready() <-chan struct{} { return s.node.Ready() }
-
-// Health is how this node stands, going by its last heartbeats.
-type Health struct {
-	SQL, Redis bool
-	Ready      bool // It has joined, is not leaving, and reaches both stores.
-}
-
-// Health asks no store, so it answers at once in an outage.
-func (s *Scheduler) Health() Health {
-	sql, redis := s.node.Reaches()
-	return Health{SQL: sql, Redis: redis, Ready: sql && redis && s.node.Serving()}
-}
 
 // Now is the cluster's time.
 func (s *Scheduler) Now() time.Time { return s.clock.Now() }
@@ -189,5 +181,5 @@ func (s *Scheduler) writable() error {
 
 // values reads stored params, together with their sealed secrets if there are any.
 func (s *Scheduler) values(public, sealed string) (params.Values, error) {
-	return s.node.Values(public, sealed)
+	return s.node.Catalog.Values(public, sealed)
 }

@@ -56,6 +56,7 @@ const (
 	ReasonRedisDown      = store.RedisDown
 	ReasonDatabaseDown   = store.DatabaseDown
 	ReasonHandlerMissing = store.HandlerMissing
+	ReasonClocksDisagree = store.ClocksDisagree
 	ReasonUnknown        = store.Unknown
 )
 

@@ -27,7 +27,30 @@ func newWarp(t *testing.T, start string) *warp {
 	w := &warp{cluster: clusterOn(t, testserver.Embedded(t)), FakeClock: clockwork.NewFakeClockAt(utc(start))}
 	w.stores.EmbeddedRedis.SetTime(w.Now())
 	w.stores.Redis.AddHook(w)
+	if engine := w.stores.ForEngine().Redis; engine != w.stores.Redis {
+		engine.AddHook(w)
+	}
 	return w
+}
+
+// Only the timers for due times wait for the test. A node's polls and heartbeats go on in real time.
+func (w *warp) timerClock(length time.Duration) clockwork.Clock {
+	if length <= scheduler.DefaultLease {
+		return clockwork.NewRealClock()
+	}
+	return w.FakeClock
+}
+
+func (w *warp) After(length time.Duration) <-chan time.Time {
+	return w.timerClock(length).After(length)
+}
+
+func (w *warp) NewTimer(length time.Duration) clockwork.Timer {
+	return w.timerClock(length).NewTimer(length)
+}
+
+func (w *warp) AfterFunc(length time.Duration, run func()) clockwork.Timer {
+	return w.timerClock(length).AfterFunc(length, run)
 }
 
 func utc(text string) time.Time {
@@ -40,7 +63,14 @@ func utc(text string) time.Time {
 
 func (w *warp) start(definitions ...job.Definition) node {
 	w.Helper()
-	return w.cluster.start(scheduler.Config{Clock: w.FakeClock}, definitions...)
+	return w.startWith(scheduler.Config{}, definitions...)
+}
+
+// startWith gives the node a lease that no move of the clock can outlast.
+func (w *warp) startWith(cfg scheduler.Config, definitions ...job.Definition) node {
+	w.Helper()
+	cfg.Clock, cfg.Lease = w, 10*365*24*time.Hour
+	return w.cluster.start(cfg, definitions...)
 }
 
 // to moves the nodes' clocks and Redis's together, with no command in between.

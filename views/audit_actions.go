@@ -12,6 +12,7 @@ var auditActions = []worded{
 	{"job.run", phrase.New("Ran a job")},
 	{"job.delete", phrase.New("Deleted a job")},
 	{"job.undelete", phrase.New("Undeleted a job")},
+	{"job.rewind", phrase.New("Brought a job back from the future")},
 	{"job.declare", phrase.New("Declared a system job")},
 	{"job.import", phrase.New("Imported jobs")},
 	{"demo.add", phrase.New("Added the sample jobs")},

@@ -122,6 +122,9 @@ func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) 
 	case scheduler.StateDisabled:
 		return disabledBy(ctx, j)
 	case scheduler.StateHandlerMissing:
+		if j.Refusal != "" {
+			return t(ctx, "No live node has settings that let it run this job, so its due times are missed. One says: %s", j.Refusal)
+		}
 		return t(ctx, "No live node has the handler %s, so its due times are missed.", j.Handler)
 	case scheduler.StateFailing:
 		if failed, ok := latest(recent, scheduler.Failed); ok {

@@ -80,10 +80,8 @@ func (s *Schema) build(read []any) (any, error) {
 		}
 	}
 	params := target.Elem().Interface()
-	for _, check := range s.checks {
-		if err := check(params); err != nil {
-			return nil, refusal(err)
-		}
+	if err := s.check(params); err != nil {
+		return nil, err
 	}
 	return params, nil
 }

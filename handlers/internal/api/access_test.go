@@ -52,6 +52,7 @@ var leastRole = map[string]string{
 	"POST /jobs/{id}/undelete":                  "editor",
 	"POST /jobs/{id}/versions/{number}/restore": "editor",
 	"POST /jobs/{id}/reset-retries":             "editor",
+	"POST /jobs/{id}/rewind":                    "editor",
 	"GET /alert-channels":                       "admin",
 	"POST /alert-channels":                      "admin",
 	"GET /alert-channels/{id}":                  "admin",

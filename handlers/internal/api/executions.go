@@ -41,13 +41,14 @@ type Execution struct {
 
 // Attempt is one call of the handler.
 type Attempt struct {
-	Number     int    `json:"number"`
-	Status     string `json:"status" enum:"RUNNING,SUCCESS,RETRY,FAILED,CANCELLED,LOST"`
-	Node       string `json:"node"`
-	DurationMS int64  `json:"duration_ms"`
-	Error      string `json:"error"`
-	StartedAt  Time   `json:"started_at"`
-	FinishedAt Time   `json:"finished_at"`
+	Number        int    `json:"number"`
+	Status        string `json:"status" enum:"RUNNING,SUCCESS,RETRY,FAILED,CANCELLED,LOST"`
+	Node          string `json:"node"`
+	DurationMS    int64  `json:"duration_ms"`
+	Error         string `json:"error"`
+	LogIncomplete bool   `json:"log_incomplete,omitempty" doc:"The attempt ended before all of its log was stored. The rest follows if it can."`
+	StartedAt     Time   `json:"started_at"`
+	FinishedAt    Time   `json:"finished_at"`
 }
 
 func (p presenter) execution(e scheduler.Execution) Execution {
@@ -90,6 +91,9 @@ func serveExecution[In identified](s *server, op operation, call func(context.Co
 		usage, err := s.Agents.Usage(ctx, found)
 		execution := s.presenter(ctx).execution(found)
 		execution.Attempts, execution.Usage = each(found.Attempts, presentAttempt), presentUsage(usage)
+		for i := 0; i < len(execution.Attempts) && err == nil; i++ {
+			execution.Attempts[i].LogIncomplete, err = s.Scheduler.LogIncomplete(ctx, found.ID, execution.Attempts[i].Number)
+		}
 		return execution, err
 	}))
 }

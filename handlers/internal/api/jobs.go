@@ -27,20 +27,22 @@ type JobID struct {
 
 // JobStanding is the part of a job's JSON that comes after its definition.
 type JobStanding struct {
-	Version        int         `json:"version" required:"false" minimum:"0" maximum:"2147483647" doc:"PUT is refused if the job has been edited since this version. Without it, PUT replaces whatever is there."`
-	Enabled        bool        `json:"enabled" readOnly:"true"`
-	System         bool        `json:"system" readOnly:"true"`
-	State          string      `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, finished and enabled."`
-	Secrets        []string    `json:"secrets" readOnly:"true" doc:"The names of the secret params that are set."`
-	Words          string      `json:"schedule_description" readOnly:"true"`
-	NextDueAt      Time        `json:"next_due_at" readOnly:"true"`
-	DisabledBy     string      `json:"disabled_by" readOnly:"true"`
-	DisabledReason string      `json:"disabled_reason" readOnly:"true"`
-	DisabledUntil  Time        `json:"disabled_until" readOnly:"true"`
-	CreatedAt      Time        `json:"created_at" readOnly:"true"`
-	UpdatedAt      Time        `json:"updated_at" readOnly:"true"`
-	ReadOnlyReason string      `json:"read_only_reason" readOnly:"true" doc:"Empty unless a newer version of Belfry stored the job. This node then shows the fields that it knows, and refuses to run or change it."`
-	InCode         *Definition `json:"in_code,omitempty" readOnly:"true" doc:"A system job as its code has it. Present only while a person's retry settings replace the code's."`
+	Version           int         `json:"version" required:"false" minimum:"0" maximum:"2147483647" doc:"PUT is refused if the job has been edited since this version. Without it, PUT replaces whatever is there."`
+	Enabled           bool        `json:"enabled" readOnly:"true"`
+	System            bool        `json:"system" readOnly:"true"`
+	State             string      `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, finished and enabled."`
+	Secrets           []string    `json:"secrets" readOnly:"true" doc:"The names of the secret params that are set."`
+	Words             string      `json:"schedule_description" readOnly:"true"`
+	NextDueAt         Time        `json:"next_due_at" readOnly:"true"`
+	Refusal           string      `json:"refusal,omitempty" readOnly:"true" doc:"Why a node that has the handler may not run the job, if no live node may."`
+	SettledAheadUntil Time        `json:"settled_ahead_until" readOnly:"true" doc:"Set if a clock that was ahead has settled due times up to then."`
+	DisabledBy        string      `json:"disabled_by" readOnly:"true"`
+	DisabledReason    string      `json:"disabled_reason" readOnly:"true"`
+	DisabledUntil     Time        `json:"disabled_until" readOnly:"true"`
+	CreatedAt         Time        `json:"created_at" readOnly:"true"`
+	UpdatedAt         Time        `json:"updated_at" readOnly:"true"`
+	ReadOnlyReason    string      `json:"read_only_reason" readOnly:"true" doc:"Empty unless a newer version of Belfry stored the job. This node then shows the fields that it knows, and refuses to run or change it."`
+	InCode            *Definition `json:"in_code,omitempty" readOnly:"true" doc:"A system job as its code has it. Present only while a person's retry settings replace the code's."`
 }
 
 // MarshalJSON puts the definition's fields among the job's own.
@@ -70,6 +72,7 @@ func (p presenter) job(j scheduler.Job) Job {
 	standing := JobStanding{
 		Version: j.Version, Enabled: j.Enabled, System: j.System, State: string(j.State), Secrets: append([]string{}, j.Secrets...),
 		NextDueAt: Time{j.NextDueAt}, ReadOnlyReason: readOnlyReason(j.Newer),
+		Refusal: j.Refusal, SettledAheadUntil: Time{j.SettledAheadUntil},
 		DisabledBy: j.DisabledBy, DisabledReason: j.DisabledReason, DisabledUntil: Time{j.DisabledUntil},
 		CreatedAt: Time{j.CreatedAt}, UpdatedAt: Time{j.UpdatedAt},
 	}
@@ -101,6 +104,7 @@ func (s *server) jobOperations() {
 	serveDelete(s, operation{"deleteJob", "DELETE /jobs/{id}", "Delete a job, and keep its history", rbac.JobRemove, http.StatusNoContent}, s.Scheduler.DeleteJob)
 	serveJob(s, operation{"undeleteJob", "POST /jobs/{id}/undelete", "Bring a deleted job back, disabled", rbac.JobAdd, http.StatusOK}, idOnly(s.Scheduler.UndeleteJob))
 	serveJob(s, operation{"resetRetries", "POST /jobs/{id}/reset-retries", "Have a system job's retry settings follow its code again", rbac.JobEdit, http.StatusOK}, idOnly(s.Scheduler.ResetRetries))
+	serveJob(s, operation{"rewindJob", "POST /jobs/{id}/rewind", "Bring back a job that is settled ahead of the clock", rbac.JobEdit, http.StatusOK}, idOnly(s.Scheduler.RewindJob))
 	serveJob(s, operation{"enableJob", "POST /jobs/{id}/enable", "Enable a job", rbac.JobChangeStatus, http.StatusOK}, idOnly(s.Scheduler.EnableJob))
 	serveJob(s, operation{"disableJob", "POST /jobs/{id}/disable", "Disable a job", rbac.JobChangeStatus, http.StatusOK}, s.disableJob)
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/belfry/belfry/handlers"
+	"github.com/belfry/belfry/internal/base/faultlog"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
@@ -74,7 +75,7 @@ func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node
 // Wire is Open for stores that are open already, which the nodes of a test share. With no
 // OnSetupLink, no link is made.
 func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ...job.Definition) (n *Node, err error) {
-	cfg.Log = cmp.Or(cfg.Log, slog.Default())
+	cfg.Log = faultlog.Wrap(cmp.Or(cfg.Log, slog.Default()))
 	cfg.Scheduler.Log, cfg.Scheduler.Version = cfg.Log, Version()
 	n = &Node{Stores: opened, cfg: cfg}
 	if n.Scheduler, n.Agents, err = agent.NewScheduler(opened, cfg.Scheduler, definitions...); err != nil {

@@ -134,7 +134,7 @@ func (b *bench) burst() {
 	time.Sleep(time.Until(due))
 	before := in.cpu()
 	time.Sleep(stragglers)
-	for in.number("SELECT COUNT(*) FROM belfry_marks WHERE next_due_at <= ?", due.UnixMilli())+in.number("SELECT COUNT(*) FROM belfry_assignments") > 0 {
+	for in.number("SELECT COUNT(*) FROM belfry_marks WHERE next_due_at <= ?", due.UnixMilli())+in.number("SELECT COUNT(*) FROM belfry_queue") > 0 {
 		time.Sleep(time.Second)
 	}
 	t := in.examine("bench", due, due.Add(time.Second), jobs)

@@ -154,7 +154,7 @@ func (in *installation) erasing(count int) {
 	}
 	measure("Pruning", func() {
 		browser.post(fmt.Sprintf("/jobs/%d/run", prune), nil)
-		for in.number("SELECT COUNT(*) FROM belfry_assignments WHERE job_id = ?", prune) > 0 {
+		for in.number("SELECT COUNT(*) FROM belfry_queue WHERE job_id = ?", prune) > 0 {
 			time.Sleep(100 * time.Millisecond)
 		}
 	})

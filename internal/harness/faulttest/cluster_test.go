@@ -36,8 +36,8 @@ type cluster struct {
 	redis   testserver.Redis
 	dsn     string
 	witness *witness
-	// sentinelURL, if set, is how everything reaches Redis.
-	sentinelURL string
+	// otherRedisURL, if set, is how everything reaches Redis, past every wire.
+	otherRedisURL string
 	// desk reads and changes jobs as the command line does, past every wire.
 	desk func() *scheduler.Scheduler
 
@@ -79,8 +79,8 @@ func clusterOn(t *testing.T, sql func() testserver.MySQL) *cluster {
 }
 
 func (c *cluster) redisURL(address string) string {
-	if c.sentinelURL != "" {
-		return c.sentinelURL
+	if c.otherRedisURL != "" {
+		return c.otherRedisURL
 	}
 	return "redis://" + address + "/0"
 }

@@ -141,8 +141,8 @@ func TestLostRepliesRunEachDueTimeOnce(t *testing.T) {
 	}{
 		"to a claim":          {true, &interruption{on: "belfry:claims", deliver: true}},
 		"to an insert":        {false, &interruption{after: "INSERT INTO belfry_executions", on: "COMMIT", deliver: true}},
-		"to an outcome":       {false, &interruption{after: "DELETE belfry_assignments", on: "COMMIT", deliver: true}},
-		"the outcome is lost": {false, &interruption{after: "DELETE belfry_assignments", on: "COMMIT"}},
+		"to an outcome":       {false, &interruption{after: "DELETE belfry_queue", on: "COMMIT", deliver: true}},
+		"the outcome is lost": {false, &interruption{after: "DELETE belfry_queue", on: "COMMIT"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
@@ -194,7 +194,7 @@ func TestSentinelFailover(t *testing.T) {
 	client := redis.NewClient(&redis.Options{Addr: replica.Addr})
 	defer client.Close()
 	c.eventually("the replica is in step", func() bool { return strings.Contains(client.Info(c.ctx, "replication").Val(), "master_link_status:up") })
-	c.sentinelURL = "redis://" + testserver.StartSentinel(t, c.redis, "sentinel known-replica belfry 127.0.0.1 "+replica.Port()).Addr + "/0?master_name=belfry"
+	c.otherRedisURL = "redis://" + testserver.StartSentinel(t, c.redis, "sentinel known-replica belfry 127.0.0.1 "+replica.Port()).Addr + "/0?master_name=belfry"
 	long := c.runOn(c.start("a", "b")[0], "long")
 	tickers := c.tickers()
 	c.redis.Kill()

@@ -20,8 +20,8 @@ type Claim struct {
 const (
 	// writeTime is how long a claim has to reach SQL before another node may rescue it.
 	writeTime = time.Second
-	// Hold is how long a claim that has not reached SQL keeps its due time from being missed.
-	Hold = time.Minute
+	// ClaimLife is how long a claim that has not reached SQL keeps its due time from being missed.
+	ClaimLife = time.Minute
 )
 
 // The hash has each job's latest claim: "due state node won rescued", the last 0 if it never was.
@@ -68,11 +68,11 @@ for i = 1, count do
   elseif claimed and node ~= me and math.abs(now - math.max(tonumber(due), tonumber(rescued))) < %d then
     reply[i + 1] = 'lost'
   else
-    if not (claimed and state == 'PENDING' and now - tonumber(won) < %d) then won = stamp end
+    if not (claimed and state == 'PENDING' and math.abs(now - tonumber(won)) < %d) then won = stamp end
     write(i, (claimed and last or due) .. ' PENDING ' .. me .. ' ' .. won .. ' ' .. stamp)
     reply[i + 1] = won
   end
-end`, writeTime.Milliseconds(), Hold.Milliseconds()) + claimEpilogue)
+end`, writeTime.Milliseconds(), ClaimLife.Milliseconds()) + claimEpilogue)
 
 // Any node completes a claim, since its execution may have been taken over.
 var completeScript = script(claimPrelude + `
@@ -174,7 +174,7 @@ func (c *Client) Unclaimed(ctx context.Context, marks []store.Mark, roll Roll) (
 		text, _ := held[i].(string)
 		claim := strings.Fields(text)
 		pending := len(claim) == 5 && claim[1] == "PENDING" && number(claim[0]) >= mark.NextDueAt &&
-			roll.Has(claim[2]) && c.clock.Millis()-number(claim[3]) < Hold.Milliseconds()
+			roll.Has(claim[2]) && c.clock.Since(time.UnixMilli(number(claim[3]))).Abs() < ClaimLife
 		if !pending {
 			unclaimed = append(unclaimed, mark)
 		}

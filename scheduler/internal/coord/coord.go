@@ -43,13 +43,13 @@ return reply`)
 
 // run runs a script, sets the clock by it, and returns the rest of its reply.
 func (c *Client) run(ctx context.Context, s *redis.Script, key string, args ...any) (now int64, reply []string, err error) {
-	sent := c.clock.local.Now()
+	askedAt := c.clock.Uptime()
 	reply, err = s.Run(ctx, c.stores.Redis, []string{c.stores.Key(key)}, args...).StringSlice()
 	if err != nil {
 		return 0, nil, fmt.Errorf("redis: %w", err)
 	}
 	micros := number(reply[0])
-	c.clock.observe(micros, sent)
+	c.clock.observeRedis(micros, askedAt)
 	return micros / 1000, reply[1:], nil
 }
 

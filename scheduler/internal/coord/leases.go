@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// One lease covers every claim of a node, so renewing them all is one call.
+// One lease covers every claim of a node, so renewing them all is one call. A lease from the future,
+// left by a clock that has stepped back, is void.
 var renewScript = script(`
 redis.call('HSET', KEYS[1], ARGV[1], stamp .. ' ' .. ARGV[2])
 redis.call('HSETNX', KEYS[1], 'since', stamp)
@@ -16,7 +17,7 @@ for i = 1, #leases, 2 do
   local renewed, length = string.match(leases[i + 1], '(%d+) (%d+)')
   if leases[i] == 'since' then
     reply[2] = leases[i + 1]
-  elseif tonumber(renewed) + tonumber(length) > now then
+  elseif math.abs(now - tonumber(renewed)) < tonumber(length) then
     reply[#reply + 1] = leases[i]
   else
     redis.call('HDEL', KEYS[1], leases[i])

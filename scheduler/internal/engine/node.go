@@ -2,35 +2,25 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
+	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jonboulle/clockwork"
-	"golang.org/x/sync/semaphore"
 
+	"github.com/belfry/belfry/internal/base/faultlog"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/internal/catalog"
+	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/coord"
+	"github.com/belfry/belfry/scheduler/internal/firing"
 	"github.com/belfry/belfry/scheduler/internal/loop"
 	"github.com/belfry/belfry/scheduler/internal/meter"
+	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
-	"github.com/belfry/belfry/scheduler/internal/store"
-	"github.com/belfry/belfry/scheduler/internal/timers"
-)
-
-// The topics of notices. Each only tells nodes to look in SQL sooner than they would have.
-const (
-	TopicJobs  = "jobs"  // A job has changed.
-	TopicWork  = "work"  // An execution was assigned, freed or cancelled.
-	TopicNodes = "nodes" // A node has joined, left or been drained.
-	TopicLogs  = "logs"  // The executions named, with commas between, have new lines or have moved on.
+	"github.com/belfry/belfry/scheduler/internal/running"
+	"github.com/belfry/belfry/scheduler/job"
 )
 
 // Config has no defaults: package scheduler fills them in.
@@ -47,83 +37,55 @@ type Config struct {
 	// Declared holds this code's system jobs by their needs, and Declare makes some the stored ones.
 	Declared map[string]*catalog.Declared
 	Declare  func(ctx context.Context, needs []string) error
-	// Chores are further housekeeping for the leader, by name.
-	Chores map[string]func(context.Context) error
 }
 
-// Node is this process. One that never runs can still read the cluster and close schedules.
+// Node is the parts of this process. One that never runs can still look at the cluster and change jobs.
 type Node struct {
-	Config
-	ID    string
-	Store *store.Store
-	Time  *coord.Clock
-	Coord *coord.Client
-	IDs   store.IDs
-	Meter *meter.Meter
+	Cluster *cluster.Membership
+	Catalog *catalog.Catalog
+	Queue   *queue.Queue
+	Firer   *firing.Firer
+	Runner  *running.Runner
+	Meter   *meter.Meter
 
-	stores    *stores.Stores
-	abilities map[string]string
-	needs     []string
-	startedAt atomic.Int64
-	ready     chan struct{}
-	staying   context.Context // Ends when the node begins to leave.
-	leave     context.CancelFunc
-
-	sql, redis *link
-	lease      lease
-	troubles   troubles
-	roll       atomic.Pointer[coord.Roll]
-	rivals     atomic.Pointer[rivals]
-	drained    atomic.Bool
-
-	catalog   jobCache
-	Schedules catalog.Schedules
-	timers    *timers.Timers
-	bids      *loop.Inbox[bid]
-	intake    *intake
-	writes    *loop.Inbox[*write]
-	logs      *runlog.Writer
-	overruns  *loop.Inbox[store.Incident]
-	completed *loop.Inbox[coord.Claim]
-	moved     *loop.Inbox[store.ID] // Executions whose readers are to be woken.
-
-	slots      *semaphore.Weighted
-	running    atomic.Int64
-	carried    carried
-	lastPolicy atomic.Pointer[readPolicy]
-
-	jobsChanged, workChanged, nodesChanged loop.Signal
+	cfg    Config
+	clock  *coord.Clock
+	chores map[string]func(context.Context) error
+	ready  chan struct{}
 }
 
-// New returns a node with a new identity, whatever its name.
+// New wires a node to the stores' connections that are kept for the engine.
 func New(st *stores.Stores, cfg Config) *Node {
-	n := &Node{
-		Config: cfg, ID: rand.Text(), Store: store.New(st), Time: coord.NewClock(cfg.Clock), stores: st,
-		abilities: map[string]string{}, ready: make(chan struct{}), moved: loop.NewInbox[store.ID](),
-		bids: loop.NewInbox[bid](), intake: newIntake(), writes: loop.NewInbox[*write](),
-		completed: loop.NewInbox[coord.Claim](), slots: semaphore.NewWeighted(int64(cfg.Concurrency)),
-		jobsChanged: loop.NewSignal(), workChanged: loop.NewSignal(), nodesChanged: loop.NewSignal(),
+	n := &Node{cfg: cfg, clock: coord.NewClock(cfg.Clock), Meter: meter.New(cfg.Registry.Handlers()), ready: make(chan struct{})}
+	n.Catalog = catalog.New(cfg.Registry, cfg.Declared, st.Sealer, cfg.ReadOnly)
+	n.Queue = queue.New(n.clock, n.Catalog)
+	n.Cluster = cluster.New(st.ForEngine(), n.clock, cluster.Config{
+		Name: cfg.Name, Version: cfg.Version, Lease: cfg.Lease, Window: cfg.Window, Concurrency: cfg.Concurrency, ManualRuns: cfg.ManualRuns,
+		ReadOnly: cfg.ReadOnly, Abilities: n.Catalog.Abilities, Handlers: cfg.Handlers, Log: cfg.Log,
+		Load:      func() (running, waiting int) { return n.Runner.Running(), n.Runner.Waiting() },
+		LeaseLost: n.stopHandlers,
+	})
+	n.Cluster.Store.Stored = n.Meter.Settled
+	n.Runner = running.New(running.Config{
+		Cluster: n.Cluster, Catalog: n.Catalog, Queue: n.Queue, Meter: n.Meter, Log: cfg.Log, Concurrency: cfg.Concurrency,
+		Logs: runlog.NewWriter(runlog.WriterConfig{Clock: n.clock, Log: cfg.Log, Transact: n.Cluster.Transact, Stored: n.Cluster.Notices.Moved}),
+	})
+	n.Firer = firing.New(firing.Config{
+		Cluster: n.Cluster, Catalog: n.Catalog, Queue: n.Queue, Runner: n.Runner, Window: cfg.Window, Log: cfg.Log, Declare: cfg.Declare,
+	})
+	n.Runner.Firer = n.Firer
+	n.chores = map[string]func(context.Context) error{
+		"recording missed due times":  n.Firer.Sweep,
+		"taking over from dead nodes": n.Runner.TakeOver,
+		"noting slow executions":      n.Runner.ReportSlow,
 	}
-	n.Meter, n.overruns = meter.New(cfg.Registry.Handlers()), loop.NewInbox[store.Incident]()
-	n.logs = runlog.NewWriter(runlog.WriterConfig{Clock: clockwork.NewRealClock(), Log: cfg.Log, Transact: n.transact, Stored: n.moved.Push})
-	n.Store.Stored = n.Meter.Settled
-	n.staying, n.leave = context.WithCancel(context.Background())
-	n.Coord = coord.New(st, n.Time, n.ID)
-	n.sql, n.redis = newLink(store.DatabaseDown), newLink(store.RedisDown)
-	n.roll.Store(&coord.Roll{})
-	n.rivals.Store(&rivals{})
-	if !cfg.ReadOnly {
-		for _, handler := range cfg.Registry.Handlers() {
-			for _, key := range append([]string{handler.Key}, handler.Formerly...) {
-				n.abilities[key] = ""
-			}
-		}
-		for need, declared := range cfg.Declared {
-			n.abilities[need] = declared.Digest
-		}
-	}
-	n.needs = slices.Sorted(maps.Keys(n.abilities))
 	return n
+}
+
+func (n *Node) stopHandlers() {
+	if n.Runner.CancelAll(job.ErrLeaseLost) > 0 {
+		n.cfg.Log.Error("the lease could not be renewed in either store, so running handlers are cancelled")
+	}
 }
 
 // Ready is closed once the node has joined and holds its timers.
@@ -131,97 +93,69 @@ func (n *Node) Ready() <-chan struct{} { return n.ready }
 
 // Run joins the cluster, works until ctx ends, and leaves in good order.
 func (n *Node) Run(ctx context.Context) error {
-	// Heartbeats and writes outlive ctx: work goes on through the grace time.
-	life := newLoops(context.WithoutCancel(ctx))
-	defer life.stop()
-	for topic, signal := range n.signals() {
-		defer n.stores.Notices.Subscribe(topic, func(string) { signal.Raise() })()
+	if err := n.Cluster.Join(ctx); err != nil {
+		return fmt.Errorf("joining the cluster: %w", faultlog.Cause(err))
 	}
-	if err := n.join(ctx); err != nil {
-		return err
-	}
-	life.start(n.beatRedis, n.beatSQL, n.watchForPauses)
+	// Heartbeats and writes outlive ctx, since work goes on through the grace time.
+	life := loop.NewGroup(context.WithoutCancel(ctx))
+	life.Start(n.Cluster.Run)
 	var err error
-	if n.ReadOnly {
-		close(n.ready)
-		<-ctx.Done()
-		n.leave()
+	if n.cfg.ReadOnly {
+		n.serveUntil(ctx)
 	} else {
-		life.start(n.record, n.logs.Run, n.wakeReaders, n.completeClaims, n.placeBids, n.storeOverruns)
-		err = n.work(ctx, life.ctx)
+		err = n.work(ctx, life)
 	}
-	life.stop()
-	n.depart(context.WithoutCancel(ctx))
-	return err
-}
-
-func (n *Node) work(ctx, life context.Context) error {
-	var err error
-	if n.timers, err = timers.New(n.Time, n.claim); err != nil {
-		return err
+	left := n.Runner.Unfinished()
+	life.Stop()
+	if left > 0 {
+		// The leases are left to lapse, since a job's lock must outlast a handler that is still running.
+		n.cfg.Log.Warn("leaving executions that could not be handed over: another node takes them when the lease ends", "executions", left)
+	} else {
+		n.Cluster.Depart(context.WithoutCancel(ctx))
 	}
-	stopTimers := sync.OnceFunc(func() { n.report("stopping timers", n.timers.Stop()) })
-	defer stopTimers()
-	if err := n.Declare(ctx, slices.Sorted(maps.Keys(n.Declared))); err != nil {
-		return ignoreIfEnded(ctx, err)
-	}
-	admitting, firing := newLoops(life), newLoops(ctx)
-	admitting.start(func(ctx context.Context) { n.admit(ctx, life) })
-	if err = n.syncJobs(ctx); err == nil {
-		firing.start(n.followJobs, n.rescueOverdue, n.keepHouse)
-		close(n.ready)
-		n.nodesChanged.Raise()
-		<-ctx.Done()
-	}
-
-	n.leave()
-	n.nodesChanged.Raise()
-	firing.stop()
-	stopTimers()
-	n.drain(admitting)
-	return ignoreIfEnded(ctx, err)
-}
-
-func ignoreIfEnded(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
+		n.Cluster.Report("starting", err) // The node was asked to stop before it was ready.
 		return nil
 	}
 	return err
 }
 
-// Notify tells every node, and this one even if Redis is down, to look at SQL.
-func (n *Node) Notify(ctx context.Context, topic string) {
-	n.signals()[topic].Raise()
-	if n.redis.isUp() {
-		n.stores.Notices.Publish(ctx, topic, "")
+func (n *Node) serveUntil(ctx context.Context) {
+	n.Cluster.BeginServing()
+	close(n.ready)
+	<-ctx.Done()
+	n.Cluster.BeginLeaving()
+}
+
+func (n *Node) work(ctx context.Context, life *loop.Group) error {
+	n.Runner.Start(life)
+	settling, timers := loop.NewGroup(life.Context()), loop.NewGroup(ctx)
+	n.Firer.StartSettling(settling)
+	err := n.Firer.StartTimers(timers)
+	if err == nil {
+		timers.Start(n.lead)
+		n.serveUntil(ctx)
+	}
+	n.Cluster.BeginLeaving()
+	n.Cluster.Notices.Holds.Raise() // Manual runs that have not begun go to the other nodes.
+	timers.Stop()
+
+	n.waitUntil(n.cfg.Grace, func() bool { return n.Firer.Idle() && n.Runner.Unfinished() == 0 })
+	settling.Stop()
+	n.waitUntil(handOverTime, func() bool { return n.Runner.CancelAll(job.ErrShutdown) == 0 && n.Runner.Unfinished() == 0 })
+	return err
+}
+
+// handOverTime is how long cancelled handlers get to return, and their endings to be stored.
+const handOverTime = 3 * time.Second
+
+func (n *Node) waitUntil(longest time.Duration, done func() bool) {
+	deadline := n.clock.After(longest)
+	for !done() {
+		select {
+		case <-deadline:
+			return
+		case <-n.clock.After(10 * time.Millisecond):
+		}
 	}
 }
-
-// report logs an error from background work. An outage is logged once, by its link, and not here.
-func (n *Node) report(doing string, err error) {
-	if err != nil && !errors.Is(err, context.Canceled) && n.sql.isUp() && n.redis.isUp() && !n.isLeaving() {
-		n.Log.Warn(doing+" failed", "error", err)
-	}
-}
-
-func (n *Node) isLeaving() bool { return n.staying.Err() != nil }
-
-func (n *Node) signals() map[string]loop.Signal {
-	return map[string]loop.Signal{TopicJobs: n.jobsChanged, TopicWork: n.workChanged, TopicNodes: n.nodesChanged}
-}
-
-// Serving reports whether the node is ready and not leaving.
-func (n *Node) Serving() bool {
-	select {
-	case <-n.ready:
-		return !n.isLeaving()
-	default:
-		return false
-	}
-}
-
-// Joined reports whether Run has begun, and so keeps the clock set.
-func (n *Node) Joined() bool { return n.startedAt.Load() != 0 }
-
-// Drained reports whether the node has been told to take no new work.
-func (n *Node) Drained() bool { return n.drained.Load() }

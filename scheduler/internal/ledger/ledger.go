@@ -21,54 +21,53 @@ const (
 	Close
 )
 
-// Holder is an unfinished execution of the job.
-type Holder struct {
+// Blocker is an unfinished execution of a job that forbids overlap.
+type Blocker struct {
 	ID store.ID
-	// Lateness is how late it started. The next due time waits as long before it is skipped, so
-	// that Belfry's own delays do not count as the job overlapping itself. It waits half a window at
-	// most, or it would be missed first.
-	Lateness int64
-	// Ending is set when its handler has returned and only the outcome's write is left.
-	Ending bool
+	// OverlapsThrough is the last instant at which it is known that it would have been unfinished even
+	// if Belfry had started it on time. A due time up to then is skipped. A later one is held up only by
+	// Belfry's own delay so far, and therefore waits. It is 0 for an execution that has not started.
+	OverlapsThrough int64
 }
 
 // Situation is all that a decision depends on.
 type Situation struct {
-	Mode      Mode
-	Schedule  *schedule.Schedule
-	Exclusive bool
-	FireOnce  bool
-	Mark      store.Mark
-	Holder    *Holder
-	Now       int64
-	Window    int64 // How long a due time can be claimed.
-	ClaimedAt int64 // The due times that were claimable then stay so, however long the claim waited.
-	Stray     int64 // A due time of the older schedule in the claiming node's own code.
-	Room      int   // How many executions may be added.
-	Why       Why
+	Mode           Mode
+	Schedule       *schedule.Schedule
+	ForbidsOverlap bool
+	CatchesUp      bool  // The latest missed due time is run late.
+	LateLimit      int64 // How late that may be, or 0 for no limit.
+	Mark           store.Mark
+	Blocker        *Blocker
+	Now            int64
+	Window         int64 // How long a due time can be claimed.
+	ClaimedAt      int64 // The due times that were claimable then stay so, however long the claim waited.
+	OldScheduleDue int64 // A due time of the older schedule in the claiming node's own code.
+	Room           int   // How many executions may be added.
+	Why            Why
 }
 
 // Why gives the reason that a due time was missed, and the last instant that has the same one.
 type Why func(due int64) (reason store.Reason, through int64)
 
-// Entry is one row of history to be: an execution to run (QUEUED), or a gap.
-type Entry struct {
+// Decision is one row of history to be: an execution to run (QUEUED), or a gap.
+type Decision struct {
 	Status      store.Status
 	Reason      store.Reason
 	First, Last int64
 	Count       int64
 	CatchUp     bool
-	Blocker     store.ID
+	BlockerID   store.ID
 }
 
 // Plan is the decision.
 type Plan struct {
-	Entries []Entry
-	Mark    store.Mark
-	// Waits is set when a due time is left for the claimant to come back to.
-	Waits bool
-	// Paces is set when a fixed delay now counts from the holder's finish.
-	Paces bool
+	Decisions []Decision
+	Mark      store.Mark
+	// ComeBackAt is when the claimant should look again at a due time that has to wait, or 0.
+	ComeBackAt int64
+	// BlockerSetsNextDue is set when a fixed delay now counts from the blocker's finish.
+	BlockerSetsNextDue bool
 }
 
 type planner struct {
@@ -78,9 +77,10 @@ type planner struct {
 
 // Settle decides every due time that can be decided now, in order.
 func Settle(s Situation) Plan {
+	s.ClaimedAt = min(s.ClaimedAt, s.Now) // Redis's clock may have been ahead when it stamped the claim.
 	p := planner{Situation: s, Plan: Plan{Mark: s.Mark}}
-	if !s.Exclusive {
-		p.Holder = nil
+	if !s.ForbidsOverlap {
+		p.Blocker = nil
 	}
 	if s.Schedule.Spec().Kind == schedule.Delay {
 		p.settleDelay()
@@ -94,22 +94,21 @@ func (p *planner) settleSeries() {
 	mark := &p.Plan.Mark
 	for {
 		p.expire()
+		p.catchUp()
 		if p.Mode == Sweep {
 			return
 		}
-		p.catchUp()
 		due := mark.NextDueAt
 		if due > p.Now {
 			break
 		}
 		if !p.offer(due) {
-			p.Waits = true
 			return
 		}
 		mark.NextDueAt = Next(p.Schedule, due)
 	}
-	if p.Stray > mark.LastDueAt && p.Stray <= p.Now && p.Stray >= p.ClaimedAt-p.Window {
-		p.Waits = !p.offer(p.Stray)
+	if p.OldScheduleDue > mark.LastDueAt && p.OldScheduleDue <= p.Now && p.OldScheduleDue >= p.ClaimedAt-p.Window {
+		p.offer(p.OldScheduleDue)
 	}
 }
 
@@ -125,64 +124,108 @@ func (p *planner) expire() {
 		if first >= limit {
 			return
 		}
-		// A due time that had come when the previous one was admitted was left waiting on purpose.
-		// It gets a second window, and is no outage to catch up on.
-		waited := Previous(p.Schedule, limit) <= p.Situation.Mark.AdmittedAt
-		if waited {
-			if limit -= p.Window; first >= limit {
-				return
-			}
+		// A due time that had already come when the one before it became an execution was left waiting
+		// for that execution. It gets a second window, and it is no outage to catch up on.
+		wasLeftWaiting := Previous(p.Schedule, limit) <= p.Situation.Mark.AdmittedAt
+		if wasLeftWaiting {
+			limit -= p.Window
+		}
+		if first >= limit {
+			return
 		}
 		last := max(first, Previous(p.Schedule, limit))
 		switch {
-		case waited && p.Holder != nil:
+		case wasLeftWaiting && p.overlaps(first):
+			last = min(last, max(first, Previous(p.Schedule, p.Blocker.OverlapsThrough+1)))
 			p.gap(store.Skipped, store.Overlap, first, last)
-		case p.FireOnce && !waited:
+		case wasLeftWaiting:
+			p.miss(first, last, store.Overloaded)
+		case p.CatchesUp && !p.tooLate(last):
 			p.dropCatchUp()
 			if first < last {
-				p.miss(first, max(first, Previous(p.Schedule, last)))
+				p.miss(first, max(first, Previous(p.Schedule, last)), p.ownDelay())
 			}
-			mark.CatchUpAt, mark.LastDueAt = last, max(mark.LastDueAt, last)
+			p.keepForCatchUp(last)
 		default:
-			p.miss(first, last)
+			p.dropCatchUp()
+			p.miss(first, last, p.ownDelay())
 		}
 		mark.NextDueAt = Next(p.Schedule, last)
 	}
 }
 
+func (p *planner) overlaps(due int64) bool {
+	return p.Blocker != nil && due <= p.Blocker.OverlapsThrough
+}
+
+// ownDelay is the reason for a missed due time that no trouble of any node explains. It is overload
+// if the job's earlier executions are themselves waiting or late.
+func (p *planner) ownDelay() store.Reason {
+	if p.Blocker != nil && !p.overlaps(p.Now-p.Window/5) || p.Mode == Claim && p.Room <= 0 {
+		return store.Overloaded
+	}
+	return store.Unknown
+}
+
+func (p *planner) tooLate(due int64) bool { return p.LateLimit > 0 && p.Now > due+p.LateLimit }
+
+func (p *planner) keepForCatchUp(due int64) {
+	mark := &p.Plan.Mark
+	mark.CatchUpAt, mark.LastDueAt = due, max(mark.LastDueAt, due)
+}
+
+// catchUp runs the missed due time that the mark keeps, gives it up, or leaves it for later.
 func (p *planner) catchUp() {
 	mark := &p.Plan.Mark
 	switch {
 	case mark.CatchUpAt == 0:
-	case p.Mode == Close:
+	case p.Mode == Close || p.tooLate(mark.CatchUpAt):
 		p.dropCatchUp()
-	case p.Holder == nil && p.Room > 0:
+	case p.Mode == Claim && p.Blocker == nil && p.Room > 0:
 		p.run(mark.CatchUpAt, true)
 		mark.CatchUpAt = 0
+	}
+	mark.CatchUpUntil = 0
+	if mark.CatchUpAt != 0 && p.LateLimit > 0 {
+		mark.CatchUpUntil = mark.CatchUpAt + p.LateLimit
 	}
 }
 
 func (p *planner) dropCatchUp() {
 	if due := p.Plan.Mark.CatchUpAt; due != 0 {
-		p.miss(due, due)
+		p.miss(due, due, p.ownDelay())
 		p.Plan.Mark.CatchUpAt = 0
 	}
 }
 
-// offer runs or skips a claimable due time, or reports that it has to wait.
-func (p *planner) offer(due int64) bool {
+// offer runs or skips a claimable due time, or else reports that it has to wait.
+func (p *planner) offer(due int64) (settled bool) {
 	switch {
-	case p.Room > 0 && p.Holder == nil:
+	case p.Room > 0 && p.Blocker == nil:
 		p.run(due, false)
-	case p.Holder != nil && (p.Mode == Close || !p.Holder.Ending && p.Now >= due+min(p.Holder.Lateness, p.Window/2)):
+	case p.overlaps(due), p.Mode == Close && p.Blocker != nil && p.Now-due < p.Window/5:
 		p.gap(store.Skipped, store.Overlap, due, due)
 	case p.Mode == Close:
-		p.miss(due, due)
+		p.miss(due, due, p.ownDelay())
 	default:
+		p.waitFor(due)
 		return false
 	}
 	return true
 }
+
+// waitFor asks the claimant to come back: less often the longer the due time has waited, and at the
+// moment when a blocker that is still running would be known to overlap it.
+func (p *planner) waitFor(due int64) {
+	wait := min(max((p.Now-due)/2, p.Window/50), p.Window/5)
+	if p.Blocker != nil {
+		wait = min(wait, due-p.Blocker.OverlapsThrough)
+	}
+	p.ComeBackAt = p.Now + max(wait, shortestWait)
+}
+
+// shortestWait keeps a claimant from spinning behind a blocker whose handler returned just in time.
+const shortestWait = 5
 
 // settleDelay has one due time at a time: the next is set when its execution finishes.
 func (p *planner) settleDelay() {
@@ -190,37 +233,38 @@ func (p *planner) settleDelay() {
 	due := mark.NextDueAt
 	switch {
 	case due > p.Now:
-	case p.Holder != nil:
-		mark.NextDueAt, p.Paces = store.Never, true
+	case p.Blocker != nil:
+		mark.NextDueAt, p.BlockerSetsNextDue = store.Never, true
 	case p.Mode == Sweep:
 		// An overdue delay is not missed, it runs at once. Only with no handler to run it do its
 		// due times go by, and then the latest is kept for the node that brings the handler.
 		every := p.Schedule.Spec().Every.Milliseconds()
 		if reason, _ := p.Why(p.Now - p.Window); reason == store.HandlerMissing && p.Now-p.Window-due >= every {
 			passed := (p.Now - p.Window - due) / every
-			p.add(Entry{Status: store.Missed, Reason: reason, First: due, Last: due + (passed-1)*every, Count: passed})
+			p.add(Decision{Status: store.Missed, Reason: reason, First: due, Last: due + (passed-1)*every, Count: passed})
 			mark.NextDueAt = due + passed*every
 		}
 	case p.offer(due):
 		mark.NextDueAt = store.Never
-	default:
-		p.Waits = true
 	}
 }
 
 func (p *planner) run(due int64, catchUp bool) {
-	p.add(Entry{Status: store.Queued, First: due, Last: due, Count: 1, CatchUp: catchUp})
+	p.add(Decision{Status: store.Queued, First: due, Last: due, Count: 1, CatchUp: catchUp})
 	p.Room--
 	p.Plan.Mark.AdmittedAt = p.Now
-	if p.Exclusive {
-		p.Holder = &Holder{Lateness: p.Now - due}
+	if p.ForbidsOverlap {
+		p.Blocker = &Blocker{}
 	}
 }
 
-// miss splits a range wherever its reason changes.
-func (p *planner) miss(first, last int64) {
+// miss splits a range wherever its reason changes. Where the nodes' troubles give none, it has the other reason.
+func (p *planner) miss(first, last int64, otherwise store.Reason) {
 	for first <= last {
 		reason, through := p.Why(first)
+		if reason == store.Unknown {
+			reason = otherwise
+		}
 		end := last
 		if through < last {
 			end = max(first, Previous(p.Schedule, through+1))
@@ -234,29 +278,29 @@ func (p *planner) miss(first, last int64) {
 }
 
 func (p *planner) gap(status store.Status, reason store.Reason, first, last int64) {
-	entry := Entry{Status: status, Reason: reason, First: first, Last: last, Count: 1}
+	decision := Decision{Status: status, Reason: reason, First: first, Last: last, Count: 1}
 	if first < last {
-		entry.Count += p.Schedule.Count(time.UnixMilli(first), time.UnixMilli(last))
+		decision.Count += p.Schedule.Count(time.UnixMilli(first), time.UnixMilli(last))
 	}
 	if status == store.Skipped {
-		entry.Blocker = p.Holder.ID
+		decision.BlockerID = p.Blocker.ID
 	}
-	p.add(entry)
+	p.add(decision)
 }
 
-func (p *planner) add(entry Entry) {
-	p.Plan.Mark.LastDueAt = max(p.Plan.Mark.LastDueAt, entry.Last)
-	if n := len(p.Entries); n > 0 && Continues(p.Schedule, p.Entries[n-1], entry) {
-		p.Entries[n-1].Last = entry.Last
-		p.Entries[n-1].Count += entry.Count
+func (p *planner) add(decision Decision) {
+	p.Plan.Mark.LastDueAt = max(p.Plan.Mark.LastDueAt, decision.Last)
+	if n := len(p.Decisions); n > 0 && Continues(p.Schedule, p.Decisions[n-1], decision) {
+		p.Decisions[n-1].Last = decision.Last
+		p.Decisions[n-1].Count += decision.Count
 		return
 	}
-	p.Entries = append(p.Entries, entry)
+	p.Decisions = append(p.Decisions, decision)
 }
 
 // Continues reports whether a gap follows straight on from another, for the same cause.
-func Continues(s *schedule.Schedule, earlier, later Entry) bool {
-	if earlier.Status == store.Queued || earlier.Status != later.Status || earlier.Reason != later.Reason || earlier.Blocker != later.Blocker {
+func Continues(s *schedule.Schedule, earlier, later Decision) bool {
+	if earlier.Status == store.Queued || earlier.Status != later.Status || earlier.Reason != later.Reason || earlier.BlockerID != later.BlockerID {
 		return false
 	}
 	if spec := s.Spec(); spec.Kind == schedule.Delay {

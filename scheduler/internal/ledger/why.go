@@ -4,7 +4,7 @@ import "github.com/belfry/belfry/scheduler/internal/store"
 
 // FromEvidence explains missed due times by what nodes wrote down about themselves. A node that is
 // known to be up right now should come with a SeenAt of now.
-func FromEvidence(nodes []store.Node, need string) Why {
+func FromEvidence(nodes []store.Node, canRun func(*store.Node) bool) Why {
 	return func(due int64) (store.Reason, int64) {
 		through := store.Never
 		// covers also notes the first instant at which its answer would differ.
@@ -23,7 +23,7 @@ func FromEvidence(nodes []store.Node, need string) Why {
 				continue
 			}
 			own := store.HandlerMissing
-			if node.Can(need) {
+			if canRun(node) {
 				own = store.Unknown
 				for _, trouble := range node.Troubles {
 					if covers(trouble.From, trouble.Through) && (own == store.Unknown || nearness[trouble.Reason] < nearness[own]) {
@@ -57,6 +57,7 @@ var nearness = map[store.Reason]int{
 	outOfService:         2,
 	store.DatabaseDown:   3,
 	store.RedisDown:      4,
-	store.Overloaded:     5,
-	store.Unknown:        6,
+	store.ClocksDisagree: 5,
+	store.Overloaded:     6,
+	store.Unknown:        7,
 }

@@ -1,6 +1,7 @@
 package runlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,21 +66,21 @@ func (r *rig) transact(work func(*store.Session) error) {
 func (r *rig) begin(ctx context.Context) *Buffer {
 	r.lastID++
 	id := r.lastID
-	assignment := store.Assignment{JobID: id, ExecutionID: id, Owner: "node"}
+	row := store.QueueRow{QueueKey: store.QueueKey{JobID: id}, ExecutionID: id, Owner: "node"}
 	r.transact(func(s *store.Session) error {
-		return s.AddExecutions([]store.Execution{{ID: id, JobID: id, Status: store.Running, Attempt: 1}}, []store.Assignment{assignment})
+		return cmp.Or(s.AddExecutions([]store.Execution{{ID: id, JobID: id, Status: store.Running, Attempt: 1}}), s.AddQueueRows([]store.QueueRow{row}))
 	})
-	return r.Open(ctx, assignment.Hold(), 1, Cleaner{})
+	return r.Open(ctx, row.Hold(), 1, Cleaner{})
 }
 
 // end stores an attempt's end, and with it the execution's outcome.
 func (r *rig) end(b *Buffer, status store.Status) {
 	id := b.Hold.ExecutionID
 	r.transact(func(s *store.Session) error {
-		return s.Apply([]*store.Step{{
-			Execution: store.Execution{ID: id, JobID: id, Status: store.Failed, Attempt: 1},
-			Ended:     &store.Attempt{ExecutionID: id, Number: 1, Status: status},
-		}})
+		return cmp.Or(
+			s.SaveStates([]store.Execution{{ID: id, JobID: id, Status: store.Failed, Attempt: 1}}),
+			s.AddAttempts([]store.Attempt{{ExecutionID: id, Number: 1, Status: status}}),
+			s.DeleteQueueRows([]store.QueueKey{b.Hold.QueueKey}))
 	})
 }
 

@@ -60,33 +60,38 @@ type column[T any] struct {
 // updateEach gives every row its own values, with one statement for many rows.
 func updateEach[T any](s *Session, table string, rows []T, size func(*T) int, key column[T], columns ...column[T]) error {
 	for part := range statements(s, rows, caseRows, size) {
-		var sets []string
-		var args []any
-		for _, col := range columns {
-			usual := col.value(&part[len(part)/2])
-			cases := 0
-			for i := range part {
-				if value := col.value(&part[i]); value != usual {
-					args = append(args, key.value(&part[i]), value)
-					cases++
-				}
-			}
-			args = append(args, usual)
-			if cases == 0 {
-				sets = append(sets, col.name+" = ?")
-			} else {
-				sets = append(sets, col.name+" = CASE "+key.name+strings.Repeat(" WHEN ? THEN ?", cases)+" ELSE ? END")
-			}
-		}
+		sets, args := assignments(part, key, columns...)
 		for i := range part {
 			args = append(args, key.value(&part[i]))
 		}
-		sql := "UPDATE " + s.through(table, "PRIMARY") + " SET " + strings.Join(sets, ", ") + " WHERE " + key.name + " IN " + placeholders(len(part))
+		sql := "UPDATE " + s.through(table, "PRIMARY") + " SET " + sets + " WHERE " + key.name + " IN " + placeholders(len(part))
 		if err := s.exec(sql, args...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// assignments is the SET list that gives each row its own values. A value that most rows share is sent once.
+func assignments[T any](rows []T, key column[T], columns ...column[T]) (list string, args []any) {
+	sets := make([]string, len(columns))
+	for position, col := range columns {
+		usual := col.value(&rows[len(rows)/2])
+		cases := 0
+		for i := range rows {
+			if value := col.value(&rows[i]); value != usual {
+				args = append(args, key.value(&rows[i]), value)
+				cases++
+			}
+		}
+		args = append(args, usual)
+		if cases == 0 {
+			sets[position] = col.name + " = ?"
+		} else {
+			sets[position] = col.name + " = CASE " + key.name + strings.Repeat(" WHEN ? THEN ?", cases) + " ELSE ? END"
+		}
+	}
+	return strings.Join(sets, ", "), args
 }
 
 // deleteWhere deletes by the leading column of a table's primary key.

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/belfry/belfry/internal/base/stores"
@@ -13,9 +14,9 @@ func TestSQLItselfRefusesRepeats(t *testing.T) {
 	s := store.New(testserver.Open(t))
 	add := func(id, manualID store.ID, due int64, slot store.ID) error {
 		return s.Transact(t.Context(), func(session *store.Session) error {
-			return session.AddExecutions(
-				[]store.Execution{{ID: id, JobID: 1, ListedAt: due, ManualID: manualID}},
-				[]store.Assignment{{JobID: 1, Slot: slot, ExecutionID: id}})
+			return cmp.Or(
+				session.AddExecutions([]store.Execution{{ID: id, JobID: 1, ListedAt: due, ManualID: manualID}}),
+				session.AddQueueRows([]store.QueueRow{{QueueKey: store.QueueKey{JobID: 1, Slot: slot}, ExecutionID: id}}))
 		})
 	}
 	for _, test := range []struct {

@@ -43,26 +43,26 @@ type Execution struct {
 	Result           string
 }
 
-// mishap is the indexed column that finds one job's few failures among its many successes. It is
+// failureKey is the value of the indexed column "mishap", which finds one job's few failures among its many successes. It is
 // empty until an outcome other than success, so a successful run never has to move in that index.
-func mishap(jobID ID, status Status) string {
+func failureKey(jobID ID, status Status) string {
 	if status == "" || status == Success || !status.Finished() {
 		return ""
 	}
 	return string(status) + " " + jobID.String()
 }
 
-// reach is the indexed column that finds the ranges that cover a time: the number of hex digits in
-// a range's length. A row of reach n begins less than 16ⁿ ms before any time that it covers.
-func reach(e *Execution) int64 {
+// lengthClass is the value of the indexed column "reach", which finds the ranges that cover a time: the
+// number of hex digits in a range's length. A row of class n begins less than 16ⁿ ms before any time that it covers.
+func lengthClass(e *Execution) int64 {
 	if e.DueCount <= 1 {
 		return 0
 	}
 	return int64(len(strconv.FormatInt(e.LastScheduledAt-e.ListedAt, 16)))
 }
 
-// mostReach is over 500 years.
-const mostReach = 11
+// longestClass is over 500 years.
+const longestClass = 11
 
 // Attempt is a row of attempts.
 type Attempt struct {
@@ -92,11 +92,9 @@ func (s *Session) Attempts(id ID) ([]Attempt, error) {
 	return all[Attempt](s.db.Where("execution_id = ?", id).Order("number"))
 }
 
-// AddExecutions stores new executions, and the assignments of the unfinished ones among them.
-func (s *Session) AddExecutions(executions []Execution, assignments []Assignment) error {
-	if err := s.addAssignments(assignments); err != nil {
-		return err
-	}
+// AddExecutions stores new executions.
+func (s *Session) AddExecutions(executions []Execution) error {
+	s.noteHistory(executions)
 	const columns = "id, job_id, listed_at, manual_id, job_name, job_group, handler, params, one_off, triggered_by, actor, status, reason, " +
 		"blocker_id, due_count, scheduled_at, last_scheduled_at, started_at, finished_at, node, attempt, attempt_started_at, " +
 		"progress_done, progress_total, unresponsive, summary, result, mishap, reach"
@@ -105,7 +103,7 @@ func (s *Session) AddExecutions(executions []Execution, assignments []Assignment
 		return append(args, int64(e.ID), int64(e.JobID), e.ListedAt, int64(e.ManualID), e.JobName, e.JobGroup, e.Handler, e.Params, e.OneOff,
 			string(e.Trigger), e.Actor, string(e.Status), string(e.Reason), int64(e.BlockerID), e.DueCount, e.ScheduledAt, e.LastScheduledAt,
 			e.StartedAt, e.FinishedAt, e.Node, int64(e.Attempt), e.AttemptStartedAt, e.ProgressDone, e.ProgressTotal, e.Unresponsive, e.Summary, e.Result,
-			mishap(e.JobID, e.Status), reach(e))
+			failureKey(e.JobID, e.Status), lengthClass(e))
 	})
 }
 
@@ -113,11 +111,12 @@ var executionID = column[Execution]{"id", func(e *Execution) any { return int64(
 
 // ExtendGaps stores the new ends of SKIPPED and MISSED rows.
 func (s *Session) ExtendGaps(gaps []Execution) error {
+	s.noteHistory(gaps)
 	return updateEach(s, "belfry_executions", gaps, small, executionID,
 		column[Execution]{"due_count", func(e *Execution) any { return e.DueCount }},
 		column[Execution]{"last_scheduled_at", func(e *Execution) any { return e.LastScheduledAt }},
 		column[Execution]{"finished_at", func(e *Execution) any { return e.FinishedAt }},
-		column[Execution]{"reach", func(e *Execution) any { return reach(e) }},
+		column[Execution]{"reach", func(e *Execution) any { return lengthClass(e) }},
 	)
 }
 
@@ -129,7 +128,19 @@ func (s *Session) SaveProgress(executions []Execution) error {
 	)
 }
 
-func (s *Session) saveStates(executions []Execution) error {
+// AddAttempts stores attempts that ended other than in success.
+func (s *Session) AddAttempts(attempts []Attempt) error {
+	return insert(s, attempts, func(a *Attempt) int { return len(a.Error) }, keepExisting)
+}
+
+// FailLastAttempt turns an execution's latest attempt from RETRY to FAILED, since no other will follow.
+func (s *Session) FailLastAttempt(x *Execution) error {
+	return failure(s.db.Model(&Attempt{}).Where("execution_id = ? AND number = ? AND status = ?", x.ID, x.Attempt, Retry).Update("status", Failed))
+}
+
+// SaveStates stores how executions stand.
+func (s *Session) SaveStates(executions []Execution) error {
+	s.noteHistory(executions)
 	return updateEach(s, "belfry_executions", executions, func(e *Execution) int { return len(e.Result) + len(e.Summary) }, executionID,
 		column[Execution]{"status", func(e *Execution) any { return string(e.Status) }},
 		column[Execution]{"started_at", func(e *Execution) any { return e.StartedAt }},
@@ -140,6 +151,6 @@ func (s *Session) saveStates(executions []Execution) error {
 		column[Execution]{"unresponsive", func(e *Execution) any { return e.Unresponsive }},
 		column[Execution]{"summary", func(e *Execution) any { return e.Summary }},
 		column[Execution]{"result", func(e *Execution) any { return e.Result }},
-		column[Execution]{"mishap", func(e *Execution) any { return mishap(e.JobID, e.Status) }},
+		column[Execution]{"mishap", func(e *Execution) any { return failureKey(e.JobID, e.Status) }},
 	)
 }

@@ -43,7 +43,7 @@ type indexedFilter struct {
 
 func (q ExecutionQuery) filters() []indexedFilter {
 	filters := []indexedFilter{{"executions_due", "job_id", q.JobID}, {"executions_status", "status", q.Status}}
-	if both := mishap(q.JobID, q.Status); both != "" && q.JobID != 0 {
+	if both := failureKey(q.JobID, q.Status); both != "" && q.JobID != 0 {
 		filters = []indexedFilter{{"executions_mishap", "mishap", both}}
 	}
 	filters = append(filters, indexedFilter{"executions_node", "node", q.Node}, indexedFilter{"executions_trigger", "triggered_by", q.Trigger})
@@ -138,7 +138,7 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 		earlier.From = last.ListedAt
 		return reaching(s.matchingThrough(earlier, "executions_due").Where("manual_id = 0"))
 	}
-	for reach := 1; reach <= mostReach; reach++ {
+	for reach := 1; reach <= longestClass; reach++ {
 		earlier.From = period.From - 1<<(4*reach)
 		rows, err := reaching(s.matchingThrough(earlier, "executions_reach").Where("reach = ?", reach))
 		if err != nil {
@@ -226,12 +226,4 @@ func (s *Session) DeleteExecutions(ids []ID) error {
 // ExecutionNodes returns the name of every node that history mentions.
 func (s *Session) ExecutionNodes() ([]string, error) {
 	return pluck[string](s.db.Model(&Execution{}).Where("node > ''").Group("node").Order("node").Limit(BatchSize), "node")
-}
-
-// CountUnfinished counts executions that are queued, running or retrying.
-func (s *Session) CountUnfinished() (int64, error) { return count(s.db.Model(&Assignment{})) }
-
-// OldestUnfinished returns the ids of the executions that have been unfinished the longest.
-func (s *Session) OldestUnfinished(limit int) ([]ID, error) {
-	return pluck[ID](s.db.Model(&Assignment{}).Order("execution_id").Limit(limit), "execution_id")
 }

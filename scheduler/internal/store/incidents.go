@@ -59,7 +59,7 @@ func (s *Session) trackIncidents(outcomes []Outcome) error {
 			open(CauseMissed, o.ExecutionID, 0)
 		case o.Status == Missed:
 			open(CauseMissed, o.ExecutionID, Opened)
-		case o.BlockerID != 0 && o.At-o.BlockerID.madeAt() > longBlock.Milliseconds():
+		case o.BlockerID != 0 && o.At-o.BlockedSince > longBlock.Milliseconds():
 			open(CauseBlocked, o.BlockerID, Opened)
 		}
 	}

@@ -153,6 +153,9 @@ func (s *Session) SaveJobs(jobs []Job, marks []Mark, versions []JobVersion) erro
 	if err := insert(s, jobs, func(j *Job) int { return len(j.Params) + len(j.Secrets) + len(j.Description) }, replace); err != nil {
 		return err
 	}
+	if err := s.numberNewJobs(marks); err != nil {
+		return err
+	}
 	if err := insert(s, marks, small, replace); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"math"
+	"slices"
 )
 
 // Never is the next due time of a job that has none. It sorts last.
@@ -11,14 +12,16 @@ const Never int64 = math.MaxInt64
 // Mark is a row of marks: how far a job's due times are settled. It moves only under its row lock,
 // in the transaction that records those due times, and that is why each has exactly one outcome.
 type Mark struct {
-	JobID      ID    `gorm:"primaryKey;autoIncrement:false"`
-	Revision   int64 // The job's, so that a node with an older copy finds out before it runs anything.
-	Need       string
-	NextDueAt  int64 // The earliest due time with no outcome.
-	LastDueAt  int64 // No instant up to this one may be settled again, under any schedule.
-	CatchUpAt  int64 // A missed due time that is to run once, and has no row until it does.
-	AdmittedAt int64 // When a due time last became an execution.
-	GapID      ID    // The latest SKIPPED or MISSED row, which the next one may extend.
+	JobID        ID    `gorm:"primaryKey;autoIncrement:false"`
+	Revision     int64 // The job's, so that a node with an older copy finds out before it runs anything.
+	Need         string
+	JobNumber    int64 // Jobs are numbered in turn, so that their due times have different ids.
+	NextDueAt    int64 // The earliest due time with no outcome.
+	LastDueAt    int64 // No instant up to this one may be settled again, under any schedule.
+	CatchUpAt    int64 // A missed due time that is to run once, and has no row until it does.
+	CatchUpUntil int64 // When that due time is too late to run, or 0 for never.
+	AdmittedAt   int64 // When a due time last became an execution.
+	GapID        ID    // The latest SKIPPED or MISSED row, which the next one may extend.
 }
 
 // Marks reads marks without locking them.
@@ -31,9 +34,10 @@ func (s *Session) LockMarks(jobIDs ...ID) ([]Mark, error) { return s.marks(jobID
 func (s *Session) LockFreeMarks(jobIDs ...ID) ([]Mark, error) { return s.marks(jobIDs, ifFree) }
 
 func (s *Session) marks(jobIDs []ID, lock string) ([]Mark, error) {
-	const columns = "job_id, revision, need, next_due_at, last_due_at, catch_up_at, admitted_at, gap_id"
+	const columns = "job_id, revision, need, job_number, next_due_at, last_due_at, catch_up_at, catch_up_until, admitted_at, gap_id"
 	return selectByJob(s, "belfry_marks", columns, jobIDs, lock, func(rows *sql.Rows, m *Mark) error {
-		return rows.Scan((*int64)(&m.JobID), &m.Revision, &m.Need, &m.NextDueAt, &m.LastDueAt, &m.CatchUpAt, &m.AdmittedAt, (*int64)(&m.GapID))
+		return rows.Scan((*int64)(&m.JobID), &m.Revision, &m.Need, &m.JobNumber, &m.NextDueAt, &m.LastDueAt,
+			&m.CatchUpAt, &m.CatchUpUntil, &m.AdmittedAt, (*int64)(&m.GapID))
 	})
 }
 
@@ -44,6 +48,7 @@ func (s *Session) MoveMarks(marks []Mark) error {
 		column[Mark]{"next_due_at", func(m *Mark) any { return m.NextDueAt }},
 		column[Mark]{"last_due_at", func(m *Mark) any { return m.LastDueAt }},
 		column[Mark]{"catch_up_at", func(m *Mark) any { return m.CatchUpAt }},
+		column[Mark]{"catch_up_until", func(m *Mark) any { return m.CatchUpUntil }},
 		column[Mark]{"admitted_at", func(m *Mark) any { return m.AdmittedAt }},
 		column[Mark]{"gap_id", func(m *Mark) any { return int64(m.GapID) }},
 	)
@@ -63,11 +68,45 @@ func (s *Session) Overdue(before int64, needs []string, after *Mark) ([]Mark, er
 	return all[Mark](keyset(query, []string{"next_due_at", "job_id"}, position, false).Limit(BatchSize))
 }
 
-// CatchUps returns marks with a catch-up that no unfinished execution keeps waiting.
-func (s *Session) CatchUps(needs []string) ([]Mark, error) {
-	holder := s.db.Model(&Assignment{}).Select("1").Where("belfry_assignments.job_id = belfry_marks.job_id AND slot = 0")
-	return all[Mark](s.from("belfry_marks", "marks_catch_up").
-		Where("catch_up_at > 0 AND need IN ? AND NOT EXISTS (?)", needs, holder).Limit(BatchSize))
+// CatchUps returns the next marks with a catch-up that no unfinished execution keeps waiting.
+func (s *Session) CatchUps(needs []string, after *Mark) ([]Mark, error) {
+	lockHolder := s.db.Table("belfry_queue").Select("1").Where("belfry_queue.job_id = belfry_marks.job_id AND slot = 0")
+	query := s.from("belfry_marks", "marks_catch_up").Where("catch_up_at > 0 AND need IN ? AND NOT EXISTS (?)", needs, lockHolder)
+	var position []any
+	if after != nil {
+		position = []any{after.CatchUpAt, after.JobID}
+	}
+	return all[Mark](keyset(query, []string{"catch_up_at", "job_id"}, position, false).Limit(BatchSize))
+}
+
+// ExpiredCatchUps returns some jobs whose catch-up is now too late to run.
+func (s *Session) ExpiredCatchUps(now int64) ([]ID, error) {
+	return pluck[ID](s.from("belfry_marks", "marks_catch_up").
+		Where("catch_up_at > 0 AND catch_up_until BETWEEN 1 AND ?", now-1).Limit(BatchSize), "job_id")
+}
+
+// numberNewJobs gives the next numbers to the marks that have none. The first number of all comes
+// from the random low bits of a job's id, so that two installations have different ones.
+func (s *Session) numberNewJobs(marks []Mark) error {
+	first := slices.IndexFunc(marks, func(m Mark) bool { return m.JobNumber == 0 })
+	if first < 0 {
+		return nil
+	}
+	highest, err := pluck[int64](s.db.Model(&Mark{}).Order("job_number DESC").Limit(1), "job_number")
+	if err != nil {
+		return err
+	}
+	last := int64(marks[first].JobID % dueHalf)
+	if len(highest) > 0 {
+		last = highest[0]
+	}
+	for i := range marks {
+		if marks[i].JobNumber == 0 {
+			last++
+			marks[i].JobNumber = last
+		}
+	}
+	return nil
 }
 
 // Needs returns every ability that some job needs.

@@ -42,6 +42,8 @@ type Trouble struct {
 	Reason  Reason `json:"reason"`
 	From    int64  `json:"from"`
 	Through int64  `json:"through"`
+	// Stall is set when the database answered heartbeats but did not store executions. It is the last error.
+	Stall *string `json:"stall,omitempty"`
 }
 
 func (s *Session) sqlNow() string {
@@ -49,6 +51,12 @@ func (s *Session) sqlNow() string {
 		return "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)"
 	}
 	return "CAST(unixepoch('subsec') * 1000 AS INTEGER)"
+}
+
+// Time is the time by SQL's own clock.
+func (s *Session) Time() (now int64, err error) {
+	err = failure(s.db.Raw("SELECT " + s.sqlNow()).Scan(&now))
+	return now, err
 }
 
 // Heartbeat stores what a node says of itself, and renews its lease. A lease of 0 ends it.
@@ -82,6 +90,9 @@ func (s *Session) NodeHandlers(ids []string) ([]string, error) {
 	return pluck[string](s.db.Table("belfry_nodes").Distinct("handlers").Where("id IN ?", ids), "handlers")
 }
 
+// NodesWithLease returns the nodes that hold a lease in SQL.
+func (s *Session) NodesWithLease() ([]Node, error) { return s.NodesSeenSince(Never) }
+
 // NodesSeenSince returns nodes that hold a lease in SQL, or wrote a heartbeat at or after a time.
 func (s *Session) NodesSeenSince(at int64) ([]Node, error) {
 	return all[Node](s.nodes().Where("seen_at >= ? OR lease_until > "+s.sqlNow(), at))
@@ -99,5 +110,8 @@ func (s *Session) SetDrained(id string, drained bool) error {
 
 // ForgetNodes drops nodes last seen before a time.
 func (s *Session) ForgetNodes(before int64) error {
+	if err := s.forgetRefusals(); err != nil {
+		return err
+	}
 	return failure(s.db.Where("seen_at < ? AND lease_until < "+s.sqlNow(), before).Delete(&Node{}))
 }

@@ -12,14 +12,15 @@ import (
 
 // Outcome is what became of some due times of a job, or of one manual run.
 type Outcome struct {
-	JobID       ID
-	ExecutionID ID
-	Status      Status
-	Reason      Reason
-	BlockerID   ID // What a due time was skipped behind.
-	Count       int64
-	ListedAt    int64
-	At          int64
+	JobID        ID
+	ExecutionID  ID
+	Status       Status
+	Reason       Reason
+	BlockerID    ID    // What a due time was skipped behind.
+	BlockedSince int64 // When that execution was to start.
+	Count        int64
+	ListedAt     int64
+	At           int64
 }
 
 // HourTally is a row of tallies: outcomes by the hour, so that no page has to count history. Each

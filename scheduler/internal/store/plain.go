@@ -50,26 +50,37 @@ const (
 	ifFree      = " FOR UPDATE SKIP LOCKED"
 )
 
+func (s *Session) locking(lock string) string {
+	if s.onMySQL() {
+		return lock
+	}
+	return noLock
+}
+
 // selectByJob reads some columns of the jobs' rows, in a table whose primary key starts with job_id.
 func selectByJob[T any](s *Session, table, columns string, jobIDs []ID, lock string, scan func(*sql.Rows, *T) error) ([]T, error) {
-	if !s.onMySQL() {
-		lock = noLock
-	}
 	return gather(jobIDs, func(part []int64) ([]T, error) {
-		query := "SELECT " + columns + " FROM " + s.through(table, "PRIMARY") + " WHERE job_id IN " + placeholders(len(part)) + lock
-		rows, err := s.db.Statement.ConnPool.QueryContext(s.db.Statement.Context, query, bind(nil, part)...)
-		if err != nil {
+		query := "SELECT " + columns + " FROM " + s.through(table, "PRIMARY") + " WHERE job_id IN " + placeholders(len(part)) + s.locking(lock)
+		return selectPlain(s, scan, query, bind(nil, part)...)
+	})
+}
+
+func selectPlain[T any](s *Session, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := s.db.Statement.ConnPool.QueryContext(s.db.Statement.Context, query, args...)
+	if err != nil {
+		return nil, stores.Explain(err)
+	}
+	defer rows.Close()
+	var found []T
+	var row T
+	for rows.Next() {
+		if err := scan(rows, &row); err != nil {
 			return nil, stores.Explain(err)
 		}
-		defer rows.Close()
-		var found []T
-		var row T
-		for rows.Next() {
-			if err := scan(rows, &row); err != nil {
-				return nil, stores.Explain(err)
-			}
-			found = append(slices.Grow(found, len(part)-min(len(found), len(part))), row)
+		if found == nil {
+			found = make([]T, 0, len(args)) // Most of these queries find one row for each id that they bind.
 		}
-		return found, stores.Explain(rows.Err())
-	})
+		found = append(found, row)
+	}
+	return found, stores.Explain(rows.Err())
 }

@@ -1,7 +1,7 @@
 // Package store holds the scheduler's rows and every query on them.
 //
 // Times are Unix milliseconds by the cluster's clock, and 0 is "none". Transactions that lock rows
-// take them in this order: the job revision, marks, nodes, assignments, then anything else. Ending
+// take them in this order: the job revision, marks, nodes, queue rows, then anything else. Ending
 // a fixed delay's execution can be an exception, and relies on a deadlock being retried.
 package store
 
@@ -34,6 +34,8 @@ type Session struct {
 	db       *gorm.DB
 	writer   string
 	outcomes [][]Outcome
+
+	wroteHistory bool
 }
 
 // Session is for queries that need no transaction.
@@ -56,6 +58,13 @@ func (s *Store) Transact(ctx context.Context, work func(*Session) error) error {
 	}
 	return nil
 }
+
+func (s *Session) noteHistory(written []Execution) {
+	s.wroteHistory = s.wroteHistory || len(written) > 0
+}
+
+// WroteHistory reports whether the session has tried to add or change an execution.
+func (s *Session) WroteHistory() bool { return s.wroteHistory }
 
 // Audit writes to the audit trail in this session's transaction.
 func (s *Session) Audit(ctx context.Context, entries ...audit.Entry) error {

@@ -35,6 +35,7 @@ const (
 	RedisDown      Reason = "Redis down"
 	DatabaseDown   Reason = "database down"
 	HandlerMissing Reason = "handler missing"
+	ClocksDisagree Reason = "clocks disagree"
 	Unknown        Reason = "unknown"
 )
 
@@ -52,7 +53,9 @@ func (r Reason) InWords() phrase.Phrase {
 	case DatabaseDown:
 		return phrase.New("the database was down")
 	case HandlerMissing:
-		return phrase.New("no node had its handler")
+		return phrase.New("no node had its handler, with settings that let it run")
+	case ClocksDisagree:
+		return phrase.New("the clocks of Redis and the database disagreed")
 	default:
 		return phrase.New("no node took it, for a reason that is unknown")
 	}

@@ -41,15 +41,15 @@ func (t *Timers) Lock(ctx context.Context, key string) (gocron.Lock, error) {
 
 	t.mu.Lock()
 	shared.fired = due
-	members := make([]Member, 0, len(shared.members))
-	for _, held := range shared.members {
-		member := *held
-		if member.Due = due - member.lead; member.Due >= member.first {
-			members = append(members, member)
+	targets := make([]Target, 0, len(shared.targets))
+	for _, held := range shared.targets {
+		target := *held
+		if target.Due = due - target.lead; target.Due >= target.first {
+			targets = append(targets, target)
 		}
 	}
 	t.mu.Unlock()
-	admit := t.claim(ctx, members)
+	admit := t.claim(ctx, targets)
 	if admit == nil {
 		t.admit(shared)
 		return nil, errNotWon
@@ -66,7 +66,7 @@ func (t *Timers) admit(shared *timer) {
 	won := shared.won
 	shared.won = nil
 	if ledger.Next(shared.schedule, shared.fired) == store.Never {
-		for id := range shared.members {
+		for id := range shared.targets {
 			t.remove(id)
 		}
 	}

@@ -19,8 +19,8 @@ import (
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
-// Member is a job on a timer.
-type Member struct {
+// Target is a job on a timer.
+type Target struct {
 	JobID store.ID
 	Need  string
 	// Sole is set when no other node holds this timer for the job.
@@ -34,8 +34,8 @@ type Member struct {
 	lead  int64 // How long before the timer the job is due.
 }
 
-// Claimer claims the members' due times. It returns what to do with those it won, or nil for none.
-type Claimer func(ctx context.Context, members []Member) (admit func())
+// Claimer claims the targets' due times. It returns what to do with those it won, or nil for none.
+type Claimer func(ctx context.Context, targets []Target) (admit func())
 
 // Timers is the gocron scheduler that fires jobs.
 type Timers struct {
@@ -55,7 +55,7 @@ type timer struct {
 
 	// The rest is guarded by Timers.mu.
 	job     gocron.Job
-	members map[store.ID]*Member // Pointers, since even a map of one has room for eight.
+	targets map[store.ID]*Target // Pointers, since even a map of one has room for eight.
 	fired   int64                // No due time up to here is claimed again.
 	won     []func()
 }
@@ -81,47 +81,47 @@ const slot = 10
 
 // Set puts a job on the timer for its schedule, and takes it off any other. A rate must be anchored.
 // A fixed delay gets its timers from SetOnce.
-func (t *Timers) Set(member Member, s *schedule.Schedule) error {
+func (t *Timers) Set(target Target, s *schedule.Schedule) error {
 	switch spec := s.Spec(); spec.Kind {
 	case schedule.Cron:
-		return t.join(member, fmt.Sprint(spec.Dialect, " ", spec.Cron, " ", spec.Zone), s)
+		return t.join(target, fmt.Sprint(spec.Dialect, " ", spec.Cron, " ", spec.Zone), s)
 	case schedule.Once:
-		return t.SetOnce(member, spec.At.UnixMilli())
+		return t.SetOnce(target, spec.At.UnixMilli())
 	case schedule.Rate:
-		member.first = ledger.Next(s, 0)
-		phase := member.first % spec.Every.Milliseconds()
-		member.lead = untilSlotEnds(phase)
-		phase += member.lead
+		target.first = ledger.Next(s, 0)
+		phase := target.first % spec.Every.Milliseconds()
+		target.lead = untilSlotEnds(phase)
+		phase += target.lead
 		ticks, err := schedule.Parse(schedule.Spec{Kind: schedule.Rate, Every: spec.Every})
 		if err != nil {
 			return err
 		}
-		return t.join(member, fmt.Sprint("every ", spec.Every, " from ", phase), ticks.StartedAt(time.UnixMilli(phase)))
+		return t.join(target, fmt.Sprint("every ", spec.Every, " from ", phase), ticks.StartedAt(time.UnixMilli(phase)))
 	default:
-		t.Remove(member.JobID)
+		t.Remove(target.JobID)
 		return nil
 	}
 }
 
 // SetOnce is Set for one due time.
-func (t *Timers) SetOnce(member Member, due int64) error {
-	member.lead = untilSlotEnds(due)
-	once, err := schedule.Parse(schedule.Spec{Kind: schedule.Once, At: time.UnixMilli(due + member.lead)})
+func (t *Timers) SetOnce(target Target, due int64) error {
+	target.lead = untilSlotEnds(due)
+	once, err := schedule.Parse(schedule.Spec{Kind: schedule.Once, At: time.UnixMilli(due + target.lead)})
 	if err != nil {
 		return err
 	}
-	return t.join(member, fmt.Sprint("at ", due+member.lead), once)
+	return t.join(target, fmt.Sprint("at ", due+target.lead), once)
 }
 
 func untilSlotEnds(at int64) int64 { return (slot - at%slot) % slot }
 
 // join puts a job on a timer. Schedules with the same key have the same due times.
-func (t *Timers) join(member Member, key string, s *schedule.Schedule) error {
+func (t *Timers) join(target Target, key string, s *schedule.Schedule) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	shared := t.byKey[key]
-	if t.byJob[member.JobID] != shared {
-		t.remove(member.JobID)
+	if t.byJob[target.JobID] != shared {
+		t.remove(target.JobID)
 	}
 	if shared == nil {
 		var err error
@@ -129,8 +129,8 @@ func (t *Timers) join(member Member, key string, s *schedule.Schedule) error {
 			return err
 		}
 	}
-	shared.members[member.JobID] = &member
-	t.byJob[member.JobID] = shared
+	shared.targets[target.JobID] = &target
+	t.byJob[target.JobID] = shared
 	return nil
 }
 
@@ -141,7 +141,7 @@ func (t *Timers) start(key string, s *schedule.Schedule) (*timer, error) {
 	if first == store.Never {
 		return nil, nil
 	}
-	created := &timer{key: key, schedule: s, clock: t.clock, members: map[store.ID]*Member{}, fired: now}
+	created := &timer{key: key, schedule: s, clock: t.clock, targets: map[store.ID]*Target{}, fired: now}
 	// The first time is given, since gocron discards a Next in the same second as its input.
 	job, err := t.cron.NewJob(gocron.CronJob(key, true), gocron.NewTask(func() { t.admit(created) }),
 		gocron.WithName(key), gocron.WithCronImplementation(created),
@@ -166,8 +166,8 @@ func (t *Timers) remove(id store.ID) {
 		return
 	}
 	delete(t.byJob, id)
-	delete(shared.members, id)
-	if len(shared.members) == 0 {
+	delete(shared.targets, id)
+	if len(shared.targets) == 0 {
 		delete(t.byKey, shared.key)
 		_ = t.cron.RemoveJob(shared.job.ID()) // gocron may have dropped it already, having run out.
 	}

@@ -16,10 +16,10 @@ import (
 func TestRatesInOneSlotShareATimerAndKeepTheirOwnDueTimes(t *testing.T) {
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	clock, fired := clockwork.NewFakeClockAt(start), make(chan map[store.ID]time.Duration, 1)
-	held, err := timers.New(clock, func(_ context.Context, members []timers.Member) func() {
+	held, err := timers.New(clock, func(_ context.Context, targets []timers.Target) func() {
 		due := map[store.ID]time.Duration{}
-		for _, member := range members {
-			due[member.JobID] = time.UnixMilli(member.Due).Sub(start)
+		for _, target := range targets {
+			due[target.JobID] = time.UnixMilli(target.Due).Sub(start)
 		}
 		return func() { fired <- due }
 	})
@@ -32,7 +32,7 @@ func TestRatesInOneSlotShareATimerAndKeepTheirOwnDueTimes(t *testing.T) {
 	for id, first := range map[store.ID]time.Duration{1: 1001 * ms, 2: 1010 * ms, 3: 6005 * ms} {
 		rate, err := schedule.Parse(schedule.Spec{Kind: schedule.Rate, Every: 5 * time.Second, InitialDelay: first})
 		if err == nil {
-			err = held.Set(timers.Member{JobID: id}, rate.StartedAt(start))
+			err = held.Set(timers.Target{JobID: id}, rate.StartedAt(start))
 		}
 		if err != nil {
 			t.Fatal(err)

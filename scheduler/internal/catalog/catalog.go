@@ -1,0 +1,170 @@
+package catalog
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/belfry/belfry/internal/base/seal"
+	"github.com/belfry/belfry/scheduler/internal/registry"
+	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/schedule"
+)
+
+// Job is what firing needs of a job. It never changes: a new revision gets a new one.
+type Job struct {
+	ID                   store.ID
+	Revision             int64
+	Name, Group, Handler string
+	Params, Secrets      string
+	Need                 string
+	Policy               store.Policy
+	Schedule             *schedule.Schedule
+	LateLimit            int64 // How late a missed due time may be caught up, or 0 for no limit.
+
+	Enabled        bool
+	FromCode       bool
+	ForbidsOverlap bool
+	CatchesUp      bool
+	// CodeDiffers is set when the stored schedule is that of other code, and this node fires its own.
+	CodeDiffers bool
+	// Refusal says why this node's settings do not let it run the job, or is empty.
+	Refusal string
+}
+
+// IsDelay reports whether each due time follows from the finish of the execution before.
+func (j *Job) IsDelay() bool { return j.Schedule.Spec().Kind == schedule.Delay }
+
+// Catalog reads stored jobs, and keeps the enabled ones that this node has the handlers for.
+type Catalog struct {
+	Schedules Schedules
+	// Declared holds this code's system jobs by their needs.
+	Declared map[string]*Declared
+	// Abilities are the needs that this node can meet, each system job's with the digest of its declaration.
+	Abilities map[string]string
+
+	registry   *registry.Registry
+	sealer     *seal.Sealer
+	lastPolicy atomic.Pointer[readPolicy]
+
+	mu   sync.Mutex
+	jobs map[store.ID]*Job
+}
+
+// New returns an empty catalog. That of a read-only node has no abilities.
+func New(handlers *registry.Registry, declared map[string]*Declared, sealer *seal.Sealer, readOnly bool) *Catalog {
+	c := &Catalog{Declared: declared, Abilities: map[string]string{}, registry: handlers, sealer: sealer, jobs: map[store.ID]*Job{}}
+	if readOnly {
+		return c
+	}
+	for _, handler := range handlers.Handlers() {
+		for _, key := range append([]string{handler.Key}, handler.Formerly...) {
+			c.Abilities[key] = ""
+		}
+	}
+	for need, code := range declared {
+		c.Abilities[need] = code.Digest
+	}
+	return c
+}
+
+// Meets reports whether this node has the handler or the system job that a need names.
+func (c *Catalog) Meets(need string) bool {
+	_, able := c.Abilities[need]
+	return able
+}
+
+// CanRun reports whether this node has what a job needs, and settings that let it run.
+func (c *Catalog) CanRun(j *Job) bool { return c.Meets(j.Need) && j.Refusal == "" }
+
+// Read reads a job's row. A system job runs with the handler and params of this node's code.
+func (c *Catalog) Read(row *store.Job) (*Job, error) {
+	if err := row.Readable(); err != nil {
+		return nil, err
+	}
+	times, err := c.Schedules.Parse(row.Schedule, row.AnchorAt)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := c.Rules(row.Policy)
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{
+		ID: row.ID, Revision: row.Revision, Name: row.Name, Group: row.Group, Handler: row.Handler, Params: row.Params,
+		Secrets: row.Secrets, Need: row.Need(), Policy: row.Policy, Schedule: times,
+		Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
+	}
+	j.ForbidsOverlap = row.Overlap != store.OverlapAllow || rules.MaxRetries > 0 || j.IsDelay()
+	if times.Spec().Kind != schedule.Once {
+		j.LateLimit = rules.LateLimit
+	}
+	if code := c.Declared[j.Need]; code != nil {
+		j.Handler, j.Params, j.CodeDiffers = code.Handler.Key, code.ParamsJSON, row.Schedule != code.ScheduleJSON
+	} else {
+		j.Refusal = c.Refusal(row.Handler, row.Params, row.Secrets)
+	}
+	return j, nil
+}
+
+// Keep remembers a job, so that settling its due times need not read it.
+func (c *Catalog) Keep(j *Job) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.jobs[j.ID] = j
+}
+
+// Drop forgets a job.
+func (c *Catalog) Drop(id store.ID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.jobs, id)
+}
+
+// JobsAt returns the jobs as their locked marks say they are, reading those that have changed. It
+// leaves out a job that a newer version of Belfry has stored, which this one must leave alone.
+func (c *Catalog) JobsAt(session *store.Session, marks []store.Mark) (map[store.ID]*Job, error) {
+	jobs := make(map[store.ID]*Job, len(marks))
+	var stale []store.ID
+	c.mu.Lock()
+	for _, mark := range marks {
+		if kept := c.jobs[mark.JobID]; kept != nil && kept.Revision == mark.Revision {
+			jobs[mark.JobID] = kept
+		} else {
+			stale = append(stale, mark.JobID)
+		}
+	}
+	c.mu.Unlock()
+	rows, err := session.Jobs(stale...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range rows {
+		j, err := c.Read(&rows[i])
+		switch {
+		case errors.Is(err, store.ErrNewerFormat):
+		case err != nil:
+			return nil, err
+		default:
+			jobs[j.ID] = j
+		}
+	}
+	return jobs, nil
+}
+
+type readPolicy struct {
+	policy store.Policy
+	rules  store.Rules
+}
+
+// Rules decodes a policy. It remembers the last, which most jobs share: decoding costs a tenth of a whole run.
+func (c *Catalog) Rules(policy store.Policy) (store.Rules, error) {
+	if last := c.lastPolicy.Load(); last != nil && last.policy == policy {
+		return last.rules, nil
+	}
+	rules, err := policy.Rules()
+	if err == nil {
+		c.lastPolicy.Store(&readPolicy{policy, rules})
+	}
+	return rules, err
+}

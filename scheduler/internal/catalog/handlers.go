@@ -1,0 +1,81 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/belfry/belfry/scheduler/internal/registry"
+	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/params"
+)
+
+// Values reads stored params, together with their sealed secrets if there are any.
+func (c *Catalog) Values(public, sealed string) (params.Values, error) {
+	values, err := decodeValues(public)
+	if err != nil || sealed == "" {
+		return values, err
+	}
+	plain, err := c.sealer.Open(sealed)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := decodeValues(string(plain))
+	maps.Copy(values, secrets)
+	return values, err
+}
+
+func decodeValues(text string) (params.Values, error) {
+	values := params.Values{}
+	if text == "{}" {
+		return values, nil
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	return values, decoder.Decode(&values)
+}
+
+// Prepare finds the handler for an execution, and its params with their secrets.
+func (c *Catalog) Prepare(work *store.Work) (*registry.Handler, params.Values, error) {
+	if code := c.Declared[work.Need]; code != nil && work.FromCode {
+		return code.Handler, code.Params, nil
+	}
+	handler, known := c.registry.Handler(work.Execution.Handler)
+	if !known {
+		return nil, nil, fmt.Errorf("this node has no handler %q", work.Execution.Handler)
+	}
+	values, err := c.Values(work.Execution.Params, work.Secrets)
+	return handler, values, err
+}
+
+// Refusal says why this node's own settings keep it from calling a handler with some params, or is
+// empty. Params that would be wrong on any node are no refusal: the attempt fails, and says why.
+func (c *Catalog) Refusal(handlerKey, public, sealed string) string {
+	handler, known := c.registry.Handler(handlerKey)
+	switch {
+	case !known:
+		return ""
+	case sealed != "" && c.sealer.Ready() != nil:
+		return "the node has no secret key, and the job has a secret"
+	case !handler.Params.HasChecks():
+		return ""
+	}
+	values, err := c.Values(public, sealed)
+	if err != nil {
+		return ""
+	}
+	if err := handler.Refusal(values); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// CanTake reports whether this node is able and allowed to run an execution.
+func (c *Catalog) CanTake(work *store.Work) bool {
+	if _, err := c.Rules(work.Policy); errors.Is(err, store.ErrNewerFormat) || !c.Meets(work.Need) {
+		return false
+	}
+	return work.FromCode || c.Refusal(work.Execution.Handler, work.Execution.Params, work.Secrets) == ""
+}

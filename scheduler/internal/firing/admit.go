@@ -1,0 +1,113 @@
+package firing
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/scheduler/internal/ledger"
+	"github.com/belfry/belfry/scheduler/internal/loop"
+	"github.com/belfry/belfry/scheduler/internal/store"
+)
+
+// lockPause is how long a claim waits between tries when its job's mark is locked, or a write has failed.
+const lockPause = 100 * time.Millisecond
+
+const admitting = "storing executions"
+
+// admit settles the intake's claims, a batch at a time.
+func (f *Firer) admit(ctx context.Context) {
+	var alarm <-chan time.Time
+	alarmAt := store.Never
+	for {
+		select {
+		case <-f.intake.filled:
+			f.admitBatch(ctx)
+		case <-alarm:
+			f.intake.unparkDue(max(alarmAt, f.clock.Millis())) // The clock may have stepped back meanwhile.
+			alarmAt = store.Never
+		case <-ctx.Done():
+			return
+		}
+		if next := f.intake.nextUnpark(); next < alarmAt {
+			alarm, alarmAt = f.clock.After(min(f.clock.Until(time.UnixMilli(next)), f.Window/5)), next
+		}
+	}
+}
+
+func (f *Firer) admitBatch(ctx context.Context) {
+	var waiting []claim
+	defer func() { f.intake.done(waiting) }()
+	claims := f.intake.take(store.BatchSize)
+	if len(claims) == 0 {
+		return
+	}
+	if !f.Cluster.ReachesStores() || !f.Cluster.ClocksAgree() {
+		f.release(ctx, claims)
+		return
+	}
+	if oldest := slices.IndexFunc(claims, func(c claim) bool { return c.comeBackAt == 0 }); oldest >= 0 {
+		f.Cluster.NoteDelay(f.clock.Since(time.UnixMilli(claims[oldest].queuedAt)))
+	}
+	failed, err := loop.Isolate(claims, func(claims []claim) error {
+		waits, err := f.settleClaims(ctx, claims)
+		if len(claims) == 1 && stores.IsDuplicate(err) && !claims[0].idTaken {
+			claims[0].idTaken = true
+			waits, err = f.settleClaims(ctx, claims)
+		}
+		waiting = append(waiting, waits...)
+		return err
+	})
+	f.Cluster.Report(admitting, err)
+	for _, c := range failed {
+		c.comeBackAt = f.clock.Now().Add(lockPause).UnixMilli()
+		waiting = append(waiting, c)
+	}
+}
+
+// settleClaims stores what became of the claims, starts the executions, and returns the claims that have to wait.
+func (f *Firer) settleClaims(ctx context.Context, claims []claim) ([]claim, error) {
+	byJob := make(map[store.ID]claim, len(claims))
+	for _, c := range claims {
+		byJob[c.JobID] = c
+	}
+	launch := f.Runner.NewLaunch()
+	defer launch.Abandon()
+	var settled *settlement
+	err := f.Cluster.WriteHistory(ctx, admitting, func(session *store.Session) error {
+		launch.Abandon()
+		marks, err := session.LockFreeMarks(store.IDsOf(claims, func(c claim) store.ID { return c.JobID })...)
+		if err != nil {
+			return err
+		}
+		settled = &settlement{Firer: f, session: session, mode: ledger.Claim, claims: byJob, launch: launch}
+		return settled.settle(marks)
+	})
+	if err != nil {
+		return nil, err
+	}
+	hasExecution := make(map[store.ID]bool, len(settled.enqueued))
+	for _, work := range settled.enqueued {
+		hasExecution[work.JobID] = true
+		if work.Owner == "" {
+			f.Cluster.Notices.Queue.SendSoon()
+		}
+	}
+	launch.Start()
+	var waiting []claim
+	for _, c := range claims {
+		comeBackAt, wasLocked := settled.comeBackAt[c.JobID]
+		if !wasLocked {
+			comeBackAt = f.clock.Now().Add(lockPause).UnixMilli()
+		}
+		switch {
+		case comeBackAt != 0:
+			c.comeBackAt = comeBackAt
+			waiting = append(waiting, c)
+		case !hasExecution[c.JobID]:
+			f.completed.Push(c.Claim)
+		}
+	}
+	return waiting, nil
+}

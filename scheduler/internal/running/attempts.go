@@ -1,0 +1,170 @@
+package running
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/store"
+)
+
+// mostUnrecorded is how many ended attempts may wait for SQL before the node starts no more.
+const mostUnrecorded = 10_000
+
+// attempt is one call of a handler on this node, from when it is given a slot until its ending is stored.
+type attempt struct {
+	work   *store.Work // Once the attempt has started, only its goroutine uses this.
+	hold   store.Hold
+	need   string
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// suspect is set for an execution that has lost so many nodes that it may be what kills them.
+	suspect bool
+
+	started              atomic.Bool // The transaction that began it has committed.
+	calledAt, returnedAt atomic.Int64
+}
+
+func newAttempt(work *store.Work) *attempt {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	return &attempt{work: work, hold: work.Hold(), need: work.Need, ctx: ctx, cancel: cancel, suspect: work.Losses >= queue.LossLimit-1}
+}
+
+// attempts is the node's attempts, and the slots that bound how many of them run at once.
+type attempts struct {
+	limit          int
+	manualRunWaits atomic.Bool // A manual run that was given to this node has found no slot.
+
+	mu            sync.Mutex
+	byID          map[store.ID]*attempt
+	runningByJob  map[store.ID]int
+	runningByNeed map[string]int
+	usedSlots     int
+	suspects      int
+	slotWanted    bool // Something was turned away, so the next slot to be freed should wake the taker.
+}
+
+// reserved is how many slots are kept for the first attempt of a job that has nothing running here.
+// Half of them are for a job whose handler has nothing running either. So neither a crowd of retries,
+// nor one job that piles up, nor a thousand jobs of one handler can shut all the others out.
+func (s *attempts) reserved() int { return s.limit / 100 * 2 }
+
+// add gives an attempt a slot, if the node may start it now.
+func (s *attempts) add(a *attempt) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	needed := 1
+	switch {
+	case a.work.Lane != store.FirstAttempts || s.runningByJob[a.hold.JobID] > 0:
+		needed += s.reserved()
+	case s.runningByNeed[a.need] > 0:
+		needed += s.reserved() / 2
+	}
+	// An earlier attempt is still here if its handler ignored being taken over. Suspects go one at a
+	// time, so that if one of them does kill the node, the others are not there.
+	if s.freeLocked() < needed || s.byID[a.hold.ExecutionID] != nil || a.suspect && s.suspects > 0 {
+		s.slotWanted = true
+		return false
+	}
+	s.byID[a.hold.ExecutionID] = a
+	s.runningByJob[a.hold.JobID]++
+	s.runningByNeed[a.need]++
+	s.usedSlots++
+	if a.suspect {
+		s.suspects++
+	}
+	return true
+}
+
+// freeSlot reports whether anything is waiting for the slot.
+func (s *attempts) freeSlot(a *attempt) (wanted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usedSlots--
+	s.runningByNeed[a.need]--
+	s.runningByJob[a.hold.JobID]--
+	if s.runningByJob[a.hold.JobID] == 0 {
+		delete(s.runningByJob, a.hold.JobID)
+	}
+	return s.takeWanted()
+}
+
+// remove forgets an attempt whose slot is free already, and reports whether anything is waiting for that.
+func (s *attempts) remove(a *attempt) (wanted bool) {
+	a.cancel(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.byID, a.hold.ExecutionID)
+	if a.suspect {
+		s.suspects--
+	}
+	return s.takeWanted()
+}
+
+func (s *attempts) takeWanted() bool {
+	wanted := s.slotWanted
+	s.slotWanted = false
+	return wanted
+}
+
+func (s *attempts) wantSlot() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.slotWanted = true
+}
+
+// freeOrWait is free, but if no slot is, the next to be freed wakes the taker.
+func (s *attempts) freeOrWait() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.slotWanted = s.slotWanted || s.freeLocked() == 0
+	return s.freeLocked()
+}
+
+func (s *attempts) free() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.freeLocked()
+}
+
+func (s *attempts) freeLocked() int {
+	return min(s.limit-s.usedSlots, s.limit+mostUnrecorded-len(s.byID))
+}
+
+func (s *attempts) running() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.usedSlots
+}
+
+func (s *attempts) recording() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.byID) - s.usedSlots
+}
+
+func (s *attempts) count() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.byID)
+}
+
+func (s *attempts) find(id store.ID) *attempt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.byID[id]
+}
+
+// started leaves out the attempts whose transaction is still under way.
+func (s *attempts) started() map[store.Hold]*attempt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	started := make(map[store.Hold]*attempt, len(s.byID))
+	for _, a := range s.byID {
+		if a.started.Load() {
+			started[a.hold] = a
+		}
+	}
+	return started
+}

@@ -1,0 +1,151 @@
+package running
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/registry"
+	"github.com/belfry/belfry/scheduler/internal/runlog"
+	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/job"
+	"github.com/belfry/belfry/scheduler/schedule"
+)
+
+// responseTime is how long a handler has to return after its context ends, before it shows as not responding.
+const responseTime = 2 * time.Second
+
+// run is an attempt's goroutine. It calls the handler, and waits until the ending is stored or refused.
+func (r *Runner) run(a *attempt) {
+	work := a.work
+	rules, ending, buffer := r.call(a)
+	now := r.clock.Millis()
+	a.returnedAt.Store(now)
+	r.freeSlot(a)
+	queue.Conclude(work, rules, ending, now)
+	if buffer != nil {
+		work.Execution.Result = r.Logs.Finish(r.life, buffer)
+	}
+	accepted := r.store(a)
+	if r.attempts.remove(a) {
+		r.wakeForSlot()
+	}
+	if !accepted {
+		return
+	}
+	r.logEnding(work)
+	if work.Execution.Status.Finished() {
+		r.Firer.Finished(work)
+	} else {
+		r.announce(work)
+	}
+}
+
+// announce wakes the takers for an execution that is back in the queue. One that must wait longer
+// than a poll is found by polling.
+func (r *Runner) announce(work *store.Work) {
+	switch wait := r.clock.Until(time.UnixMilli(work.NotBefore)); {
+	case wait <= 0:
+		r.Cluster.Notices.Queue.SendSoon()
+	case wait <= pollInterval:
+		r.Cluster.Notices.Queue.Raise()
+	}
+}
+
+// call calls the handler. The buffer is nil if it never came to that.
+func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
+	work := a.work
+	rules, rulesErr := r.Catalog.Rules(work.Policy)
+	zone, zoneErr := loadZone(rules.Zone)
+	handler, values, err := r.Catalog.Prepare(work)
+	if err := cmp.Or(rulesErr, zoneErr, err); err != nil {
+		return rules, queue.Ending{Err: err, ErrText: runlog.Cleaner{}.Clean(err.Error(), queue.ErrorLimit), Permanent: true}, nil
+	}
+	if !r.Cluster.HoldsLease() { // The process was paused after the row was written.
+		a.cancel(job.ErrLeaseLost)
+	}
+	if a.ctx.Err() != nil {
+		return rules, queue.Ending{Cause: context.Cause(a.ctx)}, nil
+	}
+	// Whatever the handler started ends when it returns, without waiting for the ending to be stored.
+	ctx, cancel := context.WithCancel(a.ctx)
+	defer cancel()
+	if rules.Timeout > 0 {
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(rules.Timeout)*time.Millisecond, job.ErrTimeout)
+		defer cancel()
+	}
+	x := &work.Execution
+	cleaner := runlog.NewCleaner(handler.Params.Secrets(values))
+	buffer := r.Logs.Open(ctx, a.hold, x.Attempt, cleaner)
+	if x.Attempt > 1 {
+		buffer.Progress(0, 0)
+	}
+	run := &job.Run{
+		JobID: x.JobID.String(), JobName: x.JobName, JobGroup: x.JobGroup, ExecutionID: x.ID.String(), Attempt: x.Attempt,
+		Trigger: x.Trigger, ScheduledAt: time.UnixMilli(x.ScheduledAt).In(zone), Log: buffer.Logger(),
+	}
+	ending := r.await(ctx, a, func() error { return handler.Call(ctx, run, buffer, values) })
+	queue.SetStart(work, ending.CalledAt)
+	r.Meter.Ran(handler.Key, r.clock.Millis()-ending.CalledAt)
+	if ending.Err != nil {
+		ending.ErrText = cleaner.Clean(ending.Err.Error(), queue.ErrorLimit)
+	}
+	return rules, ending, buffer
+}
+
+func loadZone(name string) (*time.Location, error) {
+	if name == "" {
+		return time.UTC, nil
+	}
+	return schedule.LoadZone(name)
+}
+
+var errGoexit = errors.New("the handler ended its goroutine with runtime.Goexit")
+
+// await runs the handler in a goroutine of its own, so that one which ignores its context can be shown as such.
+func (r *Runner) await(ctx context.Context, a *attempt, handle func() error) queue.Ending {
+	queue.SetStart(a.work, r.clock.Millis())
+	r.Meter.Started(&a.work.Execution)
+	ended := make(chan queue.Ending, 1)
+	go func() {
+		ending := queue.Ending{CalledAt: r.clock.Millis(), Err: errGoexit, Permanent: true}
+		a.calledAt.Store(ending.CalledAt)
+		defer func() {
+			ending.Cause = context.Cause(ctx)
+			ended <- ending
+		}()
+		ending.Err = handle()
+		ending.Permanent = registry.IsPermanent(ending.Err)
+	}()
+	select {
+	case ending := <-ended:
+		return ending
+	case <-ctx.Done():
+	}
+	select {
+	case ending := <-ended:
+		return ending
+	case <-r.clock.After(responseTime):
+	}
+	a.work.Execution.Unresponsive = true
+	r.store(a)
+	return <-ended
+}
+
+func (r *Runner) logEnding(work *store.Work) {
+	ended, x := work.EndedAttempt, &work.Execution
+	if ended == nil {
+		return
+	}
+	level := slog.LevelWarn
+	if ended.Status == store.Success {
+		level = slog.LevelDebug
+	}
+	if r.Log.Enabled(r.life, level) {
+		r.Log.Log(r.life, level, "attempt ended", "execution_id", x.ID.String(), "job", x.JobName, "group", x.JobGroup,
+			"attempt", ended.Number, "status", ended.Status, "duration_ms", ended.FinishedAt-ended.StartedAt, "error", x.Summary)
+	}
+}

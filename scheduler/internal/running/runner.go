@@ -1,0 +1,159 @@
+// Package running runs attempts on this node. It takes ready executions from the queue, calls their
+// handlers, and stores how each attempt ended. A node holds an execution for one attempt at a time:
+// one that has to wait, for a slot or for a retry, goes back to the queue in SQL.
+package running
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/belfry/belfry/scheduler/internal/catalog"
+	"github.com/belfry/belfry/scheduler/internal/cluster"
+	"github.com/belfry/belfry/scheduler/internal/coord"
+	"github.com/belfry/belfry/scheduler/internal/loop"
+	"github.com/belfry/belfry/scheduler/internal/meter"
+	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/runlog"
+	"github.com/belfry/belfry/scheduler/internal/store"
+)
+
+// Config is what a Runner works with.
+type Config struct {
+	Cluster     *cluster.Membership
+	Catalog     *catalog.Catalog
+	Queue       *queue.Queue
+	Logs        *runlog.Writer
+	Meter       *meter.Meter
+	Log         *slog.Logger
+	Concurrency int
+}
+
+// Firer is what the runner tells, and asks, the part that settles due times.
+type Firer interface {
+	// Finished takes each execution whose outcome this node has stored.
+	Finished(*store.Work)
+	// NextDuesSet takes the fixed delays that those outcomes have given a next due time.
+	NextDuesSet([]store.Mark)
+	// Hurried reports whether a burst of due times is waiting to start.
+	Hurried() bool
+}
+
+// Runner is the attempts of one node.
+type Runner struct {
+	Config
+	Firer Firer // It is set before Start, since the firer needs the runner too.
+
+	heldIdle atomic.Int64
+	clock    *coord.Clock
+	attempts attempts
+	endings  *loop.Inbox[*write]
+	// life ends when the node exits. Until then an attempt waits for its ending to be stored.
+	life context.Context
+}
+
+// New returns a runner with no attempts.
+func New(cfg Config) *Runner {
+	return &Runner{
+		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](),
+		attempts: attempts{limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{}},
+	}
+}
+
+// Start begins the runner's loops. They go on through the grace time, until the group is stopped.
+func (r *Runner) Start(life *loop.Group) {
+	r.life = life.Context()
+	life.Start(r.Logs.Run, r.record, r.takeFromQueue, r.followHolds)
+}
+
+// Running counts the handlers that are running.
+func (r *Runner) Running() int { return r.attempts.running() }
+
+// Waiting counts the manual runs that were given to this node, and wait for a slot.
+func (r *Runner) Waiting() int { return int(r.heldIdle.Load()) }
+
+// Unfinished counts the attempts whose ending is not stored yet, running or not.
+func (r *Runner) Unfinished() int { return r.attempts.count() }
+
+// OpenSlots is how many more attempts could start now, whatever their jobs.
+func (r *Runner) OpenSlots() int { return r.attempts.free() - r.attempts.reserved() }
+
+// Full reports whether no attempt can start.
+func (r *Runner) Full() bool { return r.attempts.free() == 0 }
+
+// CancelAll ends the context of every handler, and returns how many there were.
+func (r *Runner) CancelAll(cause error) int {
+	started := r.attempts.started()
+	for _, a := range started {
+		a.cancel(cause)
+	}
+	return len(started)
+}
+
+// Times tells when this node called an execution's handler and when that returned. Either is 0 if it
+// has not happened yet, and here is false if the execution is not on this node.
+func (r *Runner) Times(id store.ID) (calledAt, returnedAt int64, here bool) {
+	a := r.attempts.find(id)
+	if a == nil {
+		return 0, 0, false
+	}
+	return a.calledAt.Load(), a.returnedAt.Load(), true
+}
+
+// Launch gathers the attempts that one transaction begins. Each has its slot from the moment it is
+// added, and its handler is called only after the transaction has committed.
+type Launch struct {
+	runner *Runner
+	added  []*attempt
+}
+
+// NewLaunch returns an empty launch. The caller ends it with Start or Abandon.
+func (r *Runner) NewLaunch() *Launch { return &Launch{runner: r} }
+
+// TryBegin begins an execution's next attempt on this node, if there is a slot for it.
+func (l *Launch) TryBegin(work *store.Work, now int64) bool {
+	r, a := l.runner, newAttempt(work)
+	if !r.attempts.add(a) {
+		return false
+	}
+	queue.Assign(work, r.Cluster.ID, r.Cluster.Name())
+	queue.Begin(work, now)
+	a.hold = work.Hold()
+	l.added = append(l.added, a)
+	return true
+}
+
+// Start calls the handlers.
+func (l *Launch) Start() {
+	for _, a := range l.added {
+		a.started.Store(true)
+		go l.runner.run(a)
+	}
+	l.added = nil
+}
+
+// Abandon gives the slots back, after a transaction that failed or is about to be run again. Its
+// commit may have gone through with only the reply lost, so the node's holds are looked at soon.
+func (l *Launch) Abandon() {
+	for _, a := range l.added {
+		l.runner.freeSlot(a)
+		l.runner.attempts.remove(a)
+	}
+	if len(l.added) > 0 {
+		l.runner.Cluster.Notices.Holds.Raise()
+	}
+	l.added = nil
+}
+
+func (r *Runner) freeSlot(a *attempt) {
+	if r.attempts.freeSlot(a) {
+		r.wakeForSlot()
+	}
+}
+
+func (r *Runner) wakeForSlot() {
+	r.Cluster.Notices.Queue.Raise()
+	if r.attempts.manualRunWaits.Swap(false) {
+		r.Cluster.Notices.Holds.Raise()
+	}
+}

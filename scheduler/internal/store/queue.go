@@ -1,0 +1,193 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+)
+
+// QueueRow is a row of queue. Every unfinished execution has one, which says who has taken it and
+// holds all that another node would need to carry on. The transaction that stores the outcome deletes it.
+type QueueRow struct {
+	QueueKey
+	ExecutionID ID
+	Owner       string // A node's id, or empty while the execution waits.
+	Epoch       int    // Grows whenever an owner lets go, so that a node's writes from before then are refused.
+	Line
+	NotBefore int64 // No node takes the execution before this time.
+
+	Policy       Policy
+	Secrets      string // Sealed with the params that they were given for, whatever the job becomes.
+	FromCode     bool   // It runs with a system job's own params, which each node reads from its code.
+	Manual       bool
+	SetsNextDue  bool // The job's fixed delay counts from this execution's finish.
+	Cancelled    bool
+	HasSlowCheck bool
+	ExpectedAt   int64 // When it would have started, had Belfry caused no delay.
+	StartedAt    int64 // When its first attempt began, or 0.
+	Losses       int
+	Retries      int
+}
+
+// QueueKey is the queue's primary key. The execution that holds its job's lock has slot 0, so SQL
+// itself refuses a second one. Any other execution has its own id as its slot.
+type QueueKey struct{ JobID, Slot ID }
+
+// Hold is one node's tenure of an unfinished execution. It ends when the node lets go or is taken over.
+type Hold struct {
+	QueueKey
+	ExecutionID ID
+	Owner       string
+	Epoch       int
+}
+
+// Hold names the present tenure.
+func (r *QueueRow) Hold() Hold {
+	return Hold{QueueKey: r.QueueKey, ExecutionID: r.ExecutionID, Owner: r.Owner, Epoch: r.Epoch}
+}
+
+const queueColumns = "job_id, slot, execution_id, owner, epoch, lane, need, not_before, policy, secrets, from_code, is_manual, " +
+	"sets_next_due, cancelled, has_slow_check, expected_at, started_at, losses, retries"
+
+func scanQueueRow(rows *sql.Rows, r *QueueRow) error {
+	return rows.Scan(&r.JobID, &r.Slot, &r.ExecutionID, &r.Owner, &r.Epoch, &r.Lane, &r.Need, &r.NotBefore, &r.Policy, &r.Secrets,
+		&r.FromCode, &r.Manual, &r.SetsNextDue, &r.Cancelled, &r.HasSlowCheck, &r.ExpectedAt, &r.StartedAt, &r.Losses, &r.Retries)
+}
+
+// holdColumns are the hold, and what others may change while a node has the execution.
+const holdColumns = "job_id, slot, execution_id, owner, epoch, sets_next_due, cancelled"
+
+func scanHold(rows *sql.Rows, r *QueueRow) error {
+	return rows.Scan((*int64)(&r.JobID), (*int64)(&r.Slot), (*int64)(&r.ExecutionID), &r.Owner, &r.Epoch, &r.SetsNextDue, &r.Cancelled)
+}
+
+// QueueRowsOf reads the jobs' rows without locking them.
+func (s *Session) QueueRowsOf(jobIDs ...ID) ([]QueueRow, error) {
+	return selectByJob(s, "belfry_queue", queueColumns, jobIDs, noLock, scanQueueRow)
+}
+
+// LockQueueRowsOf locks all of the jobs' rows.
+func (s *Session) LockQueueRowsOf(jobIDs ...ID) ([]QueueRow, error) {
+	return selectByJob(s, "belfry_queue", queueColumns, jobIDs, waitForLock, scanQueueRow)
+}
+
+// QueueRowOf returns an execution's row, or nil if it has finished.
+func (s *Session) QueueRowOf(x *Execution) (*QueueRow, error) {
+	rows, err := s.queueRows(x.QueueKeys(), queueColumns, noLock, scanQueueRow)
+	for i := range rows {
+		if rows[i].ExecutionID == x.ID {
+			return &rows[i], err
+		}
+	}
+	return nil, err
+}
+
+// LockQueueRows is the first step of any write to unfinished executions.
+func (s *Session) LockQueueRows(keys []QueueKey) ([]QueueRow, error) {
+	return s.queueRows(keys, queueColumns, waitForLock, scanQueueRow)
+}
+
+// LockFreeQueueRows leaves out the rows that are locked, since another node is taking those.
+func (s *Session) LockFreeQueueRows(keys []QueueKey) ([]QueueRow, error) {
+	return s.queueRows(keys, queueColumns, ifFree, scanQueueRow)
+}
+
+// LockHolds locks rows, and returns those whose hold has not ended. Of each it reads only what
+// others may have changed: SetsNextDue and Cancelled.
+func (s *Session) LockHolds(holds []Hold) (map[Hold]*QueueRow, error) {
+	return s.holds(holds, waitForLock)
+}
+
+// StillHeld tells which of the holds have not ended. It takes no lock.
+func (s *Session) StillHeld(holds []Hold) (map[Hold]bool, error) {
+	rows, err := s.holds(holds, noLock)
+	held := make(map[Hold]bool, len(rows))
+	for hold := range rows {
+		held[hold] = true
+	}
+	return held, err
+}
+
+func (s *Session) holds(holds []Hold, lock string) (map[Hold]*QueueRow, error) {
+	keys := make([]QueueKey, len(holds))
+	for i, hold := range holds {
+		keys[i] = hold.QueueKey
+	}
+	rows, err := s.queueRows(keys, holdColumns, lock, scanHold)
+	current := make(map[Hold]*QueueRow, len(rows))
+	for i := range rows {
+		current[rows[i].Hold()] = &rows[i]
+	}
+	return current, err
+}
+
+// TakenBy returns the holds of one node, each with whether its execution has been cancelled.
+func (s *Session) TakenBy(owner string) ([]QueueRow, error) {
+	return selectPlain(s, scanHold, "SELECT "+holdColumns+" FROM "+s.through("belfry_queue", "queue_lines")+" WHERE owner = ?", owner)
+}
+
+// Owners returns every node that has taken something.
+func (s *Session) Owners() ([]string, error) {
+	return pluck[string](s.from("belfry_queue", "queue_lines").Distinct("owner").Where("owner > ''"), "owner")
+}
+
+// CountManualRuns counts the unfinished manual runs that a node has.
+func (s *Session) CountManualRuns(owner string) (int64, error) {
+	return count(s.from("belfry_queue", "queue_lines").Where("owner = ? AND is_manual", owner))
+}
+
+// CountUnfinished counts executions that are queued, running or retrying.
+func (s *Session) CountUnfinished() (int64, error) { return count(s.db.Table("belfry_queue")) }
+
+// CountUntaken counts the executions that wait in the queue with no node.
+func (s *Session) CountUntaken() (int64, error) {
+	return count(s.from("belfry_queue", "queue_lines").Where("owner = ''"))
+}
+
+// OldestTaken returns the ids of the executions that have been with a node the longest.
+func (s *Session) OldestTaken(limit int) ([]ID, error) {
+	return pluck[ID](s.from("belfry_queue", "queue_lines").Where("owner > ''").Order("execution_id").Limit(limit), "execution_id")
+}
+
+// AddQueueRows stores the rows of new executions.
+func (s *Session) AddQueueRows(rows []QueueRow) error {
+	size := func(r *QueueRow) int { return len(r.Secrets) + len(r.Policy) }
+	return insertPlain(s, "belfry_queue", queueColumns, rows, size, func(args []any, r *QueueRow) []any {
+		return append(args, int64(r.JobID), int64(r.Slot), int64(r.ExecutionID), r.Owner, int64(r.Epoch), int64(r.Lane), r.Need, r.NotBefore,
+			string(r.Policy), r.Secrets, r.FromCode, r.Manual, r.SetsNextDue, r.Cancelled, r.HasSlowCheck, r.ExpectedAt, r.StartedAt,
+			int64(r.Losses), int64(r.Retries))
+	})
+}
+
+// SaveQueueRows stores changes to rows that the caller has locked.
+func (s *Session) SaveQueueRows(rows []QueueRow) error {
+	for part := range statements(s, rows, caseRows, small) {
+		sets, args := assignments(part, column[QueueRow]{"execution_id", func(r *QueueRow) any { return int64(r.ExecutionID) }},
+			column[QueueRow]{"owner", func(r *QueueRow) any { return r.Owner }},
+			column[QueueRow]{"epoch", func(r *QueueRow) any { return int64(r.Epoch) }},
+			column[QueueRow]{"lane", func(r *QueueRow) any { return int64(r.Lane) }},
+			column[QueueRow]{"not_before", func(r *QueueRow) any { return r.NotBefore }},
+			column[QueueRow]{"sets_next_due", func(r *QueueRow) any { return r.SetsNextDue }},
+			column[QueueRow]{"cancelled", func(r *QueueRow) any { return r.Cancelled }},
+			column[QueueRow]{"has_slow_check", func(r *QueueRow) any { return r.HasSlowCheck }},
+			column[QueueRow]{"started_at", func(r *QueueRow) any { return r.StartedAt }},
+			column[QueueRow]{"losses", func(r *QueueRow) any { return int64(r.Losses) }},
+			column[QueueRow]{"retries", func(r *QueueRow) any { return int64(r.Retries) }},
+		)
+		condition, keyArgs := matchingKeys(KeysOf(part))
+		if err := s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET "+sets+" WHERE "+condition, append(args, keyArgs...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteQueueRows deletes the rows of executions that have their outcomes.
+func (s *Session) DeleteQueueRows(keys []QueueKey) error {
+	for part := range slices.Chunk(keys, BatchSize) {
+		condition, args := matchingKeys(part)
+		if err := s.exec(s.deleteFrom("belfry_queue")+" WHERE "+condition, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

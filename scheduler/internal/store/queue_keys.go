@@ -1,0 +1,56 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"slices"
+	"strings"
+)
+
+// KeysOf lists the rows' keys.
+func KeysOf(rows []QueueRow) []QueueKey {
+	keys := make([]QueueKey, len(rows))
+	for i := range rows {
+		keys[i] = rows[i].QueueKey
+	}
+	return keys
+}
+
+// queueRows reads rows by their keys, a batch at a time and in the order that locks go by. It never
+// reads a job's other rows, of which there may be very many.
+func (s *Session) queueRows(keys []QueueKey, columns, lock string, scan func(*sql.Rows, *QueueRow) error) ([]QueueRow, error) {
+	keys = slices.SortedFunc(slices.Values(keys), func(a, b QueueKey) int {
+		return cmp.Or(cmp.Compare(a.JobID, b.JobID), cmp.Compare(a.Slot, b.Slot))
+	})
+	found := make([]QueueRow, 0, len(keys))
+	for part := range slices.Chunk(slices.Compact(keys), BatchSize) {
+		condition, args := matchingKeys(part)
+		rows, err := selectPlain(s, scan, "SELECT "+columns+" FROM "+s.through("belfry_queue", "PRIMARY")+" WHERE "+condition+s.locking(lock), args...)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, rows...)
+	}
+	return found, nil
+}
+
+// matchingKeys is the condition for at most BatchSize keys. Those with slot 0, which most are, share one list.
+func matchingKeys(keys []QueueKey) (condition string, args []any) {
+	var ways []string
+	var lockHolders []int64
+	for _, key := range keys {
+		if key.Slot == 0 {
+			lockHolders = append(lockHolders, int64(key.JobID))
+		} else {
+			ways = append(ways, "(job_id = ? AND slot = ?)")
+			args = append(args, int64(key.JobID), int64(key.Slot))
+		}
+	}
+	if len(lockHolders) > 0 {
+		ways = append(ways, "(job_id IN "+placeholders(len(lockHolders))+" AND slot = 0)")
+	}
+	return strings.Join(ways, " OR "), bind(args, lockHolders)
+}
+
+// QueueKeys are the two places in which an unfinished execution's row can be.
+func (e *Execution) QueueKeys() []QueueKey { return []QueueKey{{e.JobID, 0}, {e.JobID, e.ID}} }

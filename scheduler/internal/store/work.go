@@ -1,0 +1,27 @@
+package store
+
+// Work is an unfinished execution: its row in the queue and its row in history, as they are or are about to be.
+type Work struct {
+	QueueRow
+	Execution Execution
+	// EndedAttempt is the attempt that has ended since the rows were last stored, if one has.
+	EndedAttempt *Attempt
+	// GaveUpRetry is set when the wait for a retry was interrupted, so that the latest attempt was the last.
+	GaveUpRetry bool
+}
+
+// WithExecutions reads the executions of queue rows.
+func (s *Session) WithExecutions(rows []QueueRow) ([]*Work, error) {
+	executions, err := s.Executions(IDsOf(rows, func(r QueueRow) ID { return r.ExecutionID })...)
+	byID := make(map[ID]*Execution, len(executions))
+	for i := range executions {
+		byID[executions[i].ID] = &executions[i]
+	}
+	works := make([]*Work, 0, len(rows))
+	for _, row := range rows {
+		if x := byID[row.ExecutionID]; x != nil {
+			works = append(works, &Work{QueueRow: row, Execution: *x})
+		}
+	}
+	return works, err
+}
