@@ -1,27 +1,28 @@
 -- The queue holds every unfinished execution, whether it waits or a node has taken it. It replaces
 -- belfry_assignments, which the next migration drops so that this one can be run again.
+-- Its indexed texts are binary, which is quicker to compare, and every run pays for that index.
 
 -- +goose Up
 CREATE TABLE IF NOT EXISTS belfry_queue (
-    job_id         BIGINT       NOT NULL,
-    slot           BIGINT       NOT NULL,
-    execution_id   BIGINT       NOT NULL,
-    owner          VARCHAR(32)  NOT NULL,
-    epoch          INT          NOT NULL,
-    lane           TINYINT      NOT NULL,
-    need           VARCHAR(160) NOT NULL,
-    not_before     BIGINT       NOT NULL,
-    policy         TEXT         NOT NULL,
-    secrets        MEDIUMTEXT   NOT NULL,
-    from_code      BOOLEAN      NOT NULL,
-    is_manual      BOOLEAN      NOT NULL,
-    sets_next_due  BOOLEAN      NOT NULL,
-    cancelled      BOOLEAN      NOT NULL,
-    has_slow_check BOOLEAN      NOT NULL,
-    expected_at    BIGINT       NOT NULL,
-    started_at     BIGINT       NOT NULL,
-    losses         INT          NOT NULL,
-    retries        INT          NOT NULL,
+    job_id         BIGINT         NOT NULL,
+    slot           BIGINT         NOT NULL DEFAULT 0,
+    execution_id   BIGINT         NOT NULL,
+    owner          VARBINARY(32)  NOT NULL,
+    epoch          INT            NOT NULL DEFAULT 0,
+    lane           TINYINT        NOT NULL DEFAULT 0,
+    need           VARBINARY(160) NOT NULL,
+    not_before     BIGINT         NOT NULL,
+    policy         TEXT           NOT NULL,
+    secrets        MEDIUMTEXT     NOT NULL DEFAULT (''),
+    from_code      BOOLEAN        NOT NULL DEFAULT 0,
+    is_manual      BOOLEAN        NOT NULL DEFAULT 0,
+    sets_next_due  BOOLEAN        NOT NULL DEFAULT 0,
+    cancelled      BOOLEAN        NOT NULL DEFAULT 0,
+    has_slow_check BOOLEAN        NOT NULL DEFAULT 0,
+    expected_at    BIGINT         NOT NULL,
+    started_at     BIGINT         NOT NULL,
+    losses         INT            NOT NULL DEFAULT 0,
+    retries        INT            NOT NULL DEFAULT 0,
     PRIMARY KEY (job_id, slot),
     KEY queue_lines (owner, lane, need, not_before, job_id, slot)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
@@ -62,3 +63,9 @@ UPDATE belfry_marks JOIN (
     SELECT job_id, MIN(job_id) OVER () % 1048576 + ROW_NUMBER() OVER (ORDER BY job_id) AS job_number FROM belfry_marks
 ) AS numbered USING (job_id)
 SET belfry_marks.job_number = numbered.job_number;
+
+-- An insert can leave these out when they are empty, which spares the server parsing them. No row is rewritten.
+ALTER TABLE belfry_executions
+    ALTER manual_id SET DEFAULT 0, ALTER actor SET DEFAULT '', ALTER reason SET DEFAULT '', ALTER blocker_id SET DEFAULT 0,
+    ALTER finished_at SET DEFAULT 0, ALTER progress_done SET DEFAULT 0, ALTER progress_total SET DEFAULT 0,
+    ALTER unresponsive SET DEFAULT 0, ALTER mishap SET DEFAULT '';

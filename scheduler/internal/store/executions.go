@@ -99,7 +99,8 @@ func (s *Session) AddExecutions(executions []Execution) error {
 		"blocker_id, due_count, scheduled_at, last_scheduled_at, started_at, finished_at, node, attempt, attempt_started_at, " +
 		"progress_done, progress_total, unresponsive, summary, result, mishap, reach"
 	size := func(e *Execution) int { return len(e.Params) }
-	return insertPlain(s, "belfry_executions", columns, executions, size, func(args []any, e *Execution) []any {
+	const optional = "manual_id, actor, reason, blocker_id, finished_at, progress_done, progress_total, unresponsive, mishap, reach"
+	return insertPlain(s, insertion{"belfry_executions", columns, optional}, executions, size, func(args []any, e *Execution) []any {
 		return append(args, int64(e.ID), int64(e.JobID), e.ListedAt, int64(e.ManualID), e.JobName, e.JobGroup, e.Handler, e.Params, e.OneOff,
 			string(e.Trigger), e.Actor, string(e.Status), string(e.Reason), int64(e.BlockerID), e.DueCount, e.ScheduledAt, e.LastScheduledAt,
 			e.StartedAt, e.FinishedAt, e.Node, int64(e.Attempt), e.AttemptStartedAt, e.ProgressDone, e.ProgressTotal, e.Unresponsive, e.Summary, e.Result,

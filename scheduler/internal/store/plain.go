@@ -27,20 +27,48 @@ func bind(args []any, keys []int64) []any {
 	return args
 }
 
+// insertion is a table's columns, with commas between. On MySQL the optional ones default to zero or empty.
+type insertion struct{ table, columns, optional string }
+
 // insertPlain inserts rows, each of which appends its values in the order of the columns.
-func insertPlain[T any](s *Session, table, columns string, rows []T, size func(*T) int, values func([]any, *T) []any) error {
-	width := strings.Count(columns, ",") + 1
+func insertPlain[T any](s *Session, into insertion, rows []T, size func(*T) int, values func([]any, *T) []any) error {
 	for part := range statements(s, rows, BatchSize, size) {
-		args := make([]any, 0, width*len(part))
+		columns := strings.Split(into.columns, ", ")
+		args := make([]any, 0, len(columns)*len(part))
 		for i := range part {
 			args = values(args, &part[i])
 		}
-		tuples := strings.Repeat(placeholders(width)+",", len(part))
-		if err := s.exec("INSERT INTO "+table+" ("+columns+") VALUES "+tuples[:len(tuples)-1], args...); err != nil {
+		if s.onMySQL() {
+			columns, args = withoutEmptyColumns(columns, args, strings.Split(into.optional, ", "))
+		}
+		tuples := strings.Repeat(placeholders(len(columns))+",", len(part))
+		if err := s.exec("INSERT INTO "+into.table+" ("+strings.Join(columns, ", ")+") VALUES "+tuples[:len(tuples)-1], args...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// withoutEmptyColumns drops the optional columns that are empty in every row. Parsing values is a
+// fifth of what a run costs the server.
+func withoutEmptyColumns(columns []string, args []any, optional []string) (keptColumns []string, keptArgs []any) {
+	kept := make([]bool, len(columns))
+	for position, name := range columns {
+		kept[position] = !slices.Contains(optional, name)
+		for i := position; i < len(args) && !kept[position]; i += len(columns) {
+			kept[position] = args[i] != int64(0) && args[i] != "" && args[i] != false
+		}
+		if kept[position] {
+			keptColumns = append(keptColumns, name)
+		}
+	}
+	keptArgs = args[:0]
+	for i, arg := range args {
+		if kept[i%len(columns)] {
+			keptArgs = append(keptArgs, arg)
+		}
+	}
+	return keptColumns, keptArgs
 }
 
 // The endings of a select that locks. SQLite takes none: its one writer holds the whole database.

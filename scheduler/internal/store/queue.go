@@ -151,7 +151,8 @@ func (s *Session) OldestTaken(limit int) ([]ID, error) {
 // AddQueueRows stores the rows of new executions.
 func (s *Session) AddQueueRows(rows []QueueRow) error {
 	size := func(r *QueueRow) int { return len(r.Secrets) + len(r.Policy) }
-	return insertPlain(s, "belfry_queue", queueColumns, rows, size, func(args []any, r *QueueRow) []any {
+	const optional = "slot, epoch, lane, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, losses, retries"
+	return insertPlain(s, insertion{"belfry_queue", queueColumns, optional}, rows, size, func(args []any, r *QueueRow) []any {
 		return append(args, int64(r.JobID), int64(r.Slot), int64(r.ExecutionID), r.Owner, int64(r.Epoch), int64(r.Lane), r.Need, r.NotBefore,
 			string(r.Policy), r.Secrets, r.FromCode, r.Manual, r.SetsNextDue, r.Cancelled, r.HasSlowCheck, r.ExpectedAt, r.StartedAt,
 			int64(r.Losses), int64(r.Retries))
