@@ -42,7 +42,7 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	needs = slices.DeleteFunc(needs, func(need string) bool {
 		code := s.declared[need]
 		row, _ := named(session, code.Group, code.Name) // An error comes again below.
-		return row != nil && s.leavesAlone(row, code)
+		return row != nil && row.Declaration == code.Digest
 	})
 	if len(needs) == 0 {
 		return nil
@@ -57,9 +57,14 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	})
 }
 
-// leavesAlone reports whether a system job is stored as the code has it already, or by a newer version.
-func (s *Scheduler) leavesAlone(row *store.Job, code *catalog.Declared) bool {
-	return row.Declaration == code.Digest || row.System() && s.readable(row.Definition) != nil
+// newerCodeIsRunning reports whether a newer version stored a system job, and a live node still
+// declares it so. Once none does, that version was rolled back, and this code's job is the truth again.
+func (c *change) newerCodeIsRunning(row *store.Job) (bool, error) {
+	if c.readable(row.Definition) == nil {
+		return false, nil
+	}
+	members, err := c.membersIn(c.session)
+	return slices.ContainsFunc(members, func(m member) bool { return m.Alive && m.Abilities[row.Need()] == row.Declaration }), err
 }
 
 func (c *change) declareOne(code *catalog.Declared) error {
@@ -69,14 +74,19 @@ func (c *change) declareOne(code *catalog.Declared) error {
 		return err
 	case row != nil && !row.System():
 		return fmt.Errorf("the dynamic job %s has the same group and name: rename one of them", row.ID)
-	case row != nil && c.leavesAlone(row, code):
+	case row != nil && row.Declaration == code.Digest:
 		return nil
 	}
 	d := c.fresh()
 	if row != nil {
-		if d, err = c.openOne(row.ID); err != nil {
+		if newer, err := c.newerCodeIsRunning(row); newer || err != nil {
 			return err
 		}
+		drafts, err := c.open(row.ID)
+		if err != nil {
+			return err
+		}
+		d = drafts[0]
 	}
 	stored, err := c.withEditedRetries(code.Definition, row)
 	if err != nil {

@@ -87,13 +87,18 @@ func TestADeployThatChangesTheScheduleSettlesWhatCameDue(t *testing.T) {
 	same(c, "its outcome", fmt.Sprint(history[0].ScheduledAt, history[0].Status), fmt.Sprint(due, scheduler.Missed))
 }
 
-func TestCodeLeavesASystemJobFromANewerVersionAlone(t *testing.T) {
+func TestCodeLeavesASystemJobFromANewerVersionAloneUntilThatIsRolledBack(t *testing.T) {
 	c := newCluster(t)
-	_, j := c.deploy(job.Manual())
-	c.ok(c.stores.DB.Exec(`UPDATE belfry_jobs SET policy = '{"pool":"reports"}' WHERE id = ?`, j.ID).Error)
-	_, after := c.deploy(job.Manual(), job.Timeout(time.Minute))
-	same(c, "its version", after.Version, j.Version)
-	c.refused(after.Newer, problem.Conflict, `unknown field "pool"`)
+	newer := c.start(defaults, noop, noop.SystemJob("nightly", job.Manual(), none{}))
+	j := newer.named("nightly")
+	newer.sql(`UPDATE belfry_jobs SET policy = '{"pool":"reports"}' WHERE id = ?`, j.ID)
+	older := c.start(defaults, noop, noop.SystemJob("nightly", job.Manual(), none{}, job.Timeout(time.Minute)))
+	same(c, "its version", older.job(j.ID).Version, j.Version)
+	c.refused(older.job(j.ID).Newer, problem.Conflict, `unknown field "pool"`)
+
+	newer.stop()
+	c.eventually("the older code declares it", func() bool { return older.job(j.ID).Timeout == time.Minute })
+	same(c, "its run", older.outcome(older.runNow(j.ID).ID).Status, scheduler.Success)
 }
 
 func TestCodeAndThePortalAreRefusedInTheSameWords(t *testing.T) {

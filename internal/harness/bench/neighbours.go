@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 )
 
@@ -97,12 +96,48 @@ func (b *bench) logFlood() {
 
 func (b *bench) commands() {
 	count := cmp.Or(*onlyJobs, 1000)
-	// With as many commands as slots, the bystander waits for a slot however cheap they are.
-	for _, slots := range []int{scheduler.DefaultConcurrency, 2 * count} {
-		in := b.install()
-		in.env = append(in.env, fmt.Sprint("BELFRY_CONCURRENCY=", slots))
-		b.result("%d commands of `sleep 5` due at once, with %d slots: %s", count, slots, in.crowd("command.sleep", count, ""))
+	b.result("%d commands of `sleep 5` due at once: %s", count, b.install().crowd("command.sleep", count, ""))
+}
+
+// waiting has one real execution wait an hour for its retry, and copies its rows until a million do.
+func (b *bench) waiting() {
+	count := cmp.Or(*onlyJobs, 1_000_000)
+	in := b.install()
+	defer in.remove()
+	in.env = append(in.env, "BELFRY_LOG_LEVEL=error")
+	in.startWithBystander()
+	in.addJobs("waiting", "fails, max_retries: 1, retry_interval: 1h", 1, everySecond)
+	const retrying = " FROM belfry_executions WHERE status = 'RETRYING'"
+	for in.number("SELECT COUNT(*)"+retrying) == 0 {
+		time.Sleep(100 * time.Millisecond)
 	}
+	id := in.number("SELECT id" + retrying)
+	during("making executions that wait", func() {
+		for first := 1; first <= count; first += 10_000 {
+			copyRow := func(table, idColumn string) {
+				columns := in.columnsOf(table)
+				values := strings.NewReplacer(",job_id,", ",seq,", ","+idColumn+",", ",seq,", ",not_before,", ",not_before + seq,")
+				in.exec(fmt.Sprintf("INSERT INTO %s SELECT %s FROM %[1]s, seq_%[3]d_to_%d WHERE %s = ? AND job_id = ?",
+					table, strings.Trim(values.Replace(values.Replace(","+columns+",")), ","), first, min(first+9_999, count), idColumn),
+					id, in.number("SELECT job_id FROM belfry_executions WHERE id = ?", id))
+			}
+			copyRow("belfry_executions", "id")
+			copyRow("belfry_queue", "execution_id")
+		}
+	})
+	from, before := time.Now().Truncate(time.Second).Add(time.Second), in.cpu()
+	time.Sleep(window)
+	after := in.cpu()
+	b.result("%d executions wait to retry: %s; the node holds at most %d MB, and uses %.1f%% of a core and MariaDB %.1f%%",
+		in.number("SELECT COUNT(*) FROM belfry_queue WHERE owner = ''"), in.bystanderSince(from), peakMegabytes(in.nodes[0].Pid),
+		100*(after.nodes-before.nodes).Seconds()/window.Seconds(), 100*(after.sql-before.sql).Seconds()/window.Seconds())
+}
+
+// columnsOf lists a table's columns, with commas between.
+func (in *installation) columnsOf(table string) (columns string) {
+	check(in.db.QueryRowContext(in.ctx, "SELECT GROUP_CONCAT(column_name ORDER BY ordinal_position) FROM information_schema.columns "+
+		"WHERE table_schema = DATABASE() AND table_name = ?", table).Scan(&columns))
+	return columns
 }
 
 func (b *bench) logLock() {

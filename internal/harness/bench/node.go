@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -37,6 +38,7 @@ func runNode() {
 	}
 	if code := cli.Main(os.Args[1:], []job.Definition{
 		job.NewHandler("noop", "", func(context.Context, struct{}) error { return nil }),
+		job.NewHandler("fails", "", func(context.Context, struct{}) error { return errors.New("it always does") }),
 		floodHandler, remarkHandler,
 		job.NewHandler("chatter", "", func(ctx context.Context, _ struct{}) error {
 			time.Sleep(3 * time.Second) // For the viewers to connect.

@@ -36,7 +36,7 @@ func (b *bench) overload() {
 		return in.number("SELECT SUM(due_count) FROM belfry_executions WHERE job_group = 'flood' AND " + condition)
 	}
 	ran, overloaded, skipped, all := total("status = 'SUCCESS'"), total("reason = 'overloaded'"), total("status = 'SKIPPED'"), total("TRUE")
-	b.result("%d jobs a second for a minute: of %d due times %d ran, %d were missed as overloaded, %d skipped behind a waiting run, %d missed for another reason, %d unaccounted for, %d duplicates",
+	b.result("%d jobs a second for a minute: of %d due times %d ran, %d were missed as overloaded, %d were skipped, %d missed for another reason, %d unaccounted for, %d duplicates",
 		jobs, jobs*60, ran, overloaded, skipped, all-ran-overloaded-skipped, int64(jobs*60)-all, total("attempt > 1"))
 	b.result("  meanwhile at most %d MB a node, and pages p95 %v; the backlog cleared in %v, and 100 other jobs then had p99 lateness %v",
 		peak, percentile(pages, 95), recovered.Round(100*time.Millisecond), afterwards.p99)

@@ -78,9 +78,10 @@ func score(seed uint64, jobID store.ID) uint64 {
 }
 
 // MayBeBehind reports whether a node's outcomes may be reaching SQL late, so that an execution which
-// SQL shows as running may have ended. This node's own overload counts too, since they share the database.
+// SQL shows as running may have ended. This node's own troubles count too, since they share the database.
 func (m *Membership) MayBeBehind(nodeID string) bool {
-	return m.peers.Load().troubled[nodeID] || m.troubles.notedSince(store.Overloaded, m.Clock.Millis()-m.cfg.Window.Milliseconds())
+	lately := m.Clock.Now().Add(-m.cfg.Window).UnixMilli()
+	return m.peers.Load().troubled[nodeID] || m.troubles.notedSince(store.Overloaded, lately) || m.troubles.notedSince(store.DatabaseDown, lately)
 }
 
 // Member is a node as the cluster sees it.

@@ -129,5 +129,6 @@ func (m *Membership) probeWrites(ctx context.Context) {
 			err = nil
 		}
 		m.writes.end(kind, m.Clock.Uptime(), true, err)
+		m.Report("trying a write", err)
 	}
 }
