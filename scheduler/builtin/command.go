@@ -109,6 +109,9 @@ func (c Command) run(ctx context.Context, _ struct{}) error {
 	return err
 }
 
+// Hiding a value as short as "1" would garble the text around it, and protect nothing.
+const shortestHidden = 6
+
 // hidePassedOn keeps the values of PassEnv out of the log, since that is how a command is given a secret.
 func (c Command) hidePassedOn() func(line string) string {
 	var values []string

@@ -1,22 +1,21 @@
 package builtin
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/internal/base/outbound"
+	"github.com/belfry/belfry/internal/base/redact"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
 const (
 	quotedBytes = 1 << 10
-	// Hiding a value as short as "1" would garble the text around it, and protect nothing.
-	shortestHidden = 6
+	// longestEscape is how many bytes a reply may spend on one byte of a value.
+	longestEscape = 12
 )
 
 // withoutQuery names a URL in a log. A redirect's query is often a signed ticket.
@@ -34,45 +33,22 @@ func transportFailure(err error) error {
 	return err
 }
 
-// confidential lists what a server might echo, and a reader of the error may not see.
+// confidential lists the secrets that a server might echo.
 func (p Request) confidential() []string {
-	values := slices.Concat([]string{p.Authorization.Reveal()}, params.CredentialsIn(p.URL), params.CredentialsIn(p.Body))
-	for name, value := range p.Headers {
-		if !strings.EqualFold(name, "Content-Type") && len(value) >= shortestHidden {
-			values = append(values, value)
-		}
-	}
-	for _, value := range values {
-		if _, token, _ := strings.Cut(value, " "); len(token) >= shortestHidden {
-			values = append(values, token) // Without its "Bearer".
-		}
-	}
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+	return requestSchema().Secrets(requestSchema().Encode(p))
 }
 
 // bodyStart quotes the start of a body. It reads on past the cut, to recognise a hidden value that
 // the cut would halve.
 func bodyStart(body io.Reader, hidden []string) string {
-	slices.SortFunc(hidden, func(a, b string) int { return len(b) - len(a) })
 	limit := quotedBytes + 1
-	if len(hidden) > 0 {
-		limit += len(hidden[0])
+	for _, value := range hidden {
+		limit = max(limit, quotedBytes+longestEscape*len(value))
 	}
 	text, _ := io.ReadAll(io.LimitReader(body, int64(limit))) // Whatever did arrive is worth quoting.
-
-	var quote strings.Builder
-	at := 0
-	for at < min(len(text), quotedBytes) {
-		if i := slices.IndexFunc(hidden, func(value string) bool { return bytes.HasPrefix(text[at:], []byte(value)) }); i >= 0 {
-			quote.WriteString(params.Mask)
-			at += len(hidden[i])
-		} else {
-			quote.WriteByte(text[at])
-			at++
-		}
+	quote, cut := redact.NewSecrets(hidden).ReplaceInStart(string(text), params.Mask, quotedBytes)
+	if cut {
+		quote += "…"
 	}
-	if at < len(text) {
-		quote.WriteString("…")
-	}
-	return strings.TrimSpace(strings.ToValidUTF8(quote.String(), "\uFFFD"))
+	return strings.TrimSpace(strings.ToValidUTF8(quote, "\uFFFD"))
 }

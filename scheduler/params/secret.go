@@ -58,6 +58,9 @@ func (s *Schema) Secrets(values Values) []string {
 		if text, _ := values[field.Name].(string); text != "" && field.Type == TypeSecret {
 			texts = append(texts, text)
 		}
+		if text, isText := values[field.Name].(string); isText {
+			texts = append(texts, CredentialsIn(text)...)
+		}
 		for _, entry := range field.credentials(values[field.Name]) {
 			texts = append(texts, entry.(string))
 		}

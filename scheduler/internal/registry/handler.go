@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belfry/belfry/internal/base/redact"
 	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -91,10 +92,7 @@ func (h *Handler) failure(err error, values params.Values) error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
-	for _, secret := range h.Params.Secrets(values) {
-		text = strings.ReplaceAll(text, secret, params.Mask)
-	}
+	text := redact.NewSecrets(h.Params.Secrets(values)).Replace(err.Error(), params.Mask)
 	return &attemptError{text, err, errors.Is(err, job.ErrPermanent)}
 }
 
