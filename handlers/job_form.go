@@ -52,19 +52,14 @@ func (s *Server) duplicateJob(c *gin.Context) error {
 	if original.System {
 		definition.Group = scheduler.DefaultGroup
 	}
-	handler, err := s.handlerOrNone(c, original.Handler)
-	if err != nil {
-		return err
-	}
 	// Secrets are copied for nobody, and what only editors may see for nobody else.
 	var editor views.JobEditor
 	definition.Params = maps.Clone(original.Params)
-	if handler.Params != nil && !views.EditJobRoute.Allows(viewer) {
-		shown := handler.Params.Masked(original.Params)
-		for _, field := range handler.Params.Fields {
-			if params.HoldsMask(shown[field.Name]) {
-				delete(definition.Params, field.Name)
-				editor.NotCopied = append(editor.NotCopied, field.Name)
+	if !views.EditJobRoute.Allows(viewer) {
+		for _, name := range slices.Sorted(maps.Keys(original.Params)) {
+			if params.HoldsMask(original.Params[name]) {
+				delete(definition.Params, name)
+				editor.NotCopied = append(editor.NotCopied, name)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 func (s *Server) jobVersionRoutes() {
 	s.handle(views.VersionsRoute, with(s.Scheduler.JobOrDeleted, s.versions))
+	s.handle(views.RestoreVersionFormRoute, withID(s.restoreVersionForm))
 	s.handle(views.RestoreVersionRoute, withID(s.restoreVersion))
 }
 
@@ -21,20 +22,46 @@ func (s *Server) versions(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
-	handlers, err := s.Scheduler.Handlers(c.Request.Context())
+	return s.render(c, views.Versions(j, versions))
+}
+
+// lostSecrets reads which version a request is about, and what must be typed to restore it.
+func (s *Server) lostSecrets(c *gin.Context, id scheduler.ID) (lost views.LostSecrets, err error) {
+	lost.JobID = id
+	lost.Number, err = strconv.Atoi(c.Param("number"))
+	if err != nil {
+		return lost, problem.InField(problem.Invalid, "version", "must be a whole number")
+	}
+	lost.Handler, lost.Slots, err = s.Scheduler.LostSecrets(c.Request.Context(), id, lost.Number)
+	return lost, err
+}
+
+func (s *Server) restoreVersionForm(c *gin.Context, id scheduler.ID) error {
+	lost, err := s.lostSecrets(c, id)
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Versions(j, versions, handlers))
+	return s.render(c, views.RestoreVersion(lost, views.NewForm(nil)))
 }
 
 func (s *Server) restoreVersion(c *gin.Context, id scheduler.ID) error {
-	number, err := strconv.Atoi(c.Param("number"))
+	lost, err := s.lostSecrets(c, id)
 	if err != nil {
-		return problem.InField(problem.Invalid, "version", "must be a whole number")
-	}
-	if _, err := s.Scheduler.RestoreVersion(c.Request.Context(), id, number); err != nil {
 		return err
 	}
-	return s.done(c, phrase.New("Version %d is restored.", number))
+	var retyped *scheduler.Retyped
+	if in := formOf(c); in.checked("warned") {
+		retyped = &scheduler.Retyped{Secrets: map[string]string{}, KeepPresent: in.checked("keep_present")}
+		for _, slot := range lost.Slots {
+			retyped.Secrets[slot.String()] = in.Get("secrets." + slot.String())
+		}
+	}
+	_, err = s.Scheduler.RestoreVersion(c.Request.Context(), id, lost.Number, retyped)
+	switch {
+	case err == nil:
+		return s.done(c, phrase.New("Version %d is restored.", lost.Number))
+	case retyped != nil:
+		return s.render(c, views.RestoreVersion(lost, s.refused(c, err)))
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
 )
@@ -17,6 +18,7 @@ type readingKey struct {
 	after, chosen int64
 	level, search string
 	zone          string
+	mayEdit       bool // Those who may not see less of each line.
 }
 
 // reading is the lines that follow one, as an event.
@@ -38,7 +40,7 @@ const readingLife = time.Second
 // read lets the viewers of one log share each query and its rendering. Lines never change, so any
 // reading that found some will do; one that found none must have begun after since.
 func (s *Server) read(ctx context.Context, log views.Log, zone *time.Location, since time.Time) (reading, error) {
-	key := readingKey{log.ExecutionID, log.Attempt.Number, log.After, log.Chosen, log.Level, log.Search, zone.String()}
+	key := readingKey{log.ExecutionID, log.Attempt.Number, log.After, log.Chosen, log.Level, log.Search, zone.String(), authority.Of(ctx).EditJobs}
 	found, known := s.readings.LoadOrStore(key, &sharedReading{})
 	if !known {
 		time.AfterFunc(readingLife, func() { s.readings.Delete(key) })

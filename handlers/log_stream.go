@@ -8,7 +8,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
 )
@@ -122,6 +124,9 @@ func (s *logStream) recheck() (err error) {
 	}
 	if !viewer.Route.Allows(viewer) {
 		return notAllowed()
+	}
+	if viewer.Principal.Can(rbac.JobEdit) != authority.Of(s.c.Request.Context()).EditJobs {
+		return problem.New(problem.Unavailable, "your role has changed") // The browser reconnects, and is then shown what it may see now.
 	}
 	return writeEvent(s.c, ":\n\n")
 }

@@ -102,6 +102,12 @@ func importOptions(c *gin.Context) transfer.Options {
 	if options.Format == transfer.YAML {
 		options.Zone = "" // The form hides it, and a file must mean the same whoever imports it.
 	}
+	options.Secrets = map[string]string{}
+	for name := range in.Values {
+		if id, isSecret := strings.CutPrefix(name, views.ImportSecretPrefix); isSecret {
+			options.Secrets[id] = in.Get(name)
+		}
+	}
 	for _, pair := range in.Values["map"] {
 		if key, old, ok := strings.Cut(pair, " "); ok { // No key has a space.
 			options.Mapping[old] = key

@@ -10,13 +10,16 @@ import (
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/params"
 )
 
 // Wanted is a job as it should be. It stands for the stored job of its group and name, if any.
 type Wanted struct {
 	Definition
-	Enable  bool     // If it is new. A stored job keeps its switch.
+	Enable  bool     // If it is new, and lacks no secret. A stored job keeps its switch.
 	LeftOut []string // The secrets that an export names, and does not hold.
+	// Typed, if set, gives what a person has entered for a secret that the step needs, or "".
+	Typed func(params.Slot) string
 }
 
 // Step is what it takes to make one job as it is wanted.
@@ -27,10 +30,13 @@ type Step struct {
 	Before, After *Definition
 	Secrets       []string // The names of those that the job will have.
 	NewSecrets    bool     // An edit changes them.
+	// Needs are the secrets that the wanted job calls for and the stored one cannot give. Lacks are
+	// those of them that nobody has typed.
+	Needs, Lacks []params.Slot
 
 	ID       ID // Of the stored job, as are the rest.
 	Version  int
-	Enabled  bool
+	Enabled  bool // Also of a new job, as it will be.
 	AnchorAt time.Time
 }
 
@@ -41,6 +47,7 @@ type survey struct {
 	guards   guards
 	handlers handlerSet
 	may      authority.Authority
+	reader   *reader
 	ids      map[string]ID
 }
 
@@ -61,7 +68,7 @@ func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func
 		return nil, err
 	}
 	session := s.store.Session(ctx)
-	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx)}
+	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx), reader: s.readerFor(ctx)}
 	if err := v.readNames(); err != nil {
 		return nil, err
 	}
@@ -102,7 +109,7 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	var before Definition
 	var present store.Definition // The stored job, encoded as this version would.
 	if old != nil {
-		step = Step{ID: old.ID, Version: old.Version, Enabled: old.Enabled, AnchorAt: instant(old.AnchorAt), Secrets: names(old.SecretNames)}
+		step = Step{ID: old.ID, Version: old.Version, Enabled: old.Enabled, AnchorAt: instant(old.AnchorAt), Secrets: v.reader.secretNames(old)}
 		if before, err = v.definition(old.Definition); err != nil {
 			return step, err
 		}
@@ -111,32 +118,44 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		}
 		handler, _ := v.handlers.find(before.Handler)
 		// Even "unchanged" would confirm a guess at a value that the author may not see.
-		if !v.may.EditJobs && (old.Secrets != "" || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
+		if !v.may.EditJobs && (len(step.Secrets) > 0 || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
 			return step, mayNotEdit()
 		}
-		// A job that is left as it is need not pass today's checks.
-		step.After = &before
-		if !old.System() && asWritten(w.Definition) == present {
-			return step, nil
-		}
 	}
-	valid, err := v.check(w.onto(old), old, v.handlers, v.guards, v.Now())
+	wanted, err := v.onto(w, old, v.handlers)
+	step.Needs, step.Lacks = wanted.needs, wanted.lacks
+	// A job that is left as it is need not pass today's checks.
+	if old != nil && !old.System() && len(wanted.needs) == len(wanted.lacks) && asWritten(w.Definition) == present {
+		step.After = &before
+		return step, nil
+	}
 	if err != nil {
-		step.After = nil
+		return step, err
+	}
+	valid, err := v.check(wanted.Definition, old, v.handlers, v.guards, v.Now())
+	if err != nil {
+		if old != nil && len(step.Lacks) > 0 && v.may.EditJobs {
+			step.Before = &before // Whoever types a secret should see where it will go.
+		}
 		return step, err
 	}
 	after, err := v.definition(valid.Definition)
 	if step.After = &after; err != nil {
 		return step, err
 	}
-	if !valid.keepsSecrets {
-		step.Secrets, step.NewSecrets = names(joinNames(valid.secrets)), len(valid.secrets)+len(step.Secrets) > 0
+	if valid.schema != nil {
+		step.Secrets = v.reader.secretNames(&store.Job{Definition: valid.Definition, SecretNames: joinNames(valid.secrets)})
+	}
+	step.NewSecrets = old != nil && v.changesSecrets(old, valid)
+	planned, err := encode(after, nil)
+	if err != nil {
+		return step, err
 	}
 	switch {
 	case old == nil:
-		step.Action = Created
-		return step, v.mayCreate(w.Enable, after)
-	case valid.Definition == present && !step.NewSecrets:
+		step.Action, step.Enabled = Created, w.Enable && len(step.Lacks) == 0
+		return step, v.mayCreate(step.Enabled, after)
+	case planned == present && !step.NewSecrets:
 		return step, nil
 	case !v.may.EditJobs:
 		return step, mayNotEdit()

@@ -64,7 +64,7 @@ func (p Planned) urgency() int {
 	switch {
 	case p.Action == Edited && p.Enabled:
 		return 2
-	case p.Action == Created && p.Enable:
+	case p.Action == Created && p.Enabled:
 		return 1
 	}
 	return 0
@@ -123,7 +123,11 @@ func changedSincePlan(p Planned) error {
 }
 
 func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.Duration) error {
-	valid, err := c.check(p.onto(nil), nil, handlers, c.guards, c.time())
+	wanted, err := c.onto(*p.Wanted, nil, handlers)
+	if err != nil {
+		return err
+	}
+	valid, err := c.check(wanted.Definition, nil, handlers, c.guards, c.time())
 	if err != nil {
 		return err
 	}
@@ -131,7 +135,7 @@ func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.
 	if err := c.define(d, valid); err != nil {
 		return err
 	}
-	if p.Enable {
+	if p.Enabled {
 		// No node sees the job before the commit, so a due time before then could only be missed.
 		now := c.now
 		c.now += untilCommit.Milliseconds()
@@ -140,15 +144,23 @@ func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.
 		}
 		err, c.now = c.enable(d), now
 	}
-	if lacking := slices.DeleteFunc(slices.Clone(p.LeftOut), func(name string) bool { return valid.secrets[name] != nil }); !d.Enabled && len(lacking) > 0 {
-		d.DisabledBy, d.DisabledReason = c.actor, fmt.Sprintf("imported without its secrets: %.200s", strings.Join(lacking, ", "))
+	if !d.Enabled && len(wanted.lacks) > 0 {
+		var lacking []string
+		for _, slot := range wanted.lacks {
+			lacking = append(lacking, slot.Param)
+		}
+		d.DisabledBy, d.DisabledReason = c.actor, fmt.Sprintf("imported without its secrets: %.200s", strings.Join(slices.Compact(lacking), ", "))
 	}
 	c.save(d, Created, "")
 	return err
 }
 
 func (c *change) editPlanned(p Planned, handlers handlerSet, d *draft) error {
-	valid, err := c.check(p.onto(&d.Job), &d.Job, handlers, c.guards, c.time())
+	wanted, err := c.onto(*p.Wanted, &d.Job, handlers)
+	if err != nil {
+		return err
+	}
+	valid, err := c.check(wanted.Definition, &d.Job, handlers, c.guards, c.time())
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,7 @@ type change struct {
 	marks    []store.Mark
 	versions []store.JobVersion
 	entries  []audit.Entry
+	unsealed []ID // The jobs that were saved with a credential in the clear, for want of a key.
 	// movedWork is set when executions were queued or cancelled, which nodes should hear of at once.
 	movedWork bool
 }
@@ -68,6 +69,9 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		}
 		c.now = s.clock.Millis()
 		if err := work(c); err != nil {
+			return err
+		}
+		if err := session.AddUnsealed(c.unsealed...); err != nil {
 			return err
 		}
 		if err := session.SaveJobs(c.jobs, c.marks, c.versions); err != nil || len(c.entries) == 0 {
@@ -237,7 +241,11 @@ func (c *change) save(d *draft, action Action, note string) {
 	c.versions = append(c.versions, store.JobVersion{
 		JobID: d.ID, Number: d.LastChange, Action: string(action), Actor: c.actor, Note: note,
 		Definition: d.Definition, Enabled: d.Enabled, AnchorAt: d.AnchorAt, ChangedAt: c.now,
+		Secrets: d.Secrets, KeepsSecrets: true,
 	})
+	if c.holdsUnsealed(d.Params) {
+		c.unsealed = append(c.unsealed, d.ID)
+	}
 	c.entries = append(c.entries, jobEntry("job."+string(action), &d.Job, note))
 }
 

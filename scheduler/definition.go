@@ -48,5 +48,5 @@ func Fields() []Field { return definition.Fields() }
 // FieldNamed finds a field of a Definition by its name in the API, ignoring case.
 func FieldNamed(name string) (Field, bool) { return definition.FieldNamed(name) }
 
-// Diff compares definitions field by field. Mask their params first for a reader who cannot edit.
+// Diff compares definitions field by field.
 func Diff(before, after Definition) []Difference { return definition.Diff(before, after) }

@@ -2,10 +2,12 @@ package scheduler
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // CreateJob stores a new dynamic job, disabled.
@@ -40,10 +42,6 @@ func (s *Scheduler) CreateJob(ctx context.Context, definition Definition) (Job, 
 // UpdateJob replaces a job's definition, unless it has been edited since the given version. Version
 // 0 replaces whatever is there. Of a system job only the retry settings can change.
 func (s *Scheduler) UpdateJob(ctx context.Context, id ID, version int, definition Definition) (Job, error) {
-	return s.update(ctx, id, version, definition, Edited)
-}
-
-func (s *Scheduler) update(ctx context.Context, id ID, version int, definition Definition, action Action) (Job, error) {
 	handlers, err := s.handlersFor(ctx, definition.Handler)
 	if err != nil {
 		return Job{}, err
@@ -54,12 +52,9 @@ func (s *Scheduler) update(ctx context.Context, id ID, version int, definition D
 		}
 		var valid checked
 		var err error
-		switch {
-		case d.System():
-			valid, err = s.checkSystem(definition, &d.Job, action)
-		case action == Restored:
-			valid, err = c.checkRestored(definition, &d.Job, handlers)
-		default:
+		if d.System() {
+			valid, err = s.checkSystem(definition, &d.Job, Edited)
+		} else {
 			valid, err = s.check(definition, &d.Job, handlers, c.guards, c.time())
 		}
 		if err != nil {
@@ -68,7 +63,7 @@ func (s *Scheduler) update(ctx context.Context, id ID, version int, definition D
 		if err := c.requireFreeName(d.ID, valid.Definition); err != nil {
 			return err
 		}
-		return c.edit(d, valid, action)
+		return c.edit(d, valid, Edited)
 	})
 }
 
@@ -87,11 +82,24 @@ func (c *change) edit(d *draft, valid checked, action Action) error {
 	for _, difference := range Diff(was, is) {
 		fields = append(fields, difference.Field)
 	}
-	if d.Secrets != before.Secrets {
+	if c.changesSecrets(&before, valid) {
 		fields = append(fields, "secrets")
 	}
 	c.save(d, action, strings.Join(fields, ", "))
 	return err
+}
+
+// changesSecrets reports whether an edit gives a job other secrets than it has. Sealing them anew
+// does not, and neither does a change to the text around a credential.
+func (s *Scheduler) changesSecrets(old *store.Job, valid checked) bool {
+	before, err := s.values(old.Params, old.Secrets)
+	if err != nil || valid.schema == nil {
+		return !valid.keepsSecrets && (old.Secrets != "" || len(valid.secrets) > 0)
+	}
+	after, _ := s.values(valid.Params, "") // They were encoded a moment ago.
+	maps.Copy(after, valid.secrets)
+	dropsParam := slices.ContainsFunc(names(old.SecretNames), func(name string) bool { return after[name] == nil })
+	return dropsParam || !maps.Equal(valid.schema.SecretsBySlot(before), valid.schema.SecretsBySlot(after))
 }
 
 // DeleteJob deletes a job and cancels its unfinished executions. Its versions stay, and its history

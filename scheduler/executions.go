@@ -70,22 +70,24 @@ func between(start, finish time.Time) time.Duration {
 	return finish.Sub(start)
 }
 
-func (s *Scheduler) execution(row *store.Execution) (Execution, error) {
-	values, err := s.values(cmp.Or(row.Params, "{}"), "")
+func (r *reader) execution(row *store.Execution) (Execution, error) {
+	values, err := r.values(cmp.Or(row.Params, "{}"), "")
 	return Execution{
-		ID: row.ID, JobID: row.JobID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler, Params: values, OneOff: names(row.OneOff),
+		ID: row.ID, JobID: row.JobID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler,
+		Params: r.params(row.Handler, values), OneOff: names(row.OneOff),
 		Trigger: row.Trigger, Actor: row.Actor, Status: row.Status, Reason: row.Reason, BlockerID: row.BlockerID, Count: row.DueCount,
 		ListedAt: instant(row.ListedAt), ScheduledAt: instant(row.ScheduledAt), LastScheduledAt: instant(row.LastScheduledAt),
 		StartedAt: instant(row.StartedAt), FinishedAt: instant(row.FinishedAt), Attempt: row.Attempt, Node: row.Node,
-		Error: row.Summary, Result: row.Result, ProgressDone: row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
+		Error: r.text(row.Handler, row.Params, row.Summary), Result: r.text(row.Handler, row.Params, row.Result),
+		ProgressDone: row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
 	}, err
 }
 
-func (s *Scheduler) executions(rows []store.Execution) ([]Execution, error) {
+func (r *reader) executions(rows []store.Execution) ([]Execution, error) {
 	executions := make([]Execution, len(rows))
 	for i := range rows {
 		var err error
-		if executions[i], err = s.execution(&rows[i]); err != nil {
+		if executions[i], err = r.execution(&rows[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +112,8 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	if err != nil {
 		return Execution{}, err
 	}
-	e, err := s.execution(row)
+	reader := s.readerFor(ctx)
+	e, err := reader.execution(row)
 	if err != nil {
 		return e, err
 	}
@@ -122,7 +125,8 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		// The execution may have moved on since its row was read; the answer keeps to that row.
 		if a.Number < row.Attempt || a.Number == row.Attempt && row.Status != Running {
 			e.Attempts = append(e.Attempts, Attempt{
-				Number: a.Number, Status: a.Status, Node: a.Node, StartedAt: instant(a.StartedAt), FinishedAt: instant(a.FinishedAt), Error: a.Error,
+				Number: a.Number, Status: a.Status, Node: a.Node, StartedAt: instant(a.StartedAt), FinishedAt: instant(a.FinishedAt),
+				Error: reader.text(row.Handler, row.Params, a.Error),
 			})
 		}
 	}
@@ -193,11 +197,11 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 		rows = rows[:limit]
 		list.Next = encodeCursor(rows[limit-1].Position())
 	}
-	list.Items, err = s.executions(rows)
+	list.Items, err = s.readerFor(ctx).executions(rows)
 	return list, err
 }
 
-// RecentExecutions returns each job's newest executions, newest first, without snapshots or results.
+// RecentExecutions returns each job's newest executions, newest first, without results, and with params only beside an error.
 func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int) (map[ID][]Execution, error) {
 	rows, err := s.store.Session(ctx).Recent(jobIDs, each)
 	if err != nil {
@@ -206,7 +210,7 @@ func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int)
 	slices.SortFunc(rows, func(a, b store.Execution) int {
 		return cmp.Or(cmp.Compare(b.ListedAt, a.ListedAt), cmp.Compare(b.ManualID, a.ManualID))
 	})
-	executions, err := s.executions(rows)
+	executions, err := s.readerFor(ctx).executions(rows)
 	return byJob(executions, func(e Execution) ID { return e.JobID }), err
 }
 

@@ -56,7 +56,7 @@ func (s *Scheduler) explain(ctx context.Context, id ID, from, through int64) (Ex
 	if len(marks) == 0 {
 		return Explanation{}, noSuchJob(id)
 	}
-	if found, err := s.explainByHistory(session, id, from, through); err != nil || found.Verdict != "" {
+	if found, err := s.readerFor(ctx).explainByHistory(session, id, from, through); err != nil || found.Verdict != "" {
 		return found, err
 	}
 	version, err := session.JobVersionAt(id, from)
@@ -78,7 +78,7 @@ func (s *Scheduler) explain(ctx context.Context, id ID, from, through int64) (Ex
 	return s.explainBySchedule(session, version, marks[0], from, through)
 }
 
-func (s *Scheduler) explainByHistory(session *store.Session, id ID, from, through int64) (Explanation, error) {
+func (r *reader) explainByHistory(session *store.Session, id ID, from, through int64) (Explanation, error) {
 	// A range that began earlier may reach into the period.
 	row, err := session.LastDueRow(id, from)
 	if err != nil {
@@ -86,7 +86,7 @@ func (s *Scheduler) explainByHistory(session *store.Session, id ID, from, throug
 	}
 	due := store.Never
 	if row != nil && row.LastScheduledAt >= from {
-		if due, err = s.dueInRange(session, row, from); err != nil {
+		if due, err = r.dueInRange(session, row, from); err != nil {
 			return Explanation{}, err
 		}
 	}
@@ -96,7 +96,7 @@ func (s *Scheduler) explainByHistory(session *store.Session, id ID, from, throug
 		}
 		due = row.ScheduledAt
 	}
-	execution, err := s.execution(row)
+	execution, err := r.execution(row)
 	found := Explanation{Verdict: Ran, DueAt: instant(due), Execution: &execution}
 	switch row.Status {
 	case Skipped:

@@ -42,7 +42,7 @@ type Job struct {
 	Refusal string
 	// SettledAheadUntil is set when a clock that was ahead has settled due times up to then. See RewindJob.
 	SettledAheadUntil time.Time
-	Secrets           []string           // The names of the secret params that are set.
+	Secrets           []string           // The names of the params that hold secrets.
 	Times             *schedule.Schedule // The schedule, anchored as it fires. It has no due times if Newer is set.
 	// NextDueAt is zero for a job with none, which includes a fixed delay while it runs.
 	NextDueAt  time.Time
@@ -106,16 +106,17 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	rowOf, markOf := byJob(rows, func(j store.Job) ID { return j.ID }), byJob(marks, func(m store.Mark) ID { return m.JobID })
 	unfinishedOf := byJob(unfinished, func(a store.QueueRow) ID { return a.JobID })
 	incidentsOf := byJob(incidents, func(i store.Incident) ID { return i.JobID })
+	reader := s.readerFor(ctx)
 	for _, id := range ids {
 		for _, row := range rowOf[id] {
 			mark := markOf[id][0]
-			j, err := s.job(&row, mark)
+			j, err := reader.job(&row, mark)
 			if err != nil {
 				return nil, err
 			}
 			j.HandlerMissing = !runners.anyFor(id, row.Need())
 			if j.HandlerMissing {
-				j.Refusal = runners.refusal(id)
+				j.Refusal = reader.text(row.Handler, row.Params, runners.refusal(id))
 			}
 			if mark.LastDueAt > aheadOf(s.clock.Millis()) && row.DeletedIn == 0 {
 				j.SettledAheadUntil = instant(mark.LastDueAt)
@@ -132,24 +133,24 @@ func anyCan(members []member, need string) bool {
 	return slices.ContainsFunc(members, func(m member) bool { return m.Alive && m.Can(need) })
 }
 
-func (s *Scheduler) job(row *store.Job, mark store.Mark) (Job, error) {
-	read, err := s.decode(row.Definition)
+func (r *reader) job(row *store.Job, mark store.Mark) (Job, error) {
+	read, err := r.show(row.Definition)
 	if err != nil {
 		return Job{}, err
 	}
 	anchorAt := row.AnchorAt
 	if !row.Enabled {
-		anchorAt = s.clock.Millis()
+		anchorAt = r.clock.Millis()
 	}
 	spec := row.Schedule
 	if read.newer != nil {
 		spec = `{"kind":"manual"}` // Times worked out from a part of the job could be wrong.
 	}
-	times, err := s.schedules.Parse(spec, anchorAt)
+	times, err := r.schedules.Parse(spec, anchorAt)
 	return Job{
 		Definition: read.Definition, Newer: read.newer, InCode: read.inCode,
 		ID: row.ID, Version: row.Version, Enabled: row.Enabled, System: row.System(),
-		Secrets: names(row.SecretNames), Times: times, NextDueAt: instant(mark.NextDueAt),
+		Secrets: r.secretNames(row), Times: times, NextDueAt: instant(mark.NextDueAt),
 		DisabledBy: row.DisabledBy, DisabledReason: row.DisabledReason, DisabledUntil: instant(row.DisabledUntil),
 		CreatedAt: instant(row.CreatedAt), UpdatedAt: instant(row.UpdatedAt),
 	}, err

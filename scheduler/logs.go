@@ -52,7 +52,12 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	if typed.Text(&wrong, "search", q.Contains, 2*NameLimit); len(wrong) > 0 {
 		return nil, wrong.Err()
 	}
-	rows, err := s.store.Session(ctx).Logs(store.LogQuery{
+	session := s.store.Session(ctx)
+	executions, err := session.Executions(q.ExecutionID)
+	if err != nil || len(executions) == 0 {
+		return nil, err
+	}
+	rows, err := filteredLines(session, s.readerFor(ctx).textFilter(executions[0].Handler, executions[0].Params), store.LogQuery{
 		ExecutionID: q.ExecutionID, Attempt: q.Attempt, After: q.After, Before: q.Before,
 		MinLevel: q.MinLevel, Contains: q.Contains, FromEnd: q.FromEnd, Limit: limit,
 	})
@@ -60,6 +65,32 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 		slices.Reverse(rows)
 	}
 	return logLines(rows), err
+}
+
+// filteredLines reads lines through a filter, which may be nil. A line matches a search only by what
+// the filter leaves of it, or else searching would tell what was hidden.
+func filteredLines(session *store.Session, filter func(string) string, q store.LogQuery) (found []store.LogLine, err error) {
+	if filter == nil {
+		return session.Logs(q)
+	}
+	sought := strings.ToLower(q.Contains)
+	for {
+		rows, err := session.Logs(q)
+		for _, row := range rows {
+			row.Text = filter(row.Text)
+			if len(found) < q.Limit && strings.Contains(strings.ToLower(row.Text), sought) {
+				found = append(found, row)
+			}
+		}
+		switch {
+		case err != nil || len(rows) < q.Limit || len(found) == q.Limit:
+			return found, err
+		case q.FromEnd:
+			q.Before = rows[len(rows)-1].Number
+		default:
+			q.After = rows[len(rows)-1].Number
+		}
+	}
 }
 
 func logLines(rows []store.LogLine) []LogLine {
@@ -87,13 +118,15 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 		return list, err
 	}
 	session := s.store.Session(ctx)
+	execution, err := executionRow(session, id)
+	if err != nil {
+		return list, err
+	}
 	if after == nil {
-		if _, err := executionRow(session, id); err != nil {
-			return list, err
-		}
 		after = &logPosition{}
 	}
-	rows, err := session.Logs(store.LogQuery{ExecutionID: id, Attempt: after.Attempt, After: after.Number, Onward: true, Limit: limit + 1})
+	rows, err := filteredLines(session, s.readerFor(ctx).textFilter(execution.Handler, execution.Params),
+		store.LogQuery{ExecutionID: id, Attempt: after.Attempt, After: after.Number, Onward: true, Limit: limit + 1})
 	if len(rows) > limit {
 		rows = rows[:limit]
 		list.Next = encodeCursor(logPosition{Attempt: rows[limit-1].Attempt, Number: rows[limit-1].Number})

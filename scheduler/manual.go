@@ -27,22 +27,26 @@ func (s *Scheduler) RunNow(ctx context.Context, id ID, oneOff params.Values) (Ex
 // RunAgain runs an execution's job as it is now, for the same due time and with the same one-off
 // params, which only a caller who may give such params can repeat.
 func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, error) {
-	earlier, err := s.Execution(ctx, executionID)
+	earlier, err := executionRow(s.store.Session(ctx), executionID)
 	if err != nil {
 		return Execution{}, err
 	}
-	if len(earlier.OneOff) > 0 && !authority.Of(ctx).GiveParams {
+	if earlier.OneOff != "" && !authority.Of(ctx).GiveParams {
 		return Execution{}, problem.New(problem.Forbidden, "that run had one-off params, so repeating it needs the permission to edit jobs")
 	}
+	asRun, err := s.values(earlier.Params, "")
+	if err != nil {
+		return Execution{}, err
+	}
 	oneOff := params.Values{}
-	for _, name := range earlier.OneOff {
-		value, kept := earlier.Params[name]
+	for _, name := range names(earlier.OneOff) {
+		value, kept := asRun[name]
 		if !kept || params.HoldsMask(value) {
 			return Execution{}, problem.New(problem.Conflict, "the one-off value of %q was not kept: run the job with params, and enter it again", name)
 		}
 		oneOff[name] = value
 	}
-	return s.runManually(ctx, earlier.JobID, oneOff, earlier.LastScheduledAt)
+	return s.runManually(ctx, earlier.JobID, oneOff, instant(earlier.LastScheduledAt))
 }
 
 // RunDueTime runs a job for a due time that was missed or skipped. Its handler sees that time.
@@ -96,7 +100,7 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 		return Execution{}, err
 	}
 	s.node.Cluster.Notices.Holds.Send(ctx)
-	return s.execution(stored)
+	return s.readerFor(ctx).execution(stored)
 }
 
 // pickRunner picks this node if it can run the job, or else the least busy one that can.
@@ -115,7 +119,7 @@ func (s *Scheduler) pickRunner(ctx context.Context, row *store.Job, hasOneOffPar
 	switch cause := all.refusal(row.ID); {
 	case len(able) > 0:
 	case cause != "":
-		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", cause)
+		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", s.readerFor(ctx).text(row.Handler, row.Params, cause))
 	default:
 		return "", problem.New(problem.Conflict, "no live node has a handler %.128q", row.Handler)
 	}
@@ -148,6 +152,11 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if len(request.oneOff) > 0 {
 		if err := s.override(j, row, request, s.guardsIn(ctx, session)); err != nil {
 			return nil, err
+		}
+		if s.holdsUnsealed(j.Params) {
+			if err := session.AddUnsealed(row.ID); err != nil {
+				return nil, err
+			}
 		}
 	}
 	now := s.clock.Millis()
@@ -201,7 +210,7 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 	} else if row.System() && slices.ContainsFunc(handler.Params.Fields, func(f params.Field) bool { return f.Type == params.TypeSecret }) {
 		return problem.New(problem.Conflict, "this job's secrets are in its code: give one-off params on a node that declares it")
 	}
-	before, storedSecrets := handler.Params.Split(stored)
+	before := handler.Params.Public(stored)
 	given := maps.Clone(before)
 	maps.Copy(given, request.oneOff)
 	values, err := handler.Params.Resolve(given, stored)
@@ -209,7 +218,7 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 	if wrong.Nest("params", err); err != nil {
 		return wrong.Err()
 	}
-	public, secrets := handler.Params.Split(values)
+	public, secrets := s.split(handler.Params, values)
 	if err := guards(handler.Key, Proposal{Params: public, Before: before}); err != nil {
 		return err
 	}
@@ -217,7 +226,7 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 	if err != nil {
 		return err
 	}
-	if j.FromCode || !sameValues(secrets, storedSecrets) {
+	if j.FromCode || !s.isSealedIn(row, secrets) {
 		j.Secrets, err = s.seal(secrets)
 	}
 	j.Params, j.FromCode = string(encoded), false

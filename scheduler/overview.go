@@ -74,7 +74,7 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 	if err != nil || s.Health().Stall != nil {
 		return o, err
 	}
-	o.Unfinished, err = s.unfinished(session)
+	o.Unfinished, err = s.readerFor(ctx).unfinished(session)
 	return o, err
 }
 
@@ -93,7 +93,7 @@ func (s *Scheduler) hours(session *store.Session) ([]Hour, error) {
 	return hours, err
 }
 
-func (s *Scheduler) unfinished(session *store.Session) (some Some[Execution], err error) {
+func (r *reader) unfinished(session *store.Session) (some Some[Execution], err error) {
 	if some.Total, err = session.CountUnfinished(); err != nil {
 		return some, err
 	}
@@ -105,6 +105,6 @@ func (s *Scheduler) unfinished(session *store.Session) (some Some[Execution], er
 	if err != nil {
 		return some, err
 	}
-	some.Items, err = s.executions(rows)
+	some.Items, err = r.executions(rows)
 	return some, err
 }

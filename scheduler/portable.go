@@ -3,12 +3,10 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
-	"github.com/belfry/belfry/scheduler/params"
 )
 
 // Portable is a dynamic job as an export has it.
@@ -40,6 +38,7 @@ func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Por
 	slices.SortFunc(listed, func(a, b store.JobName) int {
 		return cmp.Or(strings.Compare(a.FoldedGroup, b.FoldedGroup), strings.Compare(a.FoldedName, b.FoldedName))
 	})
+	reader := s.readerFor(ctx)
 	for batch := range slices.Chunk(store.IDsOf(listed, func(j store.JobName) ID { return j.ID }), store.BatchSize) {
 		rows, err := v.stored(batch)
 		if err != nil {
@@ -50,9 +49,9 @@ func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Por
 			if row == nil || row.System() {
 				continue
 			}
-			read, err := s.decode(row.Definition)
+			read, err := reader.show(row.Definition)
 			if err == nil {
-				err = visit(Portable{Definition: read.Definition, Newer: read.newer != nil, Enabled: row.Enabled, Secrets: names(row.SecretNames)})
+				err = visit(Portable{Definition: read.Definition, Newer: read.newer != nil, Enabled: row.Enabled, Secrets: reader.secretNames(row)})
 			}
 			if err != nil {
 				return err
@@ -60,17 +59,4 @@ func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Por
 		}
 	}
 	return nil
-}
-
-// onto is the wanted definition for a stored job, or nil for none. An export has masks in place of
-// a map's credentials, and a job that has none to keep goes without those entries.
-func (w Wanted) onto(old *store.Job) Definition {
-	d := w.Definition
-	for _, name := range w.LeftOut {
-		if rest, masked := params.CutMasks(d.Params[name]); len(masked) > 0 && (old == nil || !slices.Contains(names(old.SecretNames), name)) {
-			d.Params = maps.Clone(d.Params)
-			d.Params[name] = rest
-		}
-	}
-	return d
 }

@@ -1,6 +1,6 @@
 // Package scheduler validates, fires, runs and records jobs. Its methods are the one way in for
 // pages, the JSON API and the command line, so validation and the audit trail live here once. They
-// check no permission: routes do.
+// leave it to routes to say who may call them, and hide what the caller's authority may not see.
 package scheduler
 
 import (
@@ -150,6 +150,7 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 	s.store, s.clock, s.ids, s.schedules, s.declared = store.New(st), s.node.Cluster.Clock, &s.node.Queue.IDs, &s.node.Catalog.Schedules, declared
 	s.store.Stored = s.node.Meter.Settled
 	s.Lead("enabling paused jobs", s.resume)
+	s.Lead("sealing credentials", (&sealing{Scheduler: s}).sealLeftovers)
 	s.Lead("looking for missing handlers", (&handlerWatch{Scheduler: s}).look)
 	return s, nil
 }

@@ -86,6 +86,9 @@ func backoff(exponential bool) Backoff {
 	return Fixed
 }
 
+// anyHandler is the schema that knows no params, and so finds only the credentials in texts.
+var anyHandler *params.Schema
+
 // decoded is a stored definition, as far as this version can read it.
 type decoded struct {
 	Definition
@@ -105,6 +108,7 @@ func (s *Scheduler) decode(stored store.Definition) (decoded, error) {
 	if err != nil {
 		return decoded{}, err
 	}
+	d.Params = anyHandler.Public(d.Params) // A credential waits in the clear until there is a key to seal it.
 	// Each of these two reads the keys that it knows, and readable reports the others.
 	rules, _ := stored.Policy.Rules()
 	_ = d.Schedule.UnmarshalJSON([]byte(stored.Schedule))

@@ -23,6 +23,7 @@ const systemGroup = "system"
 type checked struct {
 	store.Definition
 	secrets params.Values
+	schema  *params.Schema // Nil if the params stay as they are.
 	// keepsSecrets is set when the secrets are the stored ones, which then need no sealing again.
 	keepsSecrets bool
 }
@@ -54,10 +55,14 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 		}
 	case old != nil && d.Handler == old.Handler:
 		// Nothing can check its params, so they stay as they are.
-		if len(d.Params) > 0 && !sameValues(d.Params, previous.Params) {
+		if len(d.Params) > 0 && !sameValues(anyHandler.Public(d.Params), previous.Params) || len(anyHandler.Secrets(d.Params)) > 0 {
 			wrong.Add("params", "cannot be changed while no live node has the handler %q", d.Handler)
 		}
-		d.Params, result.keepsSecrets = previous.Params, true
+		var err error
+		if d.Params, err = s.values(old.Params, ""); err != nil {
+			return checked{}, err
+		}
+		result.keepsSecrets = true
 	default:
 		wrong.Nest("handler", handlers.unknown(d.Handler))
 	}
@@ -82,21 +87,21 @@ func placeOf(blamed problem.Field) int {
 
 // checkParams leaves d with its public params, and returns its secrets.
 func (s *Scheduler) checkParams(wrong *problem.Fields, d *Definition, handler Handler, old *store.Job, guards guards) (result checked, err error) {
-	var stored, before, storedSecrets params.Values // Nil for a job that is new to the handler.
+	var stored, before params.Values // Nil for a job that is new to the handler.
 	if old != nil && slices.Contains(handler.Keys(), old.Handler) {
 		if stored, err = s.storedValues(old, d.Params); err != nil {
 			return result, err
 		}
-		before, storedSecrets = handler.Params.Split(stored)
+		before = handler.Params.Public(stored)
 	}
 	values, err := handler.Params.Resolve(d.Params, stored)
 	if err != nil {
 		wrong.Nest("params", err)
 		return result, nil
 	}
-	d.Handler = handler.Key
-	d.Params, result.secrets = handler.Params.Split(values)
-	result.keepsSecrets = len(storedSecrets) > 0 && sameValues(storedSecrets, result.secrets)
+	d.Handler, result.schema = handler.Key, handler.Params
+	d.Params, result.secrets = s.split(handler.Params, values)
+	result.keepsSecrets = stored != nil && old.Secrets != "" && s.isSealedIn(old, result.secrets)
 	if !result.keepsSecrets {
 		for _, name := range slices.Sorted(maps.Keys(result.secrets)) {
 			wrong.Nest("params."+name, s.stores.Sealer.Ready())
@@ -107,6 +112,28 @@ func (s *Scheduler) checkParams(wrong *problem.Fields, d *Definition, handler Ha
 		*wrong, err = append(*wrong, refusal.Fields...), nil
 	}
 	return result, err
+}
+
+// split parts the values to store as they are from those to seal. Without a key, a text with a
+// credential in it is stored as it is, and sealLeftovers sees to it once there is one.
+func (s *Scheduler) split(schema *params.Schema, values params.Values) (public, secrets params.Values) {
+	public, secrets = schema.Split(values)
+	if s.stores.Sealer.Ready() == nil {
+		return public, secrets
+	}
+	for name, value := range secrets {
+		if field, _ := schema.Field(name); field.Type != params.TypeSecret && !field.Credentials {
+			public[name] = value
+			delete(secrets, name)
+		}
+	}
+	return public, secrets
+}
+
+// isSealedIn reports whether these are exactly the job's sealed values.
+func (s *Scheduler) isSealedIn(row *store.Job, secrets params.Values) bool {
+	sealed, err := s.node.Catalog.Values("{}", row.Secrets)
+	return err == nil && sameValues(sealed, secrets)
 }
 
 // storedValues are a job's params with its secrets. Secrets that this node cannot open are no

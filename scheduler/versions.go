@@ -1,13 +1,15 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/page"
-	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -22,7 +24,12 @@ type Version struct {
 	Enabled    bool
 	Definition Definition
 	Previous   *Definition // Nil for the first.
-	Newer      error       // Set if a newer version of Belfry stored it. Definition then has only the parts that are known.
+	// Changes are from Previous. One whose Before and After are alike is in a value that the caller may not see.
+	Changes []Difference
+	Current bool // The job is defined just so now, secrets and all.
+	// SecretsLost is set if the version's secrets are not known: the first release stored it, or another key sealed them.
+	SecretsLost bool
+	Newer       error // Set if a newer version of Belfry stored it. Definition then has only the parts that are known.
 }
 
 // Versions returns a page of a job's versions, newest first. A deleted job keeps its own.
@@ -46,51 +53,98 @@ func (s *Scheduler) Versions(ctx context.Context, id ID, limit int, cursor strin
 	if len(rows) == 0 {
 		return list, noSuchJob(id)
 	}
+	jobs, err := s.store.Session(ctx).Jobs(id)
+	if err != nil || len(jobs) == 0 {
+		return list, cmp.Or(err, noSuchJob(id))
+	}
+	reader := s.readerFor(ctx)
+	present, err := reader.snapshot(&store.JobVersion{Definition: jobs[0].Definition, Secrets: jobs[0].Secrets, KeepsSecrets: true})
+	if err != nil {
+		return list, err
+	}
+	var later snapshot
 	for i, row := range rows {
-		read, err := s.decode(row.Definition)
+		this, err := reader.snapshot(&row)
 		if err != nil {
 			return list, err
 		}
 		if i > 0 {
-			list.Items[i-1].Previous = &read.Definition
+			list.Items[i-1].Previous = &this.shown.Definition
+			list.Items[i-1].Changes = changes(this, later, rows[i-1].Note)
 		}
 		if i == limit {
 			list.Next = encodeCursor(row.Number)
 			break
 		}
+		later = this
 		list.Items = append(list.Items, Version{
 			Number: row.Number, Action: Action(row.Action), Actor: row.Actor, At: instant(row.ChangedAt), Note: row.Note, Enabled: row.Enabled,
-			Definition: read.Definition, Newer: read.newer,
+			Definition: this.shown.Definition, Newer: this.shown.newer, SecretsLost: this.lost,
+			Current: row.Number >= jobs[0].Version || !this.lost && !present.lost && len(changes(this, present, "")) == 0,
 		})
 	}
 	return list, nil
 }
 
-// RestoreVersion makes an earlier definition the job's next version. The switch stays as it is, and
-// so do secrets, unless the restore would send them somewhere else.
-func (s *Scheduler) RestoreVersion(ctx context.Context, id ID, number int) (Job, error) {
-	rows, err := s.store.Session(ctx).JobVersions(id, number, 1)
-	if err != nil {
-		return Job{}, err
-	}
-	if len(rows) == 0 || rows[0].Number != number {
-		return Job{}, problem.New(problem.NotFound, "the job has no version %d", number)
-	}
-	definition, err := s.definition(rows[0].Definition)
-	if err != nil {
-		return Job{}, err
-	}
-	return s.update(ctx, id, 0, definition, Restored)
+// snapshot is a version, as the caller may see it and as it is.
+type snapshot struct {
+	shown   decoded
+	public  params.Values
+	secrets map[params.Slot]string
+	lost    bool // Its secrets are not known.
 }
 
-func (c *change) checkRestored(earlier Definition, row *store.Job, handlers handlerSet) (checked, error) {
-	present, err := c.definition(row.Definition)
+func (r *reader) snapshot(row *store.JobVersion) (snapshot, error) {
+	shown, err := r.show(row.Definition)
 	if err != nil {
-		return checked{}, err
+		return snapshot{}, err
 	}
-	if handler, known := handlers.find(earlier.Handler); known && !slices.Contains(handler.Keys(), present.Handler) {
-		present.Params = nil // Secrets do not pass to another handler.
+	values, lost, err := r.valuesOfVersion(row)
+	schema := r.schemaOf(row.Definition.Handler)
+	return snapshot{shown: shown, public: schema.Public(values), secrets: schema.SecretsBySlot(values), lost: lost}, err
+}
+
+// valuesOfVersion gives a version's params, with its secrets unless those are lost.
+func (s *Scheduler) valuesOfVersion(row *store.JobVersion) (values params.Values, lost bool, err error) {
+	values, err = s.values(row.Definition.Params, row.Secrets)
+	if err == nil {
+		return values, !row.KeepsSecrets, nil
 	}
-	earlier.Params = params.WithCredentialsOf(earlier.Params, present.Params)
-	return c.check(earlier, row, handlers, c.guards, c.time())
+	values, err = s.values(row.Definition.Params, "")
+	return values, true, err
+}
+
+// changes lists what differs on screen, and then names each hidden value that differs. The note of
+// the later version tells of secrets that are lost.
+func changes(before, after snapshot, note string) []Difference {
+	found := Diff(before.shown.Definition, after.shown.Definition)
+	addHidden := func(field string) {
+		if !slices.ContainsFunc(found, func(d Difference) bool { return d.Field == field }) {
+			found = append(found, Difference{Field: field, Before: params.Mask, After: params.Mask})
+		}
+	}
+	for _, hidden := range Diff(Definition{Params: before.public}, Definition{Params: after.public}) {
+		addHidden(hidden.Field)
+	}
+	if before.lost || after.lost {
+		if slices.Contains(strings.Split(note, ", "), "secrets") {
+			addHidden("secrets")
+		}
+		return found
+	}
+	slots := slices.AppendSeq(slices.Collect(maps.Keys(before.secrets)), maps.Keys(after.secrets))
+	params.SortSlots(slots)
+	for _, slot := range slices.Compact(slots) {
+		if was, is := before.secrets[slot], after.secrets[slot]; was != is {
+			found = append(found, Difference{Field: "params." + slot.String(), Before: maskIfSet(was), After: maskIfSet(is)})
+		}
+	}
+	return found
+}
+
+func maskIfSet(secret string) string {
+	if secret == "" {
+		return ""
+	}
+	return params.Mask
 }

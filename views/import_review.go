@@ -78,6 +78,21 @@ func (r Review) leftOutElsewhere(page reviewed) (indexes []string) {
 	return indexes
 }
 
+// ImportSecretPrefix starts the name of each input for a secret. The rest is the ID of its Need.
+const ImportSecretPrefix = "secret-"
+
+// typedElsewhere lists the secrets that have been typed for entries that are not on the page.
+func (r Review) typedElsewhere(page reviewed) (needs []transfer.Need) {
+	for index, item := range r.Items {
+		for _, need := range item.Needs() {
+			if need.Typed && !slices.Contains(page.indexes, index) {
+				needs = append(needs, need)
+			}
+		}
+	}
+	return needs
+}
+
 type foreignHandler struct {
 	key     string
 	entries int

@@ -1041,7 +1041,7 @@ func labelOf(options []Option, value string) string {
 	return value
 }
 
-// paramFacts shows params, as far as the viewer may see them, with those given for one run marked.
+// paramFacts shows params, with those given for one run marked.
 func paramFacts(handler scheduler.Handler, values params.Values, oneOff []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -1059,7 +1059,6 @@ func paramFacts(handler scheduler.Handler, values params.Values, oneOff []string
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		values = visibleParams(ctx, handler, values)
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			templ_7745c5c3_Var46 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -1080,7 +1079,7 @@ func paramFacts(handler scheduler.Handler, values params.Values, oneOff []string
 				var templ_7745c5c3_Var47 string
 				templ_7745c5c3_Var47, templ_7745c5c3_Err = templ.JoinStringErrs(params.Text(values[name]))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job.templ`, Line: 254, Col: 82}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job.templ`, Line: 253, Col: 82}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var47))
 				if templ_7745c5c3_Err != nil {
@@ -1105,17 +1104,6 @@ func paramFacts(handler scheduler.Handler, values params.Values, oneOff []string
 		}
 		return nil
 	})
-}
-
-// visibleParams masks what only editors may see. Without the handler, nothing says which those are.
-func visibleParams(ctx context.Context, handler scheduler.Handler, values params.Values) params.Values {
-	switch {
-	case can(ctx, EditJobRoute):
-		return values
-	case handler.Params == nil:
-		return nil
-	}
-	return handler.Params.Masked(values)
 }
 
 func paramLabel(ctx context.Context, handler scheduler.Handler, name string) string {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -78,10 +79,15 @@ func (box toolbox) call(ctx context.Context, call openai.FunctionCall) (string, 
 
 	// As an idempotency key, the id must tell this call from the execution's others, and recur in a retry.
 	run.ExecutionID += "-" + store.Digest(handler.Key+string(encoded))
+	// The execution's own params say nothing of the tool's, so what those hide is hidden before it is stored.
+	conceal := handler.Params.Concealer(values)
+	if conceal != nil {
+		log = slog.New(concealingHandler{log.Handler(), conceal})
+	}
 	run.Log = log.With("tool", handler.Key)
 	var sink resultSink
 	if err := handler.Call(ctx, &run, &sink, values); err != nil {
-		return "", fmt.Errorf("the tool %s failed: %w", handler.Key, err)
+		return "", fmt.Errorf("the tool %s failed: %w", handler.Key, concealedError{err, handler.Params.Conceal(values, err.Error())})
 	}
 	result := runlog.Cleaner{}.Clean(cmp.Or(*cmp.Or(sink.result.Load(), new("")), "Done."), toolResultLimit)
 	log.Info(handler.Key + " answered: " + result)

@@ -9,6 +9,7 @@ import (
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 func (row *channelRow) channel() Channel {
@@ -148,5 +149,21 @@ func (s *Service) Recent(ctx context.Context, limit int) ([]Logged, error) {
 		}
 	}
 	slices.SortStableFunc(recent, func(a, b Logged) int { return cmp.Compare(b.HappenedAt, a.HappenedAt) })
-	return recent[:min(len(recent), limit)], nil
+	recent = recent[:min(len(recent), limit)]
+	return recent, s.closeErrors(ctx, recent)
+}
+
+// closeErrors words each error anew while its execution is kept, because the first release stored them whole.
+func (s *Service) closeErrors(ctx context.Context, alerts []Logged) error {
+	errorOf, err := s.config.Scheduler.ClosedErrors(ctx)
+	if err != nil {
+		return err
+	}
+	details, err := s.session(ctx).details(store.IDsOf(alerts, func(a Logged) scheduler.ID { return a.ExecutionID }), errorOf)
+	for i, a := range alerts {
+		if detail, kept := details[a.ExecutionID]; kept && a.Event == Failed {
+			alerts[i].Detail = detail
+		}
+	}
+	return err
 }

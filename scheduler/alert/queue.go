@@ -21,7 +21,11 @@ type news struct {
 // queue is the leader's chore that turns incidents into alerts.
 func (s *Service) queue(ctx context.Context) error {
 	untold, err := s.session(ctx).untold(1)
-	for more := len(untold) > 0; more && err == nil; {
+	if err != nil || len(untold) == 0 {
+		return err
+	}
+	errorOf, err := s.config.Scheduler.ClosedErrors(ctx)
+	for more := true; more && err == nil; {
 		err = s.transact(ctx, func(tx session) error {
 			// These locks also keep a second leader waiting.
 			channels, err := tx.locking().channels()
@@ -32,7 +36,7 @@ func (s *Service) queue(ctx context.Context) error {
 			if more = len(incidents) == store.BatchSize; err != nil || len(channels) == 0 {
 				return err
 			}
-			told, err := newsOf(tx, incidents)
+			told, err := newsOf(tx, incidents, errorOf)
 			for i := 0; err == nil && i < len(channels); i++ {
 				err = s.offer(tx, &channels[i], told)
 			}
@@ -43,12 +47,12 @@ func (s *Service) queue(ctx context.Context) error {
 }
 
 // newsOf is in order of time, and leaves out deleted jobs.
-func newsOf(tx session, incidents []store.Incident) ([]news, error) {
+func newsOf(tx session, incidents []store.Incident, errorOf func(*store.Execution) string) ([]news, error) {
 	jobs, err := tx.jobs(store.IDsOf(incidents, func(i store.Incident) scheduler.ID { return i.JobID }))
 	if err != nil {
 		return nil, err
 	}
-	details, err := tx.details(store.IDsOf(incidents, func(i store.Incident) scheduler.ID { return i.ExecutionID }))
+	details, err := tx.details(store.IDsOf(incidents, func(i store.Incident) scheduler.ID { return i.ExecutionID }), errorOf)
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,9 @@
 //	options:"tmp,exports"  makes a string a choice
 //	multiline:"true"       makes a string a long text
 //	masked:"true"          hides the value from users who cannot edit jobs
+//	masked:"url"           hides all of a URL from them but its scheme and host
 //	credentials:"true"     masks a map, and makes secrets of the entries that look like credentials
-//	sentto:"url,port"      on a Secret or such a map, the params that say where it is sent
+//	sentto:"url,port"      on a Secret, a text or such a map, the params that say where its secrets are sent
 //
 // For rules across fields, give the struct a method Validate() error, and blame a field with
 // [InvalidParam].

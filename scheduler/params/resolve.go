@@ -3,7 +3,6 @@ package params
 import (
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ const (
 )
 
 // Resolve checks given, and returns it in its one stored form, with defaults filled in. Stored is
-// what the job held before, secrets included, or nil for a new job. A secret that is left out is
+// what the job held before, secrets included, or nil for a new job. A secret that is left out or masked is
 // kept, unless a param that says where it is sent has changed; null or "" clears it.
 // The problem's fields are bare param names.
 func (s *Schema) Resolve(given, stored Values) (Values, error) {
@@ -62,21 +61,11 @@ func checkSize(values Values) error {
 func (s *Schema) readAll(given, stored Values) ([]any, problem.Fields) {
 	wrong := s.unknown(given)
 	read := make([]any, len(s.Fields))
+	given, unkept := s.keep(given, stored)
 	for i, field := range s.Fields {
-		value, mentioned := given[field.Name]
-		if field.Type == TypeSecret && !mentioned && stored[field.Name] != nil {
-			if moved, ok := s.changedDestination(field, given, stored); ok {
-				wrong.Add(field.Name, "must be entered again or cleared, because %s has changed", moved)
-				continue
-			}
-			value = stored[field.Name]
-		}
-		var err error
-		if field.Credentials {
-			value, err = s.keepCredentials(field, given, stored)
-		}
+		err := unkept[field.Name]
 		if err == nil {
-			read[i], err = field.settle(value)
+			read[i], err = field.settle(given[field.Name])
 		}
 		wrong.Nest(field.Name, err)
 	}
@@ -101,18 +90,6 @@ func (f Field) settle(given any) (any, error) {
 		return nil, nil
 	}
 	return value, nil
-}
-
-func (s *Schema) changedDestination(secret Field, given, stored Values) (string, bool) {
-	for _, name := range secret.SentTo {
-		field, _ := s.Field(name)
-		now, _ := field.settle(given[name])
-		before, _ := field.settle(stored[name])
-		if !reflect.DeepEqual(now, before) {
-			return name, true
-		}
-	}
-	return "", false
 }
 
 func (s *Schema) unknown(given Values) problem.Fields {

@@ -40,6 +40,7 @@ type Field struct {
 	SentTo   []string `json:"sent_to,omitempty"` // The params that say where this secret goes.
 
 	Credentials bool `json:"credentials,omitempty"` // Those of the map's entries that look like one are secrets.
+	ShowsHost   bool `json:"shows_host,omitempty"`  // It is a masked URL, whose scheme and host everyone sees.
 }
 
 // Schema describes a handler's params. It survives a trip through JSON, so a node can show and
@@ -52,8 +53,11 @@ type Schema struct {
 	checks     []func(params any) error
 }
 
-// Field finds a param by name.
+// Field finds a param by name. A nil schema has none.
 func (s *Schema) Field(name string) (Field, bool) {
+	if s == nil {
+		return Field{}, false
+	}
 	for _, field := range s.Fields {
 		if field.Name == name {
 			return field, true

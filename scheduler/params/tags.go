@@ -80,11 +80,11 @@ func readField(member reflect.StructField) (Field, []error) {
 		Options:  commaSeparated(tag.Get("options")),
 		Min:      tag.Get("min"),
 		Max:      tag.Get("max"),
-		Masked:   flag("masked"),
 		SentTo:   commaSeparated(tag.Get("sentto")),
 	}
 	field.Credentials = flag("credentials")
-	field.Masked = field.Masked || field.Credentials
+	field.ShowsHost = tag.Get("masked") == "url"
+	field.Masked = field.ShowsHost || flag("masked") || field.Credentials
 	multiline := flag("multiline")
 	switch {
 	case field.Type == "":
@@ -138,7 +138,9 @@ func (f Field) contradictions() []error {
 	}
 	refuse(!paramName.MatchString(f.Name), "tag json: a name has only letters, digits, _ and -")
 	refuse(len(f.Options) > 0 && f.Type != TypeChoice, "tag options: only a string can have it")
-	refuse(len(f.SentTo) > 0 && f.Type != TypeSecret && !f.Credentials, "tag sentto: only a job.Secret or a map with credentials can have it")
+	refuse(len(f.SentTo) > 0 && !f.Credentials && !slices.Contains([]Type{TypeSecret, TypeString, TypeText}, f.Type),
+		"tag sentto: only a job.Secret, a string or a map with credentials can have it")
+	refuse(f.ShowsHost && f.Type != TypeString, "tag masked: only a string of one line can be a url")
 	refuse(f.Credentials && f.Type != TypeMap, "tag credentials: only a map can have it")
 	refuse(f.Default != "" && (f.Type == TypeSecret || f.Masked), "tag default: everyone can read a default, so a secret or masked param has none")
 	refuse(f.Required && f.Type == TypeBool, "tag required: a bool always has a value")

@@ -33,6 +33,13 @@ func (o Outcome) Phrase() phrase.Phrase {
 func (p *Plan) Fingerprint() string {
 	digest := sha256.New()
 	for _, item := range p.Items {
+		if needs := item.Needs(); len(needs) > 0 {
+			// Typing a secret carries the plan out, and does not make it another.
+			d := item.entry.Definition
+			d.Params = item.publicParams()
+			fmt.Fprintf(digest, "%d %d %t %#v %v\n", item.step.ID, item.step.Version, item.wanted.Enable, d, item.step.Needs)
+			continue
+		}
 		fmt.Fprintln(digest, item.Action)
 		if item.Action != Blocked {
 			fmt.Fprintf(digest, "%d %d %t %#v\n", item.step.ID, item.step.Version, item.wanted.Enable, *item.step.After)

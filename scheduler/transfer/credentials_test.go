@@ -71,12 +71,12 @@ func TestOnlyAnEditThatSaysSoDropsACredential(t *testing.T) {
 			s.equal(fmt.Sprint(after.Params["headers"], after.Secrets), want)
 		}
 	}
-	leaves("map[Accept:text/csv X-Api-Key:********] [headers]")(s.RestoreVersion(s.Context(), j.ID, 1))
 	delete(j.Params, "headers")
 	leaves("map[X-Api-Key:********] [headers]")(s.UpdateJob(s.Context(), j.ID, 0, j.Definition))
 	j.Params["headers"] = nil
 	leaves("<nil> []")(s.UpdateJob(s.Context(), j.ID, 0, j.Definition))
-	leaves("map[Accept:text/html] []")(s.RestoreVersion(s.Context(), j.ID, 2))
+	leaves("map[Accept:text/html X-Api-Key:********] [headers]")(s.RestoreVersion(s.Context(), j.ID, 2, nil))
+	leaves("map[Accept:text/csv] []")(s.RestoreVersion(s.Context(), j.ID, 1, nil))
 }
 
 func TestAJobArrivesDisabledWithoutItsCredentials(t *testing.T) {
@@ -103,11 +103,81 @@ func TestOrdinaryHeadersNeedNoKey(t *testing.T) {
 	}
 }
 
-func TestOnlyEditorsSeeACredentialInAURLOrABody(t *testing.T) {
+func TestNobodyExportsACredentialInAURLOrABody(t *testing.T) {
 	s := requestSite(t)
 	s.apply(strings.Replace(requestWith(""), "/a'", `/a?day=monday&access_token=hunter2', body: '{"user": "annabel", "password": "hun\"ter2"}'`, 1), plain)
-	s.holds(s.export(true), "access_token=hunter2", `hun\"ter2`)
-	masked := s.export(false)
-	s.holds(masked, "?day=monday&access_token=********", `{"user": "annabel", "password": "********"}`)
-	s.holds(s.text(s.plan(masked, plain)), "params.url: holds a mask", "params.body: holds a mask")
+	s.holds(s.export(true), "?day=monday&access_token=********", `{"user": "annabel", "password": "********"}`)
+	s.equal(s.apply(s.export(true), plain), "0 created, 0 updated, 1 unchanged, 0 left out")
+	closed := s.export(false)
+	s.holds(closed, "url: http://127.0.0.1:9/********", "body: '********'")
+	s.holds(s.text(s.plan(closed, plain)), "blocked", "params.url: ", "params.body: ")
+}
+
+// sealed gives the sealed params of the only job.
+func (s site) sealed() string {
+	s.Helper()
+	var sealed string
+	s.ok(s.stores.DB.Table("belfry_jobs").Select("secrets").Scan(&sealed).Error)
+	opened, err := s.stores.Sealer.Open(sealed)
+	s.ok(err)
+	return strings.ReplaceAll(string(opened), `\u0026`, "&")
+}
+
+func requestOf(values string) string {
+	return strings.Replace(jobs("name: call, params: {"+values+"}"), "test.send", "http.request", 1)
+}
+
+func TestAnImportErasesNoSecret(t *testing.T) {
+	s := requestSite(t)
+	s.apply(requestOf("url: 'http://127.0.0.1:9/a?token=hunter1', headers: {X-Api-Key: hunter2}, authorization: hunter3"), plain)
+	for _, rest := range []string{"headers: {Accept: text/csv}", "headers: {}, authorization: ''", "headers: null, authorization: null"} {
+		s.apply(requestOf("url: 'http://127.0.0.1:9/a?day=2&token=********', "+rest), plain)
+		s.holds(s.sealed(), "/a?day=2&token=hunter1", `"X-Api-Key":"hunter2"`, `"authorization":"hunter3"`)
+	}
+	s.holds(s.text(s.plan(requestOf("url: 'http://127.0.0.1:9/a?day=2'"), plain)), "blocked", `would erase the stored secret "token"`)
+	s.holds(s.text(s.with(send).plan(jobs("name: call"), plain)), "blocked", "would erase the job's secrets")
+}
+
+// typing gives the options that type a secret for each need of a plan's first entry.
+func typing(plan *transfer.Plan) transfer.Options {
+	options := transfer.Options{Enable: true, Secrets: map[string]string{}}
+	for _, need := range plan.Items[0].Needs() {
+		options.Secrets[need.ID] = "new&" + need.Slot.String()
+	}
+	return options
+}
+
+func TestASecretThatAPlanNeedsCanBeTypedThere(t *testing.T) {
+	from, to := requestSite(t), requestSite(t)
+	from.apply(requestOf("url: 'http://127.0.0.1:9/a?token=hunter1', headers: {X-Api-Key: hunter2}, authorization: hunter3"), transfer.Options{Enable: true})
+	file := from.export(true)
+	moved := strings.Replace(file, "/a?", "/b?", 1)
+	for _, file := range []string{file, moved} {
+		seen := to.plan(file, transfer.Options{Enable: true})
+		to.holds(to.text(seen), `"needs":["authorization","headers.X-Api-Key","url.token"]`)
+		_, err := to.plan(file, typing(seen)).Apply(to.Context(), transfer.Choices{Seen: seen.Fingerprint()})
+		to.ok(err)
+		to.holds(to.sealed(), "?token=new%26url.token", `"X-Api-Key":"new&headers.X-Api-Key"`, `"authorization":"new&authorization"`)
+		to.equal(fmt.Sprint(to.named("call").Enabled), "true")
+	}
+	to.holds(to.sealed(), "/b?")
+
+	elsewhere := strings.Replace(file, "/a?", "/c?", 1)
+	to.holds(to.text(to.plan(elsewhere, typing(to.plan(file, plain)))), "blocked", "must be entered again", "/c?token=********")
+}
+
+func TestOnlyAMaskThatIsClearKeepsACredential(t *testing.T) {
+	s := requestSite(t)
+	body := func(text string) string { return requestOf("url: 'http://127.0.0.1:9/a', body: '" + text + "'") }
+	s.apply(body(`[{"token": "hunter1"}, {"token": "hunter2"}]`), plain)
+	s.apply(body(`[{"n": 1, "token": "********"}, {"token": "********"}]`), plain)
+	s.holds(s.sealed(), `1, \"token\": \"hunter1\"}, {\"token\": \"hunter2`)
+	j := s.named("call")
+	j.Params["body"] = `[{"token": "********"}]`
+	_, err := s.UpdateJob(s.Context(), j.ID, 0, j.Definition)
+	s.refused(err, problem.Invalid, "not clear which stored value")
+	j = s.named("call")
+	j.Params["url"] = "http://127.0.0.1:9/b"
+	_, err = s.UpdateJob(s.Context(), j.ID, 0, j.Definition)
+	s.refused(err, problem.Invalid, `params.body: the value of "token" must be entered again or removed, because url has changed`)
 }

@@ -13,7 +13,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -29,26 +28,14 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 			return err
 		}
 	}
-	handlers, err := handlersOf(ctx, s)
-	if err != nil {
-		return err
-	}
 	// The buffer keeps its first error, and holds back the heading until the database has answered.
 	out, before := bufio.NewWriter(to), "\n"
 	_, _ = out.WriteString("version: 2\njobs:")
-	mayEdit := authority.Of(ctx).EditJobs
 	var leftOut []string
-	err = s.EachDynamicJob(ctx, ids, func(j scheduler.Portable) error {
+	err := s.EachDynamicJob(ctx, ids, func(j scheduler.Portable) error {
 		if j.Newer {
 			leftOut = append(leftOut, j.Group+"/"+j.Name)
 			return nil
-		}
-		schema := handlers[j.Handler].Params
-		if schema != nil {
-			j.Params, _ = schema.Split(j.Params) // A param may have become a secret since it was stored.
-		}
-		if !mayEdit {
-			j.Params = schema.Masked(j.Params)
 		}
 		_, _ = out.WriteString(before)
 		before = ""

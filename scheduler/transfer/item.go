@@ -21,7 +21,7 @@ func (item Item) Notes() []phrase.Phrase { return item.entry.notes }
 
 // Enabled reports whether the job will be enabled after the import.
 func (item Item) Enabled() bool {
-	return item.Action != Blocked && (item.step.Enabled || item.Action == Create && item.wanted.Enable)
+	return item.Action != Blocked && item.step.Enabled
 }
 
 // Job is the job as it will be or, if it is blocked, as far as it could be read. It holds no secret.
@@ -44,7 +44,7 @@ func (item Item) Times() *schedule.Schedule {
 	if err != nil {
 		return nil
 	}
-	if step := item.step; step != nil && step.Enabled && (step.Before == nil || step.Before.Schedule == times.Spec()) {
+	if step := item.step; step != nil && step.ID != 0 && step.Enabled && (step.Before == nil || step.Before.Schedule == times.Spec()) {
 		return times.StartedAt(step.AnchorAt)
 	}
 	return times.StartedAt(item.plan.now)
@@ -58,8 +58,13 @@ func (item Item) Next(times *schedule.Schedule) []time.Time {
 	return times.Upcoming(item.plan.now, 3)
 }
 
-// Changes are what an update changes.
+// Changes are what an update changes, or would once it had its secrets.
 func (item Item) Changes() []scheduler.Difference {
+	if item.Action == Blocked && item.step != nil && item.step.Before != nil {
+		after := item.Job()
+		after.Params = item.publicParams()
+		return scheduler.Diff(*item.step.Before, after)
+	}
 	if item.Action != Update {
 		return nil
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
-	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -24,6 +23,8 @@ type Options struct {
 	Enable   bool   // New jobs, unless the file marks them as stopped.
 	// Mapping gives registered handlers to use in place of those that the file names.
 	Mapping map[string]string
+	// Secrets are those that a person has typed, by the ID of the Need that each is for.
+	Secrets map[string]string
 	// Progress, if set, hears how many entries a stage has done.
 	Progress func(stage Stage, done, total int)
 }
@@ -97,7 +98,9 @@ func NewPlan(ctx context.Context, s *scheduler.Scheduler, file io.Reader, option
 			e.fault("the job on line %d has the same group and name", lineOf[key])
 		}
 		if len(e.faults) == 0 {
-			wanted = append(wanted, scheduler.Wanted{Definition: e.Definition, Enable: e.mayStart(options), LeftOut: e.secrets})
+			wanted = append(wanted, scheduler.Wanted{
+				Definition: e.Definition, Enable: options.Enable && (e.running == nil || *e.running), LeftOut: e.secrets, Typed: p.Items[i].typed,
+			})
 			p.Items[i].wanted = &wanted[len(wanted)-1]
 		} else {
 			p.blameRest(e)
@@ -168,12 +171,6 @@ func (p *Plan) blameRest(e *entry) {
 	}
 }
 
-// mayStart keeps a job disabled that would run without a secret that it used to have.
-func (e *entry) mayStart(options Options) bool {
-	missing := func(name string) bool { return e.Params[name] == nil || params.HoldsMask(e.Params[name]) }
-	return options.Enable && (e.running == nil || *e.running) && !slices.ContainsFunc(e.secrets, missing)
-}
-
 func (item *Item) settle() {
 	e, step := item.entry, item.step
 	switch {
@@ -187,13 +184,12 @@ func (item *Item) settle() {
 	default:
 		item.Action = Unchanged
 	}
-	for _, name := range e.secrets {
-		if !slices.Contains(step.Secrets, name) {
-			if _, masked := params.CutMasks(e.Params[name]); len(masked) > 0 {
-				name += " (" + strings.Join(masked, ", ") + ")"
-			}
-			e.note("the secret %.128s is not in the file: enter it in the job's form before the job is enabled", name)
+	for _, slot := range step.Lacks {
+		name := slot.Param
+		if slot.Part != "" {
+			name += " (" + slot.Part + ")"
 		}
+		e.note("the secret %.128s is not in the file: enter it in the plan, or in the job's form before the job is enabled", name)
 	}
 	if item.Action != Create && e.running != nil && *e.running != step.Enabled {
 		e.note("the file has it switched the other way, but an import never enables or disables a job that exists")

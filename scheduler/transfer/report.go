@@ -22,6 +22,7 @@ type itemReport struct {
 	Words   string         `json:"schedule_description"`
 	Next    []string       `json:"next"`
 	Changes []changeReport `json:"changes,omitempty"`
+	Needs   []string       `json:"needs,omitempty"`
 	Notes   []string       `json:"notes"`
 }
 
@@ -53,6 +54,9 @@ func (item Item) report() itemReport {
 	}
 	for _, change := range item.Changes() {
 		r.Changes = append(r.Changes, changeReport(change))
+	}
+	for _, need := range item.Needs() {
+		r.Needs = append(r.Needs, need.Slot.String())
 	}
 	for _, note := range slices.Concat(item.Faults(), item.Notes()) {
 		r.Notes = append(r.Notes, note.String())

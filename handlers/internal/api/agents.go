@@ -112,7 +112,7 @@ func (s *server) listAgentJobs(ctx context.Context, id scheduler.ID, in pageOfOn
 	filter := found.Jobs()
 	filter.Limit, filter.Cursor = in.Limit, in.Cursor
 	jobs, err := s.Scheduler.Jobs(ctx, filter)
-	return listOf(jobs, s.presenter(ctx).job), err
+	return listOf(jobs, presentJob), err
 }
 
 type binding struct {

@@ -71,10 +71,7 @@ func (d Definition) parse(ctx context.Context, s *scheduler.Scheduler, id schedu
 	return d.value, d.unreadable.Err()
 }
 
-func (p presenter) definition(d scheduler.Definition) Definition {
-	d.Params = p.params(d.Handler, d.Params)
-	return Definition{value: d}
-}
+func presentDefinition(d scheduler.Definition) Definition { return Definition{value: d} }
 
 // readOnlyReason words why a job or a version is read-only. It is empty for one that is not.
 func readOnlyReason(newer error) string {

@@ -51,10 +51,10 @@ type Attempt struct {
 	FinishedAt    Time   `json:"finished_at"`
 }
 
-func (p presenter) execution(e scheduler.Execution) Execution {
+func presentExecution(e scheduler.Execution) Execution {
 	return Execution{
 		ID: e.ID.String(), JobID: e.JobID.String(), JobName: e.JobName, JobGroup: e.JobGroup,
-		Handler: e.Handler, Params: p.params(e.Handler, e.Params), Trigger: string(e.Trigger), Actor: e.Actor,
+		Handler: e.Handler, Params: e.Params, Trigger: string(e.Trigger), Actor: e.Actor,
 		Status: string(e.Status), Reason: string(e.Reason), BlockerID: idText(e.BlockerID), Count: e.Count,
 		Result: e.Result, Error: e.Error, Node: e.Node,
 		ProgressDone: e.ProgressDone, ProgressTotal: e.ProgressTotal, Unresponsive: e.Unresponsive,
@@ -65,8 +65,8 @@ func (p presenter) execution(e scheduler.Execution) Execution {
 
 const listedResultBytes = 4 << 10
 
-func (p presenter) listedExecution(e scheduler.Execution) Execution {
-	listed := p.execution(e)
+func presentListedExecution(e scheduler.Execution) Execution {
+	listed := presentExecution(e)
 	if listed.ResultCut = len(e.Result) > listedResultBytes; listed.ResultCut {
 		// The cut may split a character. Only a copy lets go of the rest.
 		listed.Result = strings.Clone(strings.ToValidUTF8(e.Result[:listedResultBytes], ""))
@@ -89,7 +89,7 @@ func serveExecution[In identified](s *server, op operation, call func(context.Co
 			return Execution{}, err
 		}
 		usage, err := s.Agents.Usage(ctx, found)
-		execution := s.presenter(ctx).execution(found)
+		execution := presentExecution(found)
 		execution.Attempts, execution.Usage = each(found.Attempts, presentAttempt), presentUsage(usage)
 		for i := 0; i < len(execution.Attempts) && err == nil; i++ {
 			execution.Attempts[i].LogIncomplete, err = s.Scheduler.LogIncomplete(ctx, found.ID, execution.Attempts[i].Number)

@@ -53,14 +53,14 @@ func (s *server) listExecutions(ctx context.Context, in executionQuery) (List[Ex
 	if err != nil {
 		return List[Execution]{}, err
 	}
-	list, presenter := List[Execution]{Items: []Execution{}, NextCursor: in.Cursor}, s.presenter(ctx)
+	list := List[Execution]{Items: []Execution{}, NextCursor: in.Cursor}
 	for {
 		filter.Limit, filter.Cursor = min(in.Limit-len(list.Items), web.HistoryBatch), list.NextCursor
 		batch, err := s.Scheduler.Executions(ctx, filter)
 		if err != nil {
 			return list, err
 		}
-		list.Items, list.NextCursor = append(list.Items, each(batch.Items, presenter.listedExecution)...), batch.Next
+		list.Items, list.NextCursor = append(list.Items, each(batch.Items, presentListedExecution)...), batch.Next
 		if batch.Next == "" || len(list.Items) == in.Limit {
 			return list, nil
 		}
@@ -114,7 +114,7 @@ func (s *server) explainJob(ctx context.Context, id scheduler.ID, in explainQuer
 		Since: Time{found.Since}, Previous: Time{found.Previous}, Next: Time{found.Next},
 	}
 	if found.Execution != nil {
-		explanation.Execution = new(s.presenter(ctx).execution(*found.Execution))
+		explanation.Execution = new(presentExecution(*found.Execution))
 	}
 	return explanation, err
 }

@@ -31,7 +31,7 @@ type JobStanding struct {
 	Enabled           bool        `json:"enabled" readOnly:"true"`
 	System            bool        `json:"system" readOnly:"true"`
 	State             string      `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, finished and enabled."`
-	Secrets           []string    `json:"secrets" readOnly:"true" doc:"The names of the secret params that are set."`
+	Secrets           []string    `json:"secrets" readOnly:"true" doc:"The names of the params that hold secrets."`
 	Words             string      `json:"schedule_description" readOnly:"true"`
 	NextDueAt         Time        `json:"next_due_at" readOnly:"true"`
 	Refusal           string      `json:"refusal,omitempty" readOnly:"true" doc:"Why a node that has the handler may not run the job, if no live node may."`
@@ -68,7 +68,7 @@ func (j Job) TransformSchema(registry huma.Registry, schema *huma.Schema) *huma.
 	return j.definition.TransformSchema(registry, schema)
 }
 
-func (p presenter) job(j scheduler.Job) Job {
+func presentJob(j scheduler.Job) Job {
 	standing := JobStanding{
 		Version: j.Version, Enabled: j.Enabled, System: j.System, State: string(j.State), Secrets: append([]string{}, j.Secrets...),
 		NextDueAt: Time{j.NextDueAt}, ReadOnlyReason: readOnlyReason(j.Newer),
@@ -80,9 +80,9 @@ func (p presenter) job(j scheduler.Job) Job {
 		standing.Words = j.Times.Describe(schedule.English)
 	}
 	if j.InCode != nil {
-		standing.InCode = new(p.definition(*j.InCode))
+		standing.InCode = new(presentDefinition(*j.InCode))
 	}
-	return Job{JobID: JobID{j.ID.String()}, JobStanding: standing, definition: p.definition(j.Definition)}
+	return Job{JobID: JobID{j.ID.String()}, JobStanding: standing, definition: presentDefinition(j.Definition)}
 }
 
 // serveJob adds a call about one job that answers with it.
@@ -92,7 +92,7 @@ func serveJob[In identified](s *server, op operation, call func(context.Context,
 		if err != nil {
 			return Job{}, err
 		}
-		return s.presenter(ctx).job(job), nil
+		return presentJob(job), nil
 	}))
 }
 
@@ -129,7 +129,7 @@ func (s *server) listJobs(ctx context.Context, in jobQuery) (List[Job], error) {
 		filter.System = new(in.System == "true")
 	}
 	jobs, err := s.Scheduler.Jobs(ctx, filter)
-	return listOf(jobs, s.presenter(ctx).job), err
+	return listOf(jobs, presentJob), err
 }
 
 func (s *server) createJob(ctx context.Context, in struct{ Body Job }) (Job, error) {
@@ -141,7 +141,7 @@ func (s *server) createJob(ctx context.Context, in struct{ Body Job }) (Job, err
 	if err != nil {
 		return Job{}, err
 	}
-	return s.presenter(ctx).job(job), nil
+	return presentJob(job), nil
 }
 
 type jobEdit struct {

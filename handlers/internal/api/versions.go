@@ -17,13 +17,16 @@ type Version struct {
 	Note           string     `json:"note" doc:"The reason for a disable, or the fields that an edit touched."`
 	Enabled        bool       `json:"enabled"`
 	Definition     Definition `json:"definition"`
+	Changed        []string   `json:"changed" doc:"The fields that differ from the version before, secret and hidden ones among them."`
+	SecretsLost    bool       `json:"secrets_lost" doc:"Its secrets are not known, so restoring it takes a body."`
 	ReadOnlyReason string     `json:"read_only_reason" doc:"Empty unless a newer version of Belfry stored it. The definition then has only the fields that this node knows."`
 }
 
-func (p presenter) version(v scheduler.Version) Version {
+func presentVersion(v scheduler.Version) Version {
 	return Version{
 		Number: v.Number, Action: string(v.Action), Actor: v.Actor, At: Time{v.At}, Note: v.Note,
-		Enabled: v.Enabled, Definition: p.definition(v.Definition), ReadOnlyReason: readOnlyReason(v.Newer),
+		Enabled: v.Enabled, Definition: presentDefinition(v.Definition), ReadOnlyReason: readOnlyReason(v.Newer),
+		Changed: each(v.Changes, func(d scheduler.Difference) string { return d.Field }), SecretsLost: v.SecretsLost,
 	}
 }
 
@@ -34,14 +37,21 @@ func (s *server) versionOperations() {
 
 func (s *server) listVersions(ctx context.Context, id scheduler.ID, in pageOfOne) (List[Version], error) {
 	versions, err := s.Scheduler.Versions(ctx, id, in.Limit, in.Cursor)
-	return listOf(versions, s.presenter(ctx).version), err
+	return listOf(versions, presentVersion), err
+}
+
+// Retyped stands in for the secrets of a version that has lost them.
+type Retyped struct {
+	Secrets     map[string]string `json:"secrets,omitempty" doc:"By paths such as authorization and headers.X-Api-Key."`
+	KeepPresent bool              `json:"keep_present,omitempty" doc:"Use the job's present secrets for the rest. Otherwise it goes without them."`
 }
 
 type oneVersion struct {
 	ByID
 	Number int `path:"number"`
+	Body   *Retyped
 }
 
 func (s *server) restoreVersion(ctx context.Context, id scheduler.ID, in oneVersion) (scheduler.Job, error) {
-	return s.Scheduler.RestoreVersion(ctx, id, in.Number)
+	return s.Scheduler.RestoreVersion(ctx, id, in.Number, (*scheduler.Retyped)(in.Body))
 }

@@ -114,7 +114,8 @@ func (w *Words) Replace(text, mark string) string {
 	hidden = slices.DeleteFunc(hidden, func(s span) bool { return !slices.Contains(open[s.start:s.end], false) })
 	// The punctuation between two hidden words may be part of a password.
 	return replace(text, hidden, mark, func(between string) bool {
-		return !strings.ContainsFunc(between, func(r rune) bool { return unicode.IsSpace(r) || isWordPart(r) })
+		all := readings(between)
+		return !strings.ContainsFunc(all[len(all)-1].text, func(r rune) bool { return unicode.IsSpace(r) || isWordPart(r) })
 	})
 }
 

@@ -37,6 +37,19 @@ func decodeValues(text string) (params.Values, error) {
 	return values, decoder.Decode(&values)
 }
 
+// ClosedError is an execution's error as anyone may see it, which is how the process log has it.
+func (c *Catalog) ClosedError(x *store.Execution) string {
+	if x.Summary == "" {
+		return ""
+	}
+	var schema *params.Schema
+	if handler, known := c.registry.Handler(x.Handler); known {
+		schema = handler.Params
+	}
+	values, _ := decodeValues(x.Params) // If these cannot be read, no handler was called with them.
+	return schema.Conceal(values, x.Summary)
+}
+
 // Prepare finds the handler for an execution, and its params with their secrets.
 func (c *Catalog) Prepare(work *store.Work) (*registry.Handler, params.Values, error) {
 	if code := c.Declared[work.Need]; code != nil && work.FromCode {

@@ -146,6 +146,6 @@ func (r *Runner) logEnding(work *store.Work) {
 	}
 	if r.Log.Enabled(r.life, level) {
 		r.Log.Log(r.life, level, "attempt ended", "execution_id", x.ID.String(), "job", x.JobName, "group", x.JobGroup,
-			"attempt", ended.Number, "status", ended.Status, "duration_ms", ended.FinishedAt-ended.StartedAt, "error", x.Summary)
+			"attempt", ended.Number, "status", ended.Status, "duration_ms", ended.FinishedAt-ended.StartedAt, "error", r.Catalog.ClosedError(x))
 	}
 }

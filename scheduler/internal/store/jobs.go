@@ -103,6 +103,9 @@ type JobVersion struct {
 	Enabled    bool
 	AnchorAt   int64
 	ChangedAt  int64
+	Secrets    string // The job's, sealed as it had them.
+	// KeepsSecrets is false if the first release stored the version and its secrets have changed since, so that they are not known.
+	KeepsSecrets bool
 }
 
 // NextRevision opens a change to jobs. Its lock makes such changes commit in revision order.
@@ -159,7 +162,9 @@ func (s *Session) SaveJobs(jobs []Job, marks []Mark, versions []JobVersion) erro
 	if err := insert(s, marks, small, replace); err != nil {
 		return err
 	}
-	return insert(s, versions, func(v *JobVersion) int { return len(v.Definition.Params) + len(v.Definition.Description) })
+	return insert(s, versions, func(v *JobVersion) int {
+		return len(v.Definition.Params) + len(v.Secrets) + len(v.Definition.Description)
+	})
 }
 
 // JobVersions returns a job's versions up to a number, newest first.

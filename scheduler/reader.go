@@ -1,0 +1,120 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/belfry/belfry/internal/base/authority"
+	"github.com/belfry/belfry/internal/base/redact"
+	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/params"
+)
+
+// reader turns stored rows into what one caller may see. Every job, version, execution and log line
+// leaves this package through one, so no page, call or download has to remember what to hide.
+//
+// Those who can edit jobs see everything but secrets. Anyone else gets the closed view of params,
+// and of any text that a run wrote with them.
+type reader struct {
+	*Scheduler
+	closed bool
+	// schemaOf is nil for a handler that no live node has, of which the closed view shows nothing.
+	schemaOf func(handler string) *params.Schema
+
+	// The executions in a list mostly share their params, so the last filter is kept.
+	filterFor [2]string
+	filter    func(string) string
+}
+
+func (s *Scheduler) readerFor(ctx context.Context) *reader {
+	all := sync.OnceValue(func() handlerSet {
+		handlers, _ := s.Handlers(ctx) // Without them, more is hidden and not less.
+		return handlers
+	})
+	return &reader{Scheduler: s, closed: !authority.Of(ctx).EditJobs, schemaOf: func(key string) *params.Schema {
+		handler, local := handlerSet(s.handlers).find(key)
+		if !local {
+			handler, _ = all().find(key)
+		}
+		return handler.Params
+	}}
+}
+
+func (r *reader) params(handler string, values params.Values) params.Values {
+	switch {
+	case len(values) == 0:
+		return values
+	case r.closed:
+		return r.schemaOf(handler).Masked(values)
+	}
+	return r.schemaOf(handler).Public(values)
+}
+
+// show is decode for the caller.
+func (r *reader) show(stored store.Definition) (decoded, error) {
+	read, err := r.decode(stored)
+	read.Params = r.params(read.Handler, read.Params)
+	if read.inCode != nil {
+		read.inCode.Params = read.Params
+	}
+	return read, err
+}
+
+// secretNames lists the params that hold secrets, whether they are sealed or wait for a key.
+func (r *reader) secretNames(row *store.Job) []string {
+	found := names(row.SecretNames)
+	if values, _ := r.values(row.Params, ""); len(values) > 0 { // Params that cannot be read are reported by show.
+		_, unsealed := r.schemaOf(row.Handler).Split(values)
+		found = slices.AppendSeq(found, maps.Keys(unsealed))
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// textFilter gives what to pass the error, result and log of a run through, or nil if they can be
+// shown as they are. Secrets were removed when these were stored, but the first release missed
+// some forms of them, and those that it did not seal can still be found in the run's params.
+func (r *reader) textFilter(handler, storedParams string) func(string) string {
+	if r.filterFor == [2]string{handler, storedParams} {
+		return r.filter
+	}
+	r.filterFor, r.filter = [2]string{handler, storedParams}, nil
+	values, err := r.values(cmp.Or(storedParams, "{}"), "")
+	switch {
+	case err != nil:
+		r.filter = func(string) string { return params.Mask }
+	case len(values) == 0:
+	case r.closed:
+		r.filter = r.schemaOf(handler).Concealer(values)
+	default:
+		if secrets := redact.NewSecrets(r.schemaOf(handler).Secrets(values)); secrets != nil {
+			r.filter = func(text string) string { return secrets.Replace(text, params.Mask) }
+		}
+	}
+	return r.filter
+}
+
+// text is a text that a run wrote, as the caller may see it.
+func (r *reader) text(handler, storedParams, text string) string {
+	if text == "" {
+		return ""
+	}
+	if filter := r.textFilter(handler, storedParams); filter != nil {
+		return filter(text)
+	}
+	return text
+}
+
+// ClosedErrors gives the function that words an execution's error for those who are not signed in
+// at all, such as the receivers of alerts. That function makes no query.
+func (s *Scheduler) ClosedErrors(ctx context.Context) (func(*store.Execution) string, error) {
+	handlers, err := s.Handlers(ctx)
+	r := &reader{Scheduler: s, closed: true, schemaOf: func(key string) *params.Schema {
+		handler, _ := handlerSet(handlers).find(key)
+		return handler.Params
+	}}
+	return func(row *store.Execution) string { return r.text(row.Handler, row.Params, row.Summary) }, err
+}
