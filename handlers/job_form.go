@@ -116,6 +116,9 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 	if editor.Groups, err = s.Scheduler.Groups(c.Request.Context()); err != nil {
 		return err
 	}
+	if editor.Secrets, err = s.Scheduler.SecretsFor(c.Request.Context(), editor.Handler); err != nil {
+		return err
+	}
 	if err := s.offerAgents(c, editor.Handler, editor.Form); err != nil {
 		return err
 	}
@@ -127,7 +130,7 @@ func (s *Server) createJob(c *gin.Context) error {
 	definition, err := s.readJobForm(c, &editor)
 	if err == nil {
 		var created scheduler.Job
-		if created, err = s.Scheduler.CreateJob(c.Request.Context(), definition); err == nil {
+		if created, err = s.saveJob(c, scheduler.Job{}, definition); err == nil {
 			return s.goTo(c, views.JobRoute.To(created.ID), phrase.New("“%s” is created. Enable it when you are ready.", created.Name))
 		}
 	}
@@ -143,7 +146,7 @@ func (s *Server) updateJob(c *gin.Context, j scheduler.Job) error {
 	definition, err := s.readJobForm(c, &editor)
 	if err == nil {
 		var saved scheduler.Job
-		if saved, err = s.Scheduler.UpdateJob(c.Request.Context(), j.ID, formOf(c).version(), definition); err == nil {
+		if saved, err = s.saveJob(c, j, definition); err == nil {
 			return s.goTo(c, views.JobRoute.To(j.ID), phrase.New("“%s” is saved.", saved.Name))
 		}
 	}

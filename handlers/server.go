@@ -76,6 +76,7 @@ func New(config Config) (*Server, error) {
 	s.nodeRoutes()
 	s.handlerRoutes()
 	s.agentRoutes()
+	s.secretRoutes()
 	s.userRoutes()
 	s.roleRoutes()
 	s.auditRoutes()

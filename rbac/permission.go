@@ -21,6 +21,7 @@ const (
 	LogRemove       Permission = "monitor:job:log:remove"
 	AgentManage     Permission = "monitor:agent:manage"
 	AlertManage     Permission = "monitor:alert:manage"
+	SecretManage    Permission = "monitor:secret:manage"
 	UserManage      Permission = "system:user:manage"
 	RoleManage      Permission = "system:role:manage"
 	AuditList       Permission = "system:audit:list"
@@ -30,7 +31,7 @@ const (
 func Permissions() []Permission {
 	return []Permission{
 		JobList, LogList, JobRun, JobChangeStatus, JobAdd, JobEdit, JobRemove, LogRemove,
-		AgentManage, AlertManage, UserManage, RoleManage, AuditList,
+		AgentManage, AlertManage, SecretManage, UserManage, RoleManage, AuditList,
 	}
 }
 
@@ -45,6 +46,7 @@ var permissionLabels = map[Permission]phrase.Phrase{
 	LogRemove:       phrase.New("Delete history"),
 	AgentManage:     phrase.New("Manage agents"),
 	AlertManage:     phrase.New("Manage alert channels"),
+	SecretManage:    phrase.New("Manage secrets"),
 	UserManage:      phrase.New("Manage users"),
 	RoleManage:      phrase.New("Manage roles"),
 	AuditList:       phrase.New("See the audit trail"),

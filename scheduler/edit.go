@@ -92,11 +92,11 @@ func (c *change) edit(d *draft, valid checked, action Action) error {
 // changesSecrets reports whether an edit gives a job other secrets than it has. Sealing them anew
 // does not, and neither does a change to the text around a credential.
 func (s *Scheduler) changesSecrets(old *store.Job, valid checked) bool {
-	before, err := s.values(old.Params, old.Secrets)
+	before, err := s.values(old.Handler, old.Params, old.Secrets)
 	if err != nil || valid.schema == nil {
 		return !valid.keepsSecrets && (old.Secrets != "" || len(valid.secrets) > 0)
 	}
-	after, _ := s.values(valid.Params, "") // They were encoded a moment ago.
+	after, _ := s.values(valid.Handler, valid.Params, "") // They were encoded a moment ago.
 	maps.Copy(after, valid.secrets)
 	dropsParam := slices.ContainsFunc(names(old.SecretNames), func(name string) bool { return after[name] == nil })
 	return dropsParam || !maps.Equal(valid.schema.SecretsBySlot(before), valid.schema.SecretsBySlot(after))

@@ -71,7 +71,7 @@ func between(start, finish time.Time) time.Duration {
 }
 
 func (r *reader) execution(row *store.Execution) (Execution, error) {
-	values, err := r.values(cmp.Or(row.Params, "{}"), "")
+	values, err := r.values(row.Handler, cmp.Or(row.Params, "{}"), "")
 	return Execution{
 		ID: row.ID, JobID: row.JobID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler,
 		Params: r.params(row.Handler, values), OneOff: names(row.OneOff),

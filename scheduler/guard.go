@@ -6,6 +6,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
@@ -21,6 +22,8 @@ type Proposal struct {
 	Before params.Values // Nil if the job is new to the handler.
 
 	Enabling, Undeleting bool
+
+	job *templated.Job // It is set when the params are new, for the rules of the named secrets that they use.
 }
 
 // guards are the guards of one change, or of one look ahead at a change.
@@ -28,7 +31,11 @@ type guards func(handler string, proposal Proposal) error
 
 func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards {
 	judges := map[string]func(Proposal) error{}
+	secrets := &secretsJudge{session: session, read: map[string]*store.Secret{}}
 	return func(handler string, proposal Proposal) (err error) {
+		if err := secrets.judge(proposal.job); err != nil {
+			return err
+		}
 		guard := s.config.Guards[handler]
 		if guard == nil {
 			return nil
@@ -47,7 +54,7 @@ func (c *change) guardStored(d *draft, proposal Proposal) error {
 	if c.config.Guards[d.Handler] == nil {
 		return nil
 	}
-	values, err := c.values(d.Params, "")
+	values, err := c.values(d.Handler, d.Params, "")
 	if err != nil {
 		return err
 	}
@@ -105,7 +112,7 @@ func (a Amendment) DropParam(name, reason string, id ID) error {
 }
 
 func (c *change) editParams(d *draft, edit func(params.Values)) error {
-	values, err := c.values(d.Params, "")
+	values, err := c.values(d.Handler, d.Params, "")
 	if err != nil {
 		return err
 	}

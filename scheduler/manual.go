@@ -14,6 +14,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -34,7 +35,7 @@ func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, er
 	if earlier.OneOff != "" && !authority.Of(ctx).GiveParams {
 		return Execution{}, problem.New(problem.Forbidden, "that run had one-off params, so repeating it needs the permission to edit jobs")
 	}
-	asRun, err := s.values(earlier.Params, "")
+	asRun, err := s.values(earlier.Handler, earlier.Params, "")
 	if err != nil {
 		return Execution{}, err
 	}
@@ -219,7 +220,7 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 		return wrong.Err()
 	}
 	public, secrets := s.split(handler.Params, values)
-	if err := guards(handler.Key, Proposal{Params: public, Before: before}); err != nil {
+	if err := guards(handler.Key, Proposal{Params: public, Before: before, job: handler.templated(row.Group, values)}); err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(public)
@@ -230,5 +231,8 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 		j.Secrets, err = s.seal(secrets)
 	}
 	j.Params, j.FromCode = string(encoded), false
+	if templated.HasSyntax(handler.Key, values) {
+		j.Params, j.Policy = asTemplates(j.Params, j.Policy)
+	}
 	return err
 }

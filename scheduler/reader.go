@@ -66,7 +66,7 @@ func (r *reader) show(stored store.Definition) (decoded, error) {
 // secretNames lists the params that hold secrets, whether they are sealed or wait for a key.
 func (r *reader) secretNames(row *store.Job) []string {
 	found := names(row.SecretNames)
-	if values, _ := r.values(row.Params, ""); len(values) > 0 { // Params that cannot be read are reported by show.
+	if values, _ := r.values(row.Handler, row.Params, ""); len(values) > 0 { // Params that cannot be read are reported by show.
 		_, unsealed := r.schemaOf(row.Handler).Split(values)
 		found = slices.AppendSeq(found, maps.Keys(unsealed))
 	}
@@ -82,7 +82,7 @@ func (r *reader) textFilter(handler, storedParams string) func(string) string {
 		return r.filter
 	}
 	r.filterFor, r.filter = [2]string{handler, storedParams}, nil
-	values, err := r.values(cmp.Or(storedParams, "{}"), "")
+	values, err := r.values(handler, cmp.Or(storedParams, "{}"), "")
 	switch {
 	case err != nil:
 		r.filter = func(string) string { return params.Mask }

@@ -119,7 +119,7 @@ func (c *change) standIns(e earlier, retyped *Retyped, row *store.Job) (map[para
 	var present params.Values
 	if retyped.KeepPresent && slices.Contains(e.handler.Keys(), row.Handler) {
 		var err error
-		if present, err = c.values(row.Params, row.Secrets); err != nil {
+		if present, err = c.values(row.Handler, row.Params, row.Secrets); err != nil {
 			return nil, err
 		}
 	}

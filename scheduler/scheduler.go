@@ -27,6 +27,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -180,7 +181,9 @@ func (s *Scheduler) writable() error {
 	return nil
 }
 
-// values reads stored params, together with their sealed secrets if there are any.
-func (s *Scheduler) values(public, sealed string) (params.Values, error) {
-	return s.node.Catalog.Values(public, sealed)
+// values reads stored params, together with their sealed secrets if there are any. Those that may
+// hold placeholders come as templates, however they were stored.
+func (s *Scheduler) values(handler, public, sealed string) (params.Values, error) {
+	values, err := s.node.Catalog.Values(public, sealed)
+	return templated.Read(handler, public, values), err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
@@ -31,10 +32,14 @@ func encode(d Definition, inCode *Definition) (store.Definition, error) {
 			Exponential: inCode.Backoff == Exponential, AllowOverlap: inCode.Overlap == Allow,
 		}
 	}
-	return store.Definition{
+	stored := store.Definition{
 		Name: d.Name, Group: d.Group, Description: d.Description, Handler: d.Handler, Params: string(values), Schedule: string(spec),
 		Overlap: string(d.Overlap), Misfire: string(d.Misfire), Policy: rules.Policy(),
-	}, nil
+	}
+	if templated.HasSyntax(d.Handler, d.Params) {
+		stored.Params, stored.Policy = asTemplates(stored.Params, stored.Policy)
+	}
+	return stored, nil
 }
 
 func rulesOf(d Definition) store.Rules {
@@ -104,7 +109,7 @@ func (s *Scheduler) decode(stored store.Definition) (decoded, error) {
 		Overlap: Overlap(stored.Overlap), Misfire: Misfire(stored.Misfire),
 	}
 	var err error
-	d.Params, err = s.values(stored.Params, "")
+	d.Params, err = s.values(stored.Handler, stored.Params, "")
 	if err != nil {
 		return decoded{}, err
 	}

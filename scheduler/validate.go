@@ -59,7 +59,7 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 			wrong.Add("params", "cannot be changed while no live node has the handler %q", d.Handler)
 		}
 		var err error
-		if d.Params, err = s.values(old.Params, ""); err != nil {
+		if d.Params, err = s.values(old.Handler, old.Params, ""); err != nil {
 			return checked{}, err
 		}
 		result.keepsSecrets = true
@@ -76,6 +76,7 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 	}
 	var err error
 	result.Definition, err = encode(d, nil)
+	result.markSecrets(old)
 	return result, err
 }
 
@@ -107,7 +108,7 @@ func (s *Scheduler) checkParams(wrong *problem.Fields, d *Definition, handler Ha
 			wrong.Nest("params."+name, s.stores.Sealer.Ready())
 		}
 	}
-	err = guards(handler.Key, Proposal{Params: d.Params, Before: before})
+	err = guards(handler.Key, Proposal{Params: d.Params, Before: before, job: handler.templated(d.Group, values)})
 	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Kind == problem.Invalid {
 		*wrong, err = append(*wrong, refusal.Fields...), nil
 	}
@@ -139,13 +140,13 @@ func (s *Scheduler) isSealedIn(row *store.Job, secrets params.Values) bool {
 // storedValues are a job's params with its secrets. Secrets that this node cannot open are no
 // obstacle when all of them are given again.
 func (s *Scheduler) storedValues(old *store.Job, given params.Values) (params.Values, error) {
-	values, err := s.values(old.Params, old.Secrets)
+	values, err := s.values(old.Handler, old.Params, old.Secrets)
 	left := func(name string) bool {
 		_, again := given[name]
 		return !again
 	}
 	if err != nil && !slices.ContainsFunc(names(old.SecretNames), left) {
-		return s.values(old.Params, "")
+		return s.values(old.Handler, old.Params, "")
 	}
 	return values, err
 }

@@ -106,11 +106,11 @@ func (r *reader) snapshot(row *store.JobVersion) (snapshot, error) {
 
 // valuesOfVersion gives a version's params, with its secrets unless those are lost.
 func (s *Scheduler) valuesOfVersion(row *store.JobVersion) (values params.Values, lost bool, err error) {
-	values, err = s.values(row.Definition.Params, row.Secrets)
+	values, err = s.values(row.Definition.Handler, row.Definition.Params, row.Secrets)
 	if err == nil {
 		return values, !row.KeepsSecrets, nil
 	}
-	values, err = s.values(row.Definition.Params, "")
+	values, err = s.values(row.Definition.Handler, row.Definition.Params, "")
 	return values, true, err
 }
 

@@ -13,27 +13,34 @@ type section struct {
 	label phrase.Phrase
 }
 
+// sectionGroup is a part of the sidebar, which may have a heading.
+type sectionGroup struct {
+	heading  phrase.Phrase
+	sections []section
+}
+
 // navigation is the sidebar, in groups. A viewer sees the sections whose route allows them.
-var navigation = [][]section{
-	{
+var navigation = []sectionGroup{
+	{sections: []section{
 		{OverviewRoute, "icon-layout-dashboard", phrase.New("Overview")},
 		{JobsRoute, "icon-calendar-clock", phrase.New("Jobs")},
 		{ExecutionsRoute, "icon-history", phrase.New("Executions")},
-	},
-	{
+	}},
+	{sections: []section{
 		// What jobs run on and with.
 		{NodesRoute, "icon-server", phrase.New("Nodes")},
 		{HandlersRoute, "icon-square-function", phrase.New("Handlers")},
 		{AgentsRoute, "icon-bot", phrase.New("Agents")},
 		{AlertsRoute, "icon-bell", phrase.New("Alerts")},
-	},
-	{
-		// Who may do what, and who did.
+	}},
+	{heading: phrase.New("Settings"), sections: []section{
+		// What is set once and seldom looked at. Everyone has an account, so this group is never empty.
+		{SecretsRoute, "icon-lock-keyhole", phrase.New("Secrets")},
 		{UsersRoute, "icon-users", phrase.New("Users")},
 		{RolesRoute, "icon-shield", phrase.New("Roles")},
 		{AuditRoute, "icon-scroll-text", phrase.New("Audit trail")},
 		{AccountRoute, "icon-key-round", phrase.New("Account")},
-	},
+	}},
 }
 
 func (s section) current(ctx context.Context) bool {
@@ -44,7 +51,7 @@ func (s section) current(ctx context.Context) bool {
 // Home is the first section that the viewer may see.
 func Home(ctx context.Context) (Link, bool) {
 	for _, group := range navigation {
-		for _, s := range group {
+		for _, s := range group.sections {
 			if can(ctx, s.route) {
 				return s.route.To(), true
 			}

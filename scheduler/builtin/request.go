@@ -2,6 +2,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ type requester struct {
 func (r requester) check(p Request) error {
 	var wrong problem.Fields
 	_, err := r.allowed.admit(p.URL)
-	wrong.Nest("url", err)
+	wrong.Nest("url", cmp.Or(checkHost(p.URL), err))
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(p.Headers)) {
 		canonical := http.CanonicalHeaderKey(name)
@@ -75,6 +76,10 @@ func (r requester) check(p Request) error {
 
 func (r requester) send(ctx context.Context, p Request) error {
 	run := job.From(ctx)
+	p, err := r.fillIn(ctx, p)
+	if err != nil {
+		return job.Permanent(err)
+	}
 	request, err := http.NewRequestWithContext(ctx, p.Method, strings.TrimSpace(p.URL), strings.NewReader(p.Body))
 	if err != nil {
 		return job.Permanent(err)
@@ -100,7 +105,7 @@ func (r requester) send(ctx context.Context, p Request) error {
 
 	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
 	if response.StatusCode/100 != 2 {
-		if start := bodyStart(response.Body, p.confidential()); start != "" {
+		if start := bodyStart(response.Body, append(p.confidential(), namedSecrets(ctx)...)); start != "" {
 			return fmt.Errorf("%s: %s", status, start)
 		}
 		return errors.New(status)
@@ -127,6 +132,9 @@ func (r requester) redirectRule(p Request) func(*http.Request, []*http.Request) 
 		target, err := r.allowed.admit(next.URL.String())
 		if err != nil {
 			return job.Permanent(fmt.Errorf("redirected to %s, which %w", withoutQuery(next.URL), err))
+		}
+		if err := checkSendTo(next.Context(), next.URL.String()); err != nil {
+			return job.Permanent(fmt.Errorf("redirected to %s, but %w", withoutQuery(next.URL), err))
 		}
 		next.Header.Del("Referer")
 		if left = left || target != home; left {

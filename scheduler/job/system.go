@@ -60,6 +60,12 @@ func Disabled() Option {
 	return Option{func(j *declared.SystemJob) { j.Disabled = true }}
 }
 
+// Placeholders has Belfry fill in the placeholders in the job's params, such as ${secret:NAME} and
+// ${due}, as it does for a job from the portal. Without it the params are sent as they are written.
+func Placeholders() Option {
+	return Option{func(j *declared.SystemJob) { j.Placeholders = true }}
+}
+
 // Retry follows a failed attempt with up to retries more, at most 100, waiting before each.
 // It cannot be combined with [AllowOverlap].
 func Retry(retries int, wait time.Duration) Option {

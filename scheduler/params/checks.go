@@ -12,7 +12,8 @@ func (s *Schema) Refusal(values Values) error {
 	if err != nil {
 		return nil
 	}
-	return s.check(params)
+	read, _ := s.readAll(values, nil)
+	return s.exceptReferences(read, s.check(params))
 }
 
 func (s *Schema) check(params any) error {

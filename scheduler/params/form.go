@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/belfry/belfry/internal/base/placeholder"
 )
 
 // InputName is the name of the param's form control. It is also the name under which a job's
@@ -40,12 +42,12 @@ func (s *Schema) FromForm(form url.Values) Values {
 }
 
 // ToForm gives the text of each control by its input name: the default where values has nothing,
-// "true" for a ticked box, and never a secret.
+// "true" for a ticked box, and never a secret, only a reference to a named one.
 func (s *Schema) ToForm(values Values) url.Values {
 	form := url.Values{}
 	for _, field := range s.Fields {
 		switch value := values[field.Name]; {
-		case field.Type == TypeSecret:
+		case field.Type == TypeSecret && !placeholder.Has(Text(value)):
 		case value == nil:
 			form.Set(field.InputName(), field.Default)
 		default:

@@ -26,6 +26,9 @@ func (f Field) read(given any) (any, error) {
 	if value == nil || err != nil {
 		return nil, err
 	}
+	if f.refersToSecret(value) {
+		return value, nil
+	}
 	return value, f.checkBounds(value)
 }
 

@@ -28,7 +28,8 @@ func (s *Schema) Resolve(given, stored Values) (Values, error) {
 		return nil, wrong.Err()
 	}
 	if s.structType != nil {
-		if _, err := s.build(read); err != nil {
+		_, err := s.build(read)
+		if err := s.exceptReferences(read, err); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
@@ -48,6 +49,9 @@ func (b *binder) bind(e *entry) (foreign string) {
 	switch {
 	case known:
 		e.fillParams(handler.Params)
+		if !e.hasTemplates {
+			e.Params = templated.Quote(handler.Key, handler.Params, e.Params)
+		}
 		if e.command != nil && e.command.fingerprint.Env != handler.Command.Env {
 			noteVariables(e)
 		}

@@ -60,6 +60,9 @@ type entry struct {
 	notes   []phrase.Phrase // What does not carry over as it is.
 	faults  []phrase.Phrase // What blocks it.
 
+	// hasTemplates is set in a file of version 2. In any other, text that looks like a placeholder is none.
+	hasTemplates bool
+
 	secrets   []string     // Those that the job had where it was exported.
 	arguments []string     // RuoYi's, which fill the handler's params in order.
 	freeText  string       // xxl-job's one param.

@@ -53,9 +53,11 @@ func readYAML(text string) ([]entry, error) {
 
 // finish applies the file's version, which may have come after its jobs.
 func (f *yamlFile) finish() []entry {
-	if f.version == "1" {
-		for i := range f.entries {
+	for i := range f.entries {
+		if f.version == "1" {
 			f.entries[i].keepMeaningOfVersion1()
+		} else {
+			f.entries[i].hasTemplates = true
 		}
 	}
 	return f.entries

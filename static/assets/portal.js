@@ -1,6 +1,7 @@
 // What the portal needs beyond HTML and htmx: preferences, dialogs and selection.
 
 import { byId, dialogById, on } from "./dom.js";
+import "./placeholders.js";
 import "./requests.js";
 
 // Preferences are cookies, because the server draws the pages.

@@ -63,6 +63,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.channelOperations()
 	s.scheduleOperations()
 	s.agentOperations()
+	s.secretOperations()
 	s.nodeOperations()
 
 	// The description holds nothing about the jobs, so it needs no token.

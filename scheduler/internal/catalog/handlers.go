@@ -9,6 +9,7 @@ import (
 
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
@@ -46,21 +47,22 @@ func (c *Catalog) ClosedError(x *store.Execution) string {
 	if handler, known := c.registry.Handler(x.Handler); known {
 		schema = handler.Params
 	}
-	values, _ := decodeValues(x.Params) // If these cannot be read, no handler was called with them.
+	values, _ := c.valuesToRun(x.Params, "") // If these cannot be read, no handler was called with them.
 	return schema.Conceal(values, x.Summary)
 }
 
-// Prepare finds the handler for an execution, and its params with their secrets.
-func (c *Catalog) Prepare(work *store.Work) (*registry.Handler, params.Values, error) {
+// Prepare finds the handler for an execution, and its params with their secrets. Unless those are
+// templates, the handler is to be given them as they are.
+func (c *Catalog) Prepare(work *store.Work) (handler *registry.Handler, values params.Values, areTemplates bool, err error) {
 	if code := c.Declared[work.Need]; code != nil && work.FromCode {
-		return code.Handler, code.Params, nil
+		return code.Handler, code.Params, templated.HasSyntax(code.Handler.Key, code.Params), nil
 	}
 	handler, known := c.registry.Handler(work.Execution.Handler)
 	if !known {
-		return nil, nil, fmt.Errorf("this node has no handler %q", work.Execution.Handler)
+		return nil, nil, false, fmt.Errorf("this node has no handler %q", work.Execution.Handler)
 	}
-	values, err := c.Values(work.Execution.Params, work.Secrets)
-	return handler, values, err
+	values, err = c.valuesToRun(work.Execution.Params, work.Secrets)
+	return handler, values, templated.IsMarked(work.Execution.Params), err
 }
 
 // Refusal says why this node's own settings keep it from calling a handler with some params, or is
@@ -72,12 +74,15 @@ func (c *Catalog) Refusal(handlerKey, public, sealed string) string {
 		return ""
 	case sealed != "" && c.sealer.Ready() != nil:
 		return "the node has no secret key, and the job has a secret"
-	case !handler.Params.HasChecks():
+	case !handler.Params.HasChecks() && !templated.IsMarked(public):
 		return ""
 	}
-	values, err := c.Values(public, sealed)
+	values, err := c.valuesToRun(public, sealed)
 	if err != nil {
 		return ""
+	}
+	if templated.IsMarked(public) && c.cannotOpenSecretsOf(handler, values) {
+		return noKeyForNamedSecret
 	}
 	if err := handler.Refusal(values); err != nil {
 		return err.Error()
@@ -90,5 +95,8 @@ func (c *Catalog) CanTake(work *store.Work) bool {
 	if _, err := c.Rules(work.Policy); errors.Is(err, store.ErrNewerFormat) || !c.Meets(work.Need) {
 		return false
 	}
-	return work.FromCode || c.Refusal(work.Execution.Handler, work.Execution.Params, work.Secrets) == ""
+	if work.FromCode {
+		return c.systemRefusal(c.Declared[work.Need]) == ""
+	}
+	return c.Refusal(work.Execution.Handler, work.Execution.Params, work.Secrets) == ""
 }

@@ -50,4 +50,6 @@ type SystemJob struct {
 	Handler    *Handler
 	Params     any
 	Disabled   bool
+	// Placeholders says that the params are templates. Otherwise they are sent as they are written.
+	Placeholders bool
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/internal/definition"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
@@ -29,8 +30,12 @@ func newSystemJob(declaration *declared.SystemJob, handler *Handler) (*SystemJob
 	parsed := d.Validate(&wrong)
 	job := &SystemJob{Name: d.Name, Group: d.Group, Handler: handler, Schedule: parsed, Disabled: declaration.Disabled}
 	if handler != nil && handler.Params != nil {
+		given := handler.Params.Encode(declaration.Params)
+		if !declaration.Placeholders {
+			given = templated.Quote(handler.Key, handler.Params, given)
+		}
 		var err error
-		job.Params, err = handler.Params.Resolve(handler.Params.Encode(declaration.Params), nil)
+		job.Params, err = handler.Params.Resolve(given, nil)
 		wrong.Nest("params", err)
 		d.Params, _ = handler.Params.Split(job.Params)
 	}

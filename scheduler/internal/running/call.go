@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/placeholder"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
@@ -60,15 +61,19 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 	work := a.work
 	rules, rulesErr := r.Catalog.Rules(work.Policy)
 	zone, zoneErr := loadZone(rules.Zone)
-	handler, values, err := r.Catalog.Prepare(work)
-	if err := cmp.Or(rulesErr, zoneErr, err); err != nil {
-		return rules, queue.Ending{Err: err, ErrText: runlog.Cleaner{}.Clean(err.Error(), queue.ErrorLimit), Permanent: true}, nil
+	if err := cmp.Or(rulesErr, zoneErr); err != nil {
+		return rules, neverCalled(err), nil
 	}
+	due := time.UnixMilli(work.Execution.ScheduledAt).In(zone)
+	ready, err := r.prepare(a, due)
 	if !r.Cluster.HoldsLease() { // The process was paused after the row was written.
 		a.cancel(job.ErrLeaseLost)
 	}
 	if a.ctx.Err() != nil {
 		return rules, queue.Ending{Cause: context.Cause(a.ctx)}, nil
+	}
+	if err != nil {
+		return rules, neverCalled(err), nil
 	}
 	// Whatever the handler started ends when it returns, without waiting for the ending to be stored.
 	ctx, cancel := context.WithCancel(a.ctx)
@@ -77,23 +82,31 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(rules.Timeout)*time.Millisecond, job.ErrTimeout)
 		defer cancel()
 	}
-	x := &work.Execution
-	cleaner := runlog.NewCleaner(handler.Params.Secrets(values))
+	if ready.scope != nil {
+		ctx = placeholder.WithScope(ctx, ready.scope)
+	}
+	x, handler := &work.Execution, ready.handler
+	cleaner := runlog.NewCleaner(ready.hidden)
 	buffer := r.Logs.Open(ctx, a.hold, x.Attempt, cleaner)
 	if x.Attempt > 1 {
 		buffer.Progress(0, 0)
 	}
 	run := &job.Run{
 		JobID: x.JobID.String(), JobName: x.JobName, JobGroup: x.JobGroup, ExecutionID: x.ID.String(), Attempt: x.Attempt,
-		Trigger: x.Trigger, ScheduledAt: time.UnixMilli(x.ScheduledAt).In(zone), Log: buffer.Logger(),
+		Trigger: x.Trigger, ScheduledAt: due, Log: buffer.Logger(),
 	}
-	ending := r.await(ctx, a, func() error { return handler.Call(ctx, run, buffer, values) })
+	ending := r.await(ctx, a, func() error { return handler.Call(ctx, run, buffer, ready.values) })
 	queue.SetStart(work, ending.CalledAt)
 	r.Meter.Ran(handler.Key, r.clock.Millis()-ending.CalledAt)
 	if ending.Err != nil {
 		ending.ErrText = cleaner.Clean(ending.Err.Error(), queue.ErrorLimit)
 	}
 	return rules, ending, buffer
+}
+
+// neverCalled ends an attempt whose handler cannot be called, now or on a retry.
+func neverCalled(err error) queue.Ending {
+	return queue.Ending{Err: err, ErrText: runlog.Cleaner{}.Clean(err.Error(), queue.ErrorLimit), Permanent: true}
 }
 
 func loadZone(name string) (*time.Location, error) {

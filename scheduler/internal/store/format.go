@@ -13,11 +13,12 @@ import (
 )
 
 // Format is the newest format of a stored job that this version understands. A policy that names
-// none is in format 1. Format 2 added the late limit, and the retry settings in code.
+// none is in format 1. Format 2 added the late limit, and the retry settings in code. Format 3 made
+// params templates, in which ${…} can be a placeholder.
 //
 // A new key or value is noticed by older nodes without a new format. Raise the format when a key
 // that they know comes to mean something else.
-const Format = 2
+const Format = 3
 
 // ErrNewerFormat says that a job holds something that this version does not understand. A node
 // must neither run nor rewrite such a job, because it would do so without the part that it cannot read.
@@ -33,11 +34,21 @@ type formattedRules struct {
 // Policy encodes the rules, under the oldest format that can hold them.
 func (r Rules) Policy() Policy {
 	formatted := formattedRules{Rules: r}
-	if r.LateLimit != 0 || r.InCode != nil {
+	switch {
+	case r.Templates:
+		formatted.Format = 3
+	case r.LateLimit != 0 || r.InCode != nil:
 		formatted.Format = 2
 	}
 	encoded, _ := json.Marshal(formatted) // Its fields always encode.
 	return Policy(encoded)
+}
+
+// WithTemplates gives a readable policy for a job whose params are templates.
+func (p Policy) WithTemplates() Policy {
+	rules, _ := p.Rules()
+	rules.Templates = true
+	return rules.Policy()
 }
 
 // Rules decodes the policy. Its error matches ErrNewerFormat, and comes with those of the rules
