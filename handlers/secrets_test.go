@@ -177,7 +177,7 @@ func TestAnEditorCannotSendANamedSecretElsewhere(t *testing.T) {
 	r := startSecretsRig(t)
 	r.addSecret(scheduler.SecretDefinition{SendTo: []string{r.receiver + "/v1"}, Groups: []string{"Default"}})
 	j := r.AddJob("sync", "http.request", params.Values{"url": r.receiver + "/v1/away", "method": "POST", "body": "${secret:api}"})
-	if summary := r.Run(j.ID).Summary; !strings.Contains(summary, "may be sent only to") {
+	if summary := r.Run(j.ID).Error; !strings.Contains(summary, "may be sent only to") {
 		t.Errorf("the redirect ended with %q", summary)
 	}
 	r.expect("/v1/away|||" + secretValue)
@@ -232,7 +232,7 @@ func TestRotatingNarrowingAndWideningOnThePage(t *testing.T) {
 	asked := admin.post(edit, form).is(http.StatusConflict).says("1 job fails", "default/sync")
 	form.Set("shut_out", regexp.MustCompile(`name="shut_out" value="(\w+)"`).FindStringSubmatch(asked.body)[1])
 	admin.post(edit, form).is(http.StatusSeeOther)
-	if summary := r.Run(j.ID).Summary; !strings.Contains(summary, "may be sent only to") {
+	if summary := r.Run(j.ID).Error; !strings.Contains(summary, "may be sent only to") {
 		t.Errorf("the run ended with %q", summary)
 	}
 	r.expect()
@@ -311,7 +311,8 @@ func TestTextFromBeforePlaceholdersIsSentAsItWas(t *testing.T) {
 		"exported": strings.Replace(r.export(), "name: old", "name: exported", 1),
 		"first":    fmt.Sprintf("version: 1\njobs:\n- {name: first, handler: http.request, schedule: {kind: manual}, params: {url: %q, body: %q}}", r.receiver+"/a", body),
 	} {
-		r.Must(r.plan(file).Apply(r.As("dana"), false))
+		_, err := r.plan(file).Apply(r.As("dana"), transfer.Choices{})
+		r.Must(err)
 		r.Run(r.jobNamed(name).ID)
 		r.expect("/a|||" + body)
 	}
