@@ -44,7 +44,7 @@ func (f *Form) secretParam(param params.Field, field Field, stored bool) templ.C
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		field.Attributes = templ.Attributes{"autocomplete": "new-password", "data-secret-param": true}
-		if placeholder.HasSecret(f.Values.Get(field.Name)) {
+		if placeholder.Has(f.Values.Get(field.Name)) {
 			field.Mono, field.Attributes["autocomplete"] = true, "off"
 			templ_7745c5c3_Err = f.Text(field).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
