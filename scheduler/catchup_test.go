@@ -91,3 +91,17 @@ func TestAJobThatIsSettledAheadOfTheClockCanBeBroughtBack(t *testing.T) {
 }
 
 func namesNoMisfire(d *scheduler.Definition) { d.Misfire = "" }
+
+func TestACatchUpDoesNotDisplaceTheDueTimeThatFollowsIt(t *testing.T) {
+	w := newWarp(t, "2030-01-01 12:00:30")
+	j := w.idle(scheduler.Config{Clock: w}, blocks).enabled(define("job", "blocks", cron("*/10 * * * *", ""), namesNoMisfire))
+	w.to(utc("2030-01-01 12:20:01"))
+	n := w.start(blocks)
+	caughtUp := n.called(n.awaitCount(j.ID, scheduler.Running, 1)[0])
+	same(w.cluster, "due time", caughtUp.ScheduledAt, utc("2030-01-01 12:10:00"))
+	w.to(utc("2030-01-01 12:25:00"))
+	_, err := n.Cancel(n.ctx, caughtUp.ID)
+	n.ok(err)
+	n.outcome(caughtUp.ID)
+	same(w.cluster, "next due time", n.awaitCount(j.ID, scheduler.Running, 1)[0].ScheduledAt, utc("2030-01-01 12:20:00"))
+}

@@ -74,6 +74,9 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		if err := session.AddUnsealed(c.unsealed...); err != nil {
 			return err
 		}
+		if err := s.node.Queue.Redefine(session, c.jobs); err != nil {
+			return err
+		}
 		if err := session.SaveJobs(c.jobs, c.marks, c.versions); err != nil || len(c.entries) == 0 {
 			return err
 		}

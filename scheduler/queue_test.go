@@ -148,3 +148,48 @@ func TestANodeTakesOnlyWhatItsSettingsLetItRun(t *testing.T) {
 		same(c, "failures", len(other.with(j.ID, scheduler.Failed)), 0)
 	}
 }
+
+func TestARetryThatNoNodeMayRunFailsOnceItsJobIsMended(t *testing.T) {
+	w := newWarp(t, "2030-01-01 12:00:00")
+	n := w.start(servesRegions(failsUntil(9), "north"))
+	j := n.create(define("job", "regional", manual, retries(1, time.Hour), func(d *scheduler.Definition) { d.Params = params.Values{"region": "north"} }))
+	waiting := n.reaches(n.runNow(j.ID).ID, scheduler.Retrying)
+	n.stop()
+	n = w.start(servesRegions(failsUntil(9), "south"))
+	j.Params["region"] = "south"
+	_, err := n.UpdateJob(n.ctx, j.ID, 0, j.Definition)
+	n.ok(err)
+	w.to(utc("2030-01-01 13:01:00"))
+	same(w.cluster, "error", n.outcome(waiting.ID).Error, "invalid params: region: is not served here")
+}
+
+func TestAnExecutionThatHasNotBegunStartsWithTheJobAsItIsNow(t *testing.T) {
+	c := newCluster(t)
+	seen := &calls{}
+	n := c.start(scheduler.Config{Concurrency: 1}, blocks, noop, seen.handler("seen"))
+	hog := n.reaches(n.runNow(n.create(define("hog", "blocks", manual)).ID).ID, scheduler.Running)
+	j := n.create(define("job", "noop", manual))
+	waiting := n.runNow(j.ID)
+	j.Handler = "seen"
+	_, err := n.UpdateJob(c.ctx, j.ID, 0, j.Definition)
+	c.ok(err)
+	_, err = n.Cancel(c.ctx, hog.ID)
+	c.ok(err)
+	same(c, "handler", n.reaches(waiting.ID, scheduler.Success).Handler, "seen")
+	same(c, "calls", len(seen.all()), 1)
+}
+
+func TestDueTimesBehindARetryThatWaitsForASlotAreMissedAndNotSkipped(t *testing.T) {
+	w := newWarp(t, "2030-01-01 12:00:30")
+	n := w.startWith(scheduler.Config{Concurrency: 1}, blocks, handler("fails", failsUntil(9)))
+	j := n.enabled(define("job", "fails", cron("* * * * *", ""), retries(1, 5*time.Second)))
+	n.reaches(n.runNow(j.ID).ID, scheduler.Retrying)
+	n.called(n.runNow(n.create(define("hog", "blocks", manual)).ID))
+	w.past(utc("2030-01-01 12:01:00"))
+	w.eventually("the due time is claimed", func() bool {
+		return w.stores.Redis.HExists(w.ctx, w.stores.Key("claims"), j.ID.String()).Val()
+	})
+	w.past(utc("2030-01-01 12:03:00"))
+	n.awaitCount(j.ID, scheduler.Missed, 1)
+	same(w.cluster, "skipped", len(n.with(j.ID, scheduler.Skipped)), 0)
+}

@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS belfry_queue (
     has_slow_check BOOLEAN        NOT NULL DEFAULT 0,
     expected_at    BIGINT         NOT NULL,
     started_at     BIGINT         NOT NULL,
+    waited         BIGINT         NOT NULL DEFAULT 0,
     losses         INT            NOT NULL DEFAULT 0,
     retries        INT            NOT NULL DEFAULT 0,
     PRIMARY KEY (job_id, slot),
@@ -29,7 +30,7 @@ CREATE TABLE IF NOT EXISTS belfry_queue (
 
 INSERT IGNORE INTO belfry_queue
 SELECT a.job_id, a.slot, a.execution_id, a.owner, a.epoch, e.status = 'RETRYING', a.need, a.retry_at, a.policy, a.secrets,
-       a.from_code, a.is_manual, a.paces, a.cancelled, FALSE, e.listed_at + a.lateness, e.started_at, a.losses, a.retries
+       a.from_code, a.is_manual, a.paces, a.cancelled, FALSE, e.listed_at + a.lateness, e.started_at, 0, a.losses, a.retries
 FROM belfry_assignments a JOIN belfry_executions e ON e.id = a.execution_id;
 
 CREATE TABLE IF NOT EXISTS belfry_slow_checks (

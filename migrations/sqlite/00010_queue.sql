@@ -20,6 +20,7 @@ CREATE TABLE belfry_queue (
     has_slow_check INTEGER NOT NULL,
     expected_at    INTEGER NOT NULL,
     started_at     INTEGER NOT NULL,
+    waited         INTEGER NOT NULL,
     losses         INTEGER NOT NULL,
     retries        INTEGER NOT NULL,
     PRIMARY KEY (job_id, slot)
@@ -28,7 +29,7 @@ CREATE INDEX queue_lines ON belfry_queue (owner, lane, need, not_before, job_id,
 
 INSERT INTO belfry_queue
 SELECT a.job_id, a.slot, a.execution_id, a.owner, a.epoch, e.status = 'RETRYING', a.need, a.retry_at, a.policy, a.secrets,
-       a.from_code, a.is_manual, a.paces, a.cancelled, FALSE, e.listed_at + a.lateness, e.started_at, a.losses, a.retries
+       a.from_code, a.is_manual, a.paces, a.cancelled, FALSE, e.listed_at + a.lateness, e.started_at, 0, a.losses, a.retries
 FROM belfry_assignments a JOIN belfry_executions e ON e.id = a.execution_id;
 
 CREATE TABLE belfry_slow_checks (

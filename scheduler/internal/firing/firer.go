@@ -92,6 +92,9 @@ func (f *Firer) Idle() bool { return f.intake.idle() }
 // Hurried reports whether a burst of due times is waiting to be settled.
 func (f *Firer) Hurried() bool { return f.intake.backlog() >= store.BatchSize/2 }
 
+// Refuses reports whether this node's settings rule a job out, as it is stored now.
+func (f *Firer) Refuses(id store.ID) bool { return f.follower.refuses(id) }
+
 // Finished takes an execution whose outcome is stored. Its claim is complete, and the job's next due
 // time need wait for it no longer.
 func (f *Firer) Finished(work *store.Work) {

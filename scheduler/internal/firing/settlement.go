@@ -127,7 +127,7 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 	blockedSince := s.now
 	if blocker != nil {
 		situation.Blocker = &ledger.Blocker{ID: blocker.ExecutionID, OverlapsThrough: s.overlapsThrough(blocker)}
-		blockedSince = blocker.ExpectedAt
+		blockedSince = cmp.Or(blocker.StartedAt, blocker.ExpectedAt)
 	}
 	plan := ledger.Settle(situation)
 	*mark, s.comeBackAt[j.ID] = plan.Mark, plan.ComeBackAt
@@ -162,13 +162,15 @@ func (s *settlement) overlapsThrough(row *store.QueueRow) int64 {
 		startedAt, knownUntil = calledAt, cmp.Or(returnedAt, s.now)
 	case here:
 		knownUntil = cmp.Or(returnedAt, s.now)
-	case row.Owner != "" && s.Cluster.MayBeBehind(row.Owner) && s.now-startedAt < coord.ClaimLife.Milliseconds():
+	case row.Owner == "":
+		knownUntil = min(row.NotBefore, s.now)
+	case s.Cluster.MayBeBehind(row.Owner) && s.now-startedAt < coord.ClaimLife.Milliseconds():
 		knownUntil = startedAt
 	}
 	if startedAt == 0 {
 		return 0
 	}
-	return knownUntil - max(startedAt-row.ExpectedAt, 0)
+	return knownUntil - max(startedAt-row.ExpectedAt, 0) - row.Waited
 }
 
 // enqueue makes an execution of a due time, which starts on this node at once if there is a slot.
@@ -181,9 +183,6 @@ func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.D
 	work := queue.NewWork(j, id, decision.First)
 	if decision.CatchUp {
 		work.Execution.Trigger = job.TriggerCatchUp
-	}
-	if decision.CatchUp || j.IsDelay() {
-		work.ExpectedAt = s.now // These are meant to run however late they are.
 	}
 	if s.launch != nil {
 		s.launch.TryBegin(work, s.now)

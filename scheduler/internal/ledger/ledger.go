@@ -125,7 +125,7 @@ func (p *planner) expire() {
 			return
 		}
 		// A due time that had already come when the one before it became an execution was left waiting
-		// for that execution. It gets a second window, and it is no outage to catch up on.
+		// for that execution. It gets a second window, and is caught up only if it is still the job's latest.
 		wasLeftWaiting := Previous(p.Schedule, limit) <= p.Situation.Mark.AdmittedAt
 		if wasLeftWaiting {
 			limit -= p.Window
@@ -138,7 +138,7 @@ func (p *planner) expire() {
 		case wasLeftWaiting && p.overlaps(first):
 			last = min(last, max(first, Previous(p.Schedule, p.Blocker.OverlapsThrough+1)))
 			p.gap(store.Skipped, store.Overlap, first, last)
-		case wasLeftWaiting:
+		case wasLeftWaiting && !(p.CatchesUp && first == last && Next(p.Schedule, last) > p.Now):
 			p.miss(first, last, store.Overloaded)
 		case p.CatchesUp && !p.tooLate(last):
 			p.dropCatchUp()

@@ -28,6 +28,9 @@ func Assign(w *store.Work, nodeID, nodeName string) { w.Owner, w.Execution.Node 
 // Begin starts the next attempt on the node that has the execution.
 func Begin(w *store.Work, now int64) {
 	x := &w.Execution
+	if x.Attempt > 0 {
+		w.Waited += max(now-w.NotBefore, 0)
+	}
 	x.Status, x.Attempt, x.Unresponsive, x.Result = store.Running, x.Attempt+1, false, ""
 	SetStart(w, now)
 }
@@ -73,7 +76,7 @@ func Conclude(w *store.Work, rules store.Rules, end Ending, now int64) {
 		finish(w, store.Failed, now)
 	case errors.Is(end.Cause, job.ErrShutdown):
 		endAttempt(w, store.Cancelled, "handed over: the node shut down", now)
-		requeue(w)
+		requeue(w, now)
 	case end.Cause != nil:
 		text := fmt.Sprint("timed out after ", time.Duration(rules.Timeout)*time.Millisecond)
 		if end.Err != nil {
@@ -124,7 +127,7 @@ func Lose(w *store.Work, rules store.Rules, now int64) {
 		finish(w, store.Failed, now)
 	default:
 		endAttempt(w, store.Lost, text, now)
-		requeue(w)
+		requeue(w, now)
 	}
 }
 
@@ -137,8 +140,8 @@ func cancelWaiting(w *store.Work, now int64) {
 	finish(w, store.Cancelled, now)
 }
 
-func requeue(w *store.Work) {
-	w.Execution.Status, w.Lane = store.Queued, store.FirstAttempts
+func requeue(w *store.Work, now int64) {
+	w.Execution.Status, w.Lane, w.NotBefore = store.Queued, store.FirstAttempts, now
 	LetGo(w)
 }
 

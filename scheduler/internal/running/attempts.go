@@ -54,16 +54,13 @@ func (s *attempts) reserved() int { return s.limit / 100 * 2 }
 func (s *attempts) add(a *attempt) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	needed := 1
-	switch {
-	case a.work.Lane != store.FirstAttempts || s.runningByJob[a.hold.JobID] > 0:
-		needed += s.reserved()
-	case s.runningByNeed[a.need] > 0:
-		needed += s.reserved() / 2
+	open := s.openToLocked(store.Line{Lane: a.work.Lane, Need: a.need})
+	if s.runningByJob[a.hold.JobID] > 0 {
+		open = s.freeLocked() - s.reserved()
 	}
 	// An earlier attempt is still here if its handler ignored being taken over. Suspects go one at a
 	// time, so that if one of them does kill the node, the others are not there.
-	if s.freeLocked() < needed || s.byID[a.hold.ExecutionID] != nil || a.suspect && s.suspects > 0 {
+	if open < 1 || s.byID[a.hold.ExecutionID] != nil || a.suspect && s.suspects > 0 {
 		s.slotWanted = true
 		return false
 	}
@@ -108,10 +105,23 @@ func (s *attempts) takeWanted() bool {
 	return wanted
 }
 
-func (s *attempts) wantSlot() {
+// openTo is how many slots the executions of a line may take. If that is none, the next slot to be freed wakes the taker.
+func (s *attempts) openTo(line store.Line) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.slotWanted = true
+	open := s.openToLocked(line)
+	s.slotWanted = s.slotWanted || open < 1
+	return open
+}
+
+func (s *attempts) openToLocked(line store.Line) int {
+	switch {
+	case line.Lane != store.FirstAttempts:
+		return s.freeLocked() - s.reserved()
+	case s.runningByNeed[line.Need] > 0:
+		return s.freeLocked() - s.reserved()/2
+	}
+	return s.freeLocked()
 }
 
 // freeOrWait is free, but if no slot is, the next to be freed wakes the taker.

@@ -37,6 +37,8 @@ type Firer interface {
 	NextDuesSet([]store.Mark)
 	// Hurried reports whether a burst of due times is waiting to start.
 	Hurried() bool
+	// Refuses reports whether this node's settings rule a job out, as it is stored now.
+	Refuses(jobID store.ID) bool
 }
 
 // Runner is the attempts of one node.

@@ -13,22 +13,48 @@ import (
 const (
 	// pollInterval is how soon ready work or a cancel is seen when its notice is lost.
 	pollInterval = 500 * time.Millisecond
-	// rereadInterval is how often the taker goes back to the executions that it has passed over.
-	rereadInterval = 2 * time.Second
+	// restFactor is how many times as long as a fruitless reading of a line took, the line is then left alone.
+	restFactor = 20
+	// longestReading is when the taker goes back to the front of a line that never runs out.
+	longestReading = time.Minute
+	// strandedAfter is how long ready work waits for another node before one that must fail it takes it.
+	strandedAfter = 10 * time.Second
 )
 
 // taker takes ready executions from the queue, as many as the node has slots for.
 type taker struct {
 	*Runner
-	// passed is how far each line has been read when something in it could not be taken, because another
-	// node was taking it or this one may not run it. Reading on from there lets the rest of the line move.
-	passed   map[store.Line]store.Place
-	rereadAt time.Duration
+	readings map[store.Line]*reading
 	turn     int // Moves the first choice among the lines round, for when there are fewer slots than lines.
 }
 
+// reading is the taker's way through one line. It passes over the executions that another node is
+// taking, or that this one may not start, so that the rest of the line moves. Its times are uptimes.
+type reading struct {
+	after     store.Place
+	beganAt   time.Duration
+	fruitless time.Duration // How long was spent on pages from which nothing was taken.
+	restUntil time.Duration
+}
+
+// advance takes what became of a page, and reports whether the line has more to read now.
+func (r *reading) advance(page []store.Place, wasFull bool, taken map[store.QueueKey]bool, took, now time.Duration) (more bool) {
+	passed := slices.DeleteFunc(slices.Clone(page), func(p store.Place) bool { return taken[p.QueueKey] })
+	if len(page) > 0 && len(passed) == len(page) {
+		r.fruitless += took
+	}
+	if !wasFull || now-r.beganAt > longestReading {
+		*r = reading{beganAt: now, restUntil: now + restFactor*r.fruitless}
+		return len(passed) < len(page)
+	}
+	if len(passed) > 0 {
+		r.after = page[len(page)-1]
+	}
+	return true
+}
+
 func (r *Runner) takeFromQueue(ctx context.Context) {
-	t := &taker{Runner: r, passed: map[store.Line]store.Place{}}
+	t := &taker{Runner: r, readings: map[store.Line]*reading{}}
 	for wait := time.Duration(0); loop.Pause(ctx, r.clock, wait, r.Cluster.Notices.Queue.Signal); {
 		wait = pollInterval
 		if !r.Cluster.TakesWork() || !r.Cluster.HoldsLease() || r.attempts.freeOrWait() == 0 {
@@ -49,49 +75,34 @@ const taking = "taking work from the queue"
 
 // takeSome starts one batch, and returns how long to wait before looking again.
 func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
-	if t.clock.Uptime() >= t.rereadAt {
-		clear(t.passed)
-		t.rereadAt = t.clock.Uptime() + rereadInterval
-	}
-	session := t.Cluster.Store.Session(ctx)
+	session, startedAt := t.Cluster.Store.Session(ctx), t.clock.Uptime()
 	lines, wait, err := t.readyLines(session)
 	if err != nil {
 		return 0, err
 	}
 	var keys []store.QueueKey
-	fullPages := map[store.Line][]store.Place{}
+	pages, shares := map[store.Line][]store.Place{}, map[store.Line]int{}
 	slots := min(t.attempts.free(), store.BatchSize)
 	for i, line := range lines {
 		linesLeft := len(lines) - i
-		share := (slots - len(keys) + linesLeft - 1) / linesLeft
-		if line.Lane != store.FirstAttempts {
-			share = min(share, t.OpenSlots())
-		}
-		if share <= 0 {
-			t.attempts.wantSlot()
+		shares[line] = min((slots-len(keys)+linesLeft-1)/linesLeft, t.attempts.openTo(line))
+		if shares[line] < 1 {
 			continue
 		}
-		places, err := session.ReadyInLine(line, t.passed[line], t.clock.Millis(), share)
+		pages[line], err = session.ReadyInLine(line, t.readings[line].after, t.clock.Millis(), shares[line])
 		if err != nil {
 			return 0, err
 		}
-		for _, place := range places {
+		for _, place := range pages[line] {
 			keys = append(keys, place.QueueKey)
-		}
-		if len(places) == share {
-			fullPages[line] = places
-		} else {
-			delete(t.passed, line)
 		}
 	}
 	taken, err := t.begin(ctx, keys)
-	for line, places := range fullPages {
-		if slices.ContainsFunc(places, func(p store.Place) bool { return !taken[p.QueueKey] }) {
-			t.passed[line] = places[len(places)-1]
+	now := t.clock.Uptime()
+	for line, page := range pages {
+		if t.readings[line].advance(page, len(page) == shares[line], taken, now-startedAt, now) {
+			wait = 0
 		}
-	}
-	if len(fullPages) > 0 || len(taken) > 0 {
-		wait = 0 // The lines have new fronts.
 	}
 	return wait, err
 }
@@ -104,7 +115,10 @@ func (t *taker) readyLines(session *store.Session) (lines []store.Line, wait tim
 		if !t.Catalog.Meets(line.Need) {
 			continue
 		}
-		if until := t.clock.Until(time.UnixMilli(notBefore)); until > 0 {
+		if t.readings[line] == nil {
+			t.readings[line] = &reading{beganAt: t.clock.Uptime()}
+		}
+		if until := max(t.clock.Until(time.UnixMilli(notBefore)), t.readings[line].restUntil-t.clock.Uptime()); until > 0 {
 			wait = min(wait, until)
 		} else {
 			lines = append(lines, line)
@@ -138,7 +152,7 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey) (taken map[sto
 		if err != nil {
 			return err
 		}
-		begun = slices.DeleteFunc(works, func(work *store.Work) bool { return !t.Catalog.CanTake(work) || !launch.TryBegin(work, now) })
+		begun = slices.DeleteFunc(works, func(work *store.Work) bool { return !t.mayTake(work) || !launch.TryBegin(work, now) })
 		_, err = t.Queue.Save(session, begun)
 		return err
 	})
@@ -152,4 +166,15 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey) (taken map[sto
 	}
 	launch.Start()
 	return taken, nil
+}
+
+// mayTake also takes an execution whose params this node refuses, if the job has since been changed to
+// ones that it accepts and no other node has wanted the old ones. The attempt then fails and says why,
+// where waiting would hold the job's lock for ever.
+func (t *taker) mayTake(work *store.Work) bool {
+	if t.Catalog.CanTake(work) {
+		return true
+	}
+	_, err := t.Catalog.Rules(work.Policy)
+	return err == nil && !t.Firer.Refuses(work.JobID) && t.clock.Since(time.UnixMilli(work.NotBefore)) > strandedAfter
 }

@@ -17,7 +17,7 @@ type Outcome struct {
 	Status       Status
 	Reason       Reason
 	BlockerID    ID    // What a due time was skipped behind.
-	BlockedSince int64 // When that execution was to start.
+	BlockedSince int64 // When that execution started, or was to.
 	Count        int64
 	ListedAt     int64
 	At           int64

@@ -24,6 +24,7 @@ type QueueRow struct {
 	HasSlowCheck bool
 	ExpectedAt   int64 // When it would have started, had Belfry caused no delay.
 	StartedAt    int64 // When its first attempt began, or 0.
+	Waited       int64 // How long its later attempts were ready before a node took them.
 	Losses       int
 	Retries      int
 }
@@ -46,11 +47,11 @@ func (r *QueueRow) Hold() Hold {
 }
 
 const queueColumns = "job_id, slot, execution_id, owner, epoch, lane, need, not_before, policy, secrets, from_code, is_manual, " +
-	"sets_next_due, cancelled, has_slow_check, expected_at, started_at, losses, retries"
+	"sets_next_due, cancelled, has_slow_check, expected_at, started_at, waited, losses, retries"
 
 func scanQueueRow(rows *sql.Rows, r *QueueRow) error {
 	return rows.Scan(&r.JobID, &r.Slot, &r.ExecutionID, &r.Owner, &r.Epoch, &r.Lane, &r.Need, &r.NotBefore, &r.Policy, &r.Secrets,
-		&r.FromCode, &r.Manual, &r.SetsNextDue, &r.Cancelled, &r.HasSlowCheck, &r.ExpectedAt, &r.StartedAt, &r.Losses, &r.Retries)
+		&r.FromCode, &r.Manual, &r.SetsNextDue, &r.Cancelled, &r.HasSlowCheck, &r.ExpectedAt, &r.StartedAt, &r.Waited, &r.Losses, &r.Retries)
 }
 
 // holdColumns are the hold, and what others may change while a node has the execution.
@@ -151,11 +152,11 @@ func (s *Session) OldestTaken(limit int) ([]ID, error) {
 // AddQueueRows stores the rows of new executions.
 func (s *Session) AddQueueRows(rows []QueueRow) error {
 	size := func(r *QueueRow) int { return len(r.Secrets) + len(r.Policy) }
-	const optional = "slot, epoch, lane, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, losses, retries"
+	const optional = "slot, epoch, lane, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, waited, losses, retries"
 	return insertPlain(s, insertion{"belfry_queue", queueColumns, optional}, rows, size, func(args []any, r *QueueRow) []any {
 		return append(args, int64(r.JobID), int64(r.Slot), int64(r.ExecutionID), r.Owner, int64(r.Epoch), int64(r.Lane), r.Need, r.NotBefore,
 			string(r.Policy), r.Secrets, r.FromCode, r.Manual, r.SetsNextDue, r.Cancelled, r.HasSlowCheck, r.ExpectedAt, r.StartedAt,
-			int64(r.Losses), int64(r.Retries))
+			r.Waited, int64(r.Losses), int64(r.Retries))
 	})
 }
 
@@ -171,6 +172,7 @@ func (s *Session) SaveQueueRows(rows []QueueRow) error {
 			column[QueueRow]{"cancelled", func(r *QueueRow) any { return r.Cancelled }},
 			column[QueueRow]{"has_slow_check", func(r *QueueRow) any { return r.HasSlowCheck }},
 			column[QueueRow]{"started_at", func(r *QueueRow) any { return r.StartedAt }},
+			column[QueueRow]{"waited", func(r *QueueRow) any { return r.Waited }},
 			column[QueueRow]{"losses", func(r *QueueRow) any { return int64(r.Losses) }},
 			column[QueueRow]{"retries", func(r *QueueRow) any { return int64(r.Retries) }},
 		)

@@ -25,3 +25,15 @@ func (s *Session) WithExecutions(rows []QueueRow) ([]*Work, error) {
 	}
 	return works, err
 }
+
+// SaveDefinition stores what an execution that has not begun takes from its job.
+func (s *Session) SaveDefinition(w *Work) error {
+	err := s.exec("UPDATE belfry_queue SET need = ?, policy = ?, secrets = ? WHERE job_id = ? AND slot = ?",
+		w.Need, string(w.Policy), w.Secrets, int64(w.JobID), int64(w.Slot))
+	if err != nil {
+		return err
+	}
+	x := &w.Execution
+	return s.exec("UPDATE belfry_executions SET job_name = ?, job_group = ?, handler = ?, params = ? WHERE id = ?",
+		x.JobName, x.JobGroup, x.Handler, x.Params, int64(x.ID))
+}
