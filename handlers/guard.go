@@ -11,6 +11,7 @@ import (
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/views"
 )
 
@@ -48,6 +49,12 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 	}
 	viewer := viewerOf(c)
 	principal, signInErr := s.signedIn(c, !polling(c))
+	if signInErr == nil && drawnForAnother(c, principal) {
+		if route.Method != http.MethodGet && route.Pattern != views.SignInRoute.Pattern {
+			s.warnNextPage(c, notDoneFor(principal))
+		}
+		principal, signInErr = rbac.Principal{}, signInEnded()
+	}
 	viewer.Principal = principal
 	switch {
 	case route.Allows(viewer):

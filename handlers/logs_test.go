@@ -98,7 +98,7 @@ func TestDisablingAUserEndsTheirStream(t *testing.T) {
 	readThrough := support.listen(stream)
 	say <- "one"
 	readThrough("one")
-	p.Must(p.Access.DisableUser(p.As("ada"), support.user.ID))
+	p.Must(p.Access.DisableUser(p.As("ada"), support.user.ID, rbac.AnyVersion))
 	if read := readThrough("event: done"); !strings.Contains(read, "event: done") {
 		t.Errorf("the stream ended with %q", read)
 	}

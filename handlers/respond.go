@@ -28,9 +28,8 @@ func targetOf(c *gin.Context) string {
 // render answers with a page or, when htmx asks, with the fragment of it that has the target's id.
 func (s *Server) render(c *gin.Context, page templ.Component) error {
 	if !fromHTMX(c) {
-		if viewerOf(c).Flash = cookie(c, flashCookie); viewerOf(c).Flash != "" {
-			s.setCookie(c, flashCookie, "", 0)
-		}
+		viewerOf(c).Flash = s.takeCookie(c, flashCookie)
+		viewerOf(c).Warning = s.takeCookie(c, warningCookie)
 		return send(c, page)
 	}
 	var fragment bytes.Buffer

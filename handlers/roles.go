@@ -3,6 +3,7 @@ package handlers
 import (
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -26,23 +27,31 @@ func (s *Server) roleRoutes() {
 func (s *Server) roles(c *gin.Context) error { return s.renderWithRoles(c, views.Roles) }
 
 func (s *Server) newRole(c *gin.Context) error {
-	return s.render(c, views.RoleForm("", views.NewForm(url.Values{"permissions": {string(rbac.JobList), string(rbac.LogList)}})))
+	return s.render(c, views.RoleForm(rbac.Role{}, views.NewForm(url.Values{"permissions": {string(rbac.JobList), string(rbac.LogList)}})))
 }
 
-func (s *Server) editRole(c *gin.Context) error {
+func (s *Server) findRole(c *gin.Context) (rbac.Role, error) {
 	roles, err := s.Access.Roles(c.Request.Context())
 	if err != nil {
-		return err
+		return rbac.Role{}, err
 	}
 	i := slices.IndexFunc(roles, func(role rbac.Role) bool { return role.Name == c.Query("role") })
 	if i < 0 {
-		return problem.New(problem.NotFound, "there is no such role")
+		return rbac.Role{}, problem.New(problem.NotFound, "there is no such role")
 	}
-	values := url.Values{"description": {roles[i].Description}}
-	for _, permission := range roles[i].Permissions {
+	return roles[i], nil
+}
+
+func (s *Server) editRole(c *gin.Context) error {
+	role, err := s.findRole(c)
+	if err != nil {
+		return err
+	}
+	values := url.Values{"description": {role.Description}, "version": {strconv.Itoa(role.Version)}}
+	for _, permission := range role.Permissions {
 		values.Add("permissions", string(permission))
 	}
-	return s.render(c, views.RoleForm(roles[i].Name, views.NewForm(values)))
+	return s.render(c, views.RoleForm(role, views.NewForm(values)))
 }
 
 func typedRole(c *gin.Context, name string) rbac.Role {
@@ -56,15 +65,20 @@ func typedRole(c *gin.Context, name string) rbac.Role {
 func (s *Server) createRole(c *gin.Context) error {
 	role := typedRole(c, formOf(c).text("name"))
 	if err := s.Access.CreateRole(c.Request.Context(), role); err != nil {
-		return s.render(c, views.RoleForm("", s.refused(c, err)))
+		return s.render(c, views.RoleForm(rbac.Role{}, s.refused(c, err)))
 	}
 	return s.done(c, phrase.New("“%s” is created.", role.Name))
 }
 
 func (s *Server) updateRole(c *gin.Context) error {
 	role := typedRole(c, c.Query("role"))
-	if err := s.Access.UpdateRole(c.Request.Context(), role); err != nil {
-		return s.render(c, views.RoleForm(role.Name, s.refused(c, err)))
+	role.Version = formOf(c).version()
+	if refusal := s.Access.UpdateRole(c.Request.Context(), role); refusal != nil {
+		stored, err := s.findRole(c)
+		if err != nil { // The form stays as it was typed, and the refusal says why.
+			stored = rbac.Role{Name: role.Name}
+		}
+		return s.render(c, views.RoleForm(stored, s.refused(c, refusal)))
 	}
 	return s.done(c, phrase.New("“%s” is saved.", role.Name))
 }
@@ -83,8 +97,8 @@ func (s *Server) setPermission(granted bool) func(*gin.Context) error {
 }
 
 func (s *Server) deleteRole(c *gin.Context) error {
-	if err := s.Access.DeleteRole(c.Request.Context(), c.Query("role")); err != nil {
-		return err
+	if err := s.Access.DeleteRole(c.Request.Context(), c.Query("role"), queryOf(c).version()); err != nil {
+		return refreshOnConflict(c, err)
 	}
 	return s.done(c, phrase.New("“%s” is deleted.", c.Query("role")))
 }

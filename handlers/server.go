@@ -78,6 +78,7 @@ func New(config Config) (*Server, error) {
 	s.agentRoutes()
 	s.secretRoutes()
 	s.userRoutes()
+	s.tokenRoutes()
 	s.roleRoutes()
 	s.auditRoutes()
 	s.accountRoutes()

@@ -3,6 +3,7 @@ package handlers
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -23,15 +24,34 @@ func (s *Server) signInRoutes() {
 func (s *Server) signedIn(c *gin.Context, prolong bool) (rbac.Principal, error) {
 	value := cookie(c, signInCookie)
 	if value == "" {
-		return rbac.Principal{}, problem.New(problem.Unauthenticated, "your sign-in has ended: sign in again")
+		return rbac.Principal{}, signInEnded()
 	}
 	return s.Access.BySignIn(c.Request.Context(), value, prolong)
+}
+
+func signInEnded() error {
+	return problem.New(problem.Unauthenticated, "your sign-in has ended: sign in again")
+}
+
+// drawnForAnother reports whether a request comes from a page that was drawn for someone else. All of
+// a browser's tabs share one cookie, so it may have changed hands since. For that page, the sign-in
+// has ended. The script names the page's user in a header, and a form sent without it in the query.
+func drawnForAnother(c *gin.Context, principal rbac.Principal) bool {
+	drawnFor := c.GetHeader("Belfry-Drawn-For")
+	if drawnFor == "" && c.Request.Method == http.MethodPost {
+		drawnFor = c.Query("drawn_for")
+	}
+	return drawnFor != "" && drawnFor != strconv.FormatInt(principal.UserID, 10)
+}
+
+func notDoneFor(principal rbac.Principal) phrase.Phrase {
+	return phrase.New("“%s” is signed in now. The last page was someone else's, so what it asked for was not done.", principal.Name)
 }
 
 // askToSignIn leads to the sign-in page, and from there back to the page that was open.
 func (s *Server) askToSignIn(c *gin.Context) error {
 	back := c.Request.URL.String()
-	if fromHTMX(c) || viewerOf(c).Route.Changes() {
+	if fromHTMX(c) || c.Request.Method != http.MethodGet {
 		back = c.Request.Referer()
 	}
 	if viewerOf(c).Route.Pattern != views.SignOutRoute.Pattern {
@@ -66,6 +86,17 @@ func (s *Server) signIn(c *gin.Context) error {
 		return s.renderSignIn(c, s.refused(c, err))
 	}
 	s.setCookie(c, signInCookie, value, rbac.SignInLifetime)
+	principal, err := s.Access.BySignIn(c.Request.Context(), value, false)
+	if err != nil {
+		return err
+	}
+	if drawnForAnother(c, principal) {
+		s.warnNextPage(c, notDoneFor(principal))
+		return s.goTo(c, views.OverviewRoute.To(), phrase.Phrase{})
+	}
+	if c.Query("again") != "" { // The waiting request goes through after all.
+		s.takeCookie(c, warningCookie)
+	}
 	return s.carryOn(c)
 }
 

@@ -3,11 +3,13 @@ package handlers
 import (
 	"context"
 	"net/url"
+	"strconv"
 
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
@@ -21,7 +23,7 @@ func (s *Server) userRoutes() {
 	s.handle(views.UserRolesRoute, with(s.findUser, s.setUserRoles))
 	s.handle(views.ResetPasswordFormRoute, with(s.findUser, s.resetPasswordForm))
 	s.handle(views.ResetPasswordRoute, with(s.findUser, s.resetPassword))
-	s.handle(views.EndSignInsRoute, s.changeUser(s.Access.EndSignIns, phrase.New("signed out")))
+	s.handle(views.EndSignInsRoute, with(s.findUser, s.endSignIns))
 	s.handle(views.DisableUserRoute, s.changeUser(s.Access.DisableUser, phrase.New("disabled")))
 	s.handle(views.EnableUserRoute, s.changeUser(s.Access.EnableUser, phrase.New("enabled")))
 	s.handle(views.DeleteUserRoute, s.changeUser(s.Access.DeleteUser, phrase.New("deleted")))
@@ -62,33 +64,48 @@ func (s *Server) findUser(ctx context.Context, id scheduler.ID) (rbac.User, erro
 }
 
 func (s *Server) userRolesForm(c *gin.Context, user rbac.User) error {
-	form := views.NewForm(url.Values{"roles": user.Roles})
+	form := views.NewForm(url.Values{"roles": user.Roles, "version": {strconv.Itoa(user.Version)}})
 	return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.UserRoles(user, form, roles) })
 }
 
 func (s *Server) setUserRoles(c *gin.Context, user rbac.User) error {
-	if err := s.Access.SetRoles(c.Request.Context(), user.ID, c.PostFormArray("roles")...); err != nil {
+	if err := s.Access.SetRoles(c.Request.Context(), user.ID, formOf(c).version(), c.PostFormArray("roles")...); err != nil {
 		return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.UserRoles(user, s.refused(c, err), roles) })
 	}
 	return s.done(c, phrase.New("“%s” is saved.", user.Name))
 }
 
 func (s *Server) resetPasswordForm(c *gin.Context, user rbac.User) error {
-	return s.render(c, views.ResetPassword(user, views.NewForm(nil)))
+	return s.render(c, views.ResetPassword(user, views.NewForm(url.Values{"version": {strconv.Itoa(user.Version)}})))
 }
 
 func (s *Server) resetPassword(c *gin.Context, user rbac.User) error {
-	if err := s.Access.ResetPassword(c.Request.Context(), user.ID, c.PostForm("password")); err != nil {
+	if err := s.Access.ResetPassword(c.Request.Context(), user.ID, formOf(c).version(), c.PostForm("password")); err != nil {
 		return s.render(c, views.ResetPassword(user, s.refused(c, err)))
 	}
 	return s.done(c, phrase.New("“%s” has a new password.", user.Name))
 }
 
-func (s *Server) changeUser(change func(context.Context, int64) error, outcome phrase.Phrase) func(*gin.Context) error {
+func (s *Server) endSignIns(c *gin.Context, user rbac.User) error {
+	if err := s.Access.EndSignIns(c.Request.Context(), user.ID); err != nil {
+		return err
+	}
+	return s.done(c, phrase.New("“%s” is %s.", user.Name, phrase.New("signed out")))
+}
+
+func (s *Server) changeUser(change func(ctx context.Context, id int64, version int) error, outcome phrase.Phrase) func(*gin.Context) error {
 	return with(s.findUser, func(c *gin.Context, user rbac.User) error {
-		if err := change(c.Request.Context(), user.ID); err != nil {
-			return err
+		if err := change(c.Request.Context(), user.ID, queryOf(c).version()); err != nil {
+			return refreshOnConflict(c, err)
 		}
 		return s.done(c, phrase.New("“%s” is %s.", user.Name, outcome))
 	})
+}
+
+// refreshOnConflict has the page show what a colleague has changed, beside the refusal of a stale action.
+func refreshOnConflict(c *gin.Context, err error) error {
+	if problem.Is(err, problem.Conflict) {
+		c.Header("HX-Trigger", "refresh")
+	}
+	return err
 }

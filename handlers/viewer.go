@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/belfry/belfry/handlers/internal/web"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler/schedule"
 	"github.com/belfry/belfry/views"
 )
@@ -20,6 +21,7 @@ const (
 	zoneCookie     = "belfry_zone"
 	themeCookie    = "belfry_theme"
 	flashCookie    = "belfry_flash"
+	warningCookie  = "belfry_warning"
 	signInCookie   = "belfry_sign_in"
 )
 
@@ -56,6 +58,20 @@ func zoneOf(c *gin.Context) *time.Location {
 func cookie(c *gin.Context, name string) string {
 	value, _ := c.Cookie(name)
 	return value
+}
+
+// takeCookie reads a cookie that is meant for one page, and removes it.
+func (s *Server) takeCookie(c *gin.Context, name string) string {
+	value := cookie(c, name)
+	if value != "" {
+		s.setCookie(c, name, "", 0)
+	}
+	return value
+}
+
+// warnNextPage has the next whole page show a message that stays until it is closed.
+func (s *Server) warnNextPage(c *gin.Context, message phrase.Phrase) {
+	s.setCookie(c, warningCookie, message.In(viewerOf(c).Catalogue()), time.Minute)
 }
 
 // setCookie with an empty value removes the cookie.

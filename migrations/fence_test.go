@@ -102,7 +102,7 @@ func TestALaterSchemaStopsThisVersionOnlyIfItSaysSo(t *testing.T) {
 	must(t, running.DB.Exec("UPDATE belfry_compatibility SET needs_migration = 9999, advice = 'Install version 9.'").Error)
 	_, err := stores.Open(t.Context(), cfg)
 	wantError(t, err, "a newer Belfry has upgraded this database", "Install version 9.")
-	if err := running.WatchSchema(t.Context()); !errors.Is(err, migrations.ErrTooOld) {
+	if err := running.Watch(t.Context()); !errors.Is(err, migrations.ErrTooOld) {
 		t.Errorf("a running node got %v", err)
 	}
 }

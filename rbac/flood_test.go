@@ -53,7 +53,7 @@ func TestWaitingGuessesAreBoundedAndHoldNoConnection(t *testing.T) {
 		c.who(cookie)
 		giveUp()
 		for range admitted {
-			<-answers
+			_ = <-answers // Each may have been given up, or refused as wrong.
 		}
 	})
 	c.signIn("ann")

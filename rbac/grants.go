@@ -40,6 +40,9 @@ func grantExactly(ctx context.Context, tx *gorm.DB, role roleRow, permissions []
 	if err := (adapter{tx}).replace(grant, roleSubject(role.Name), permissions); err != nil {
 		return err
 	}
+	if err := stampVersion(tx, &role); err != nil {
+		return err
+	}
 	return audit.Record(ctx, tx, role.entry(action, difference(before, permissions)))
 }
 

@@ -12,8 +12,8 @@ import (
 
 // ResetPassword gives a user a new password, ends their sign-ins and lifts their account's limit
 // on attempts. Its refusals blame the field password.
-func (s *Service) ResetPassword(ctx context.Context, id int64, password string) error {
-	return s.setPassword(ctx, id, password, "", "user.reset_password")
+func (s *Service) ResetPassword(ctx context.Context, id int64, version int, password string) error {
+	return s.setPassword(ctx, id, version, password, "", "user.reset_password")
 }
 
 // ChangePassword changes one's own password, and ends one's other sign-ins. Guesses at the current
@@ -29,10 +29,10 @@ func (s *Service) ChangePassword(ctx context.Context, who Principal, current, pa
 	if !right {
 		return problem.InField(problem.Invalid, "current_password", "is not your current password")
 	}
-	return s.setPassword(ctx, who.UserID, password, who.signIn, "user.change_password")
+	return s.setPassword(ctx, who.UserID, AnyVersion, password, who.signIn, "user.change_password")
 }
 
-func (s *Service) setPassword(ctx context.Context, id int64, password, keptSignIn, action string) error {
+func (s *Service) setPassword(ctx context.Context, id int64, version int, password, keptSignIn, action string) error {
 	var wrong problem.Fields
 	checkPassword(&wrong, password)
 	if err := wrong.Err(); err != nil {
@@ -42,7 +42,7 @@ func (s *Service) setPassword(ctx context.Context, id int64, password, keptSignI
 	if err != nil {
 		return err
 	}
-	return s.changeUser(ctx, id, func(tx *gorm.DB, user userRow) error {
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
 		if err := tx.Model(&user).Update("password_hash", hash).Error; err != nil {
 			return err
 		}

@@ -30,6 +30,7 @@ type Role struct {
 	Name        string
 	Description string
 	Permissions []Permission
+	Version     int // Changes with each edit. UpdateRole takes it back.
 
 	// These are ignored when saving.
 	BuiltIn bool
@@ -39,6 +40,7 @@ type Role struct {
 type roleRow struct {
 	Name        string `gorm:"primaryKey"`
 	Description string
+	Version     int
 }
 
 func (roleRow) TableName() string { return "belfry_roles" }
@@ -67,7 +69,7 @@ func (s *Service) Roles(ctx context.Context) ([]Role, error) {
 		if err != nil {
 			return nil, err
 		}
-		roles[i] = Role{row.Name, row.Description, permissions, slices.Contains(builtInRoles, row.Name), len(users)}
+		roles[i] = Role{row.Name, row.Description, permissions, row.Version, slices.Contains(builtInRoles, row.Name), len(users)}
 	}
 	rank := func(role Role) int {
 		if role.BuiltIn {
@@ -111,6 +113,9 @@ func (s *Service) UpdateRole(ctx context.Context, role Role) error {
 		if err != nil {
 			return err
 		}
+		if err := row.refuseIfStale(role.Version); err != nil {
+			return err
+		}
 		if err := tx.Model(&row).Update("description", edited.Description).Error; err != nil {
 			return err
 		}
@@ -119,10 +124,13 @@ func (s *Service) UpdateRole(ctx context.Context, role Role) error {
 }
 
 // DeleteRole removes a role that is not built in and that nobody has.
-func (s *Service) DeleteRole(ctx context.Context, name string) error {
+func (s *Service) DeleteRole(ctx context.Context, name string, version int) error {
 	return s.change(ctx, func(tx *gorm.DB) error {
 		row, err := findRole(tx, name)
 		if err != nil {
+			return err
+		}
+		if err := row.refuseIfStale(version); err != nil {
 			return err
 		}
 		if slices.Contains(builtInRoles, row.Name) {

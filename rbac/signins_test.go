@@ -113,7 +113,7 @@ func TestGuessesAreLimitedPerAccountEvenInParallel(t *testing.T) {
 	c.clock.Advance(5 * time.Minute)
 	c.signIn("ann")
 	guess()
-	c.must(c.a.ResetPassword(c.ctx, ann.ID, password))
+	c.must(c.a.ResetPassword(c.ctx, ann.ID, rbac.AnyVersion, password))
 	c.signIn("ann")
 }
 
@@ -137,7 +137,7 @@ func TestPeopleSignInAndRolesChangeWhileRedisIsDown(t *testing.T) {
 	ann := c.user("ann", rbac.Editor)
 	cookie := c.signIn("ann")
 	before := c.who(cookie)
-	c.must(c.a.SetRoles(c.ctx, ann.ID, rbac.Support))
+	c.must(c.a.SetRoles(c.ctx, ann.ID, rbac.AnyVersion, rbac.Support))
 	if !before.Can(rbac.JobEdit) || c.who(cookie).Can(rbac.JobEdit) {
 		t.Error("the other node did not follow the change of role")
 	}
@@ -154,7 +154,7 @@ func TestChangingAPasswordEndsOtherSignIns(t *testing.T) {
 	c.who(here)
 	c.refused(errOf(c.a.SignIn(c.ctx, "ann", password)), problem.Unauthenticated, "wrong")
 	c.must(errOf(c.a.SignIn(c.ctx, "ann", "a new password")))
-	c.must(c.a.ResetPassword(c.ctx, ann.ID, password))
+	c.must(c.a.ResetPassword(c.ctx, ann.ID, rbac.AnyVersion, password))
 	c.signedOut(here)
 }
 

@@ -22,6 +22,8 @@ const MaxTokens = 1000
 type Token struct {
 	ID         int64
 	Name       string
+	UserID     int64
+	UserName   string
 	CreatedAt  time.Time
 	ExpiresAt  time.Time // Zero if never.
 	LastUsedAt time.Time // Zero if never; to the minute.
@@ -47,13 +49,43 @@ func (t tokenRow) entry(action string, owner userRow) audit.Entry {
 
 // Tokens lists a user's tokens, newest first.
 func (s *Service) Tokens(ctx context.Context, userID int64) ([]Token, error) {
-	var rows []tokenRow
-	if err := s.db(ctx).Where("user_id = ?", userID).Order("id DESC").Find(&rows).Error; err != nil {
+	return findTokens(s.db(ctx).Where("t.user_id = ?", userID))
+}
+
+// AllTokens lists everyone's tokens, newest first.
+func (s *Service) AllTokens(ctx context.Context) ([]Token, error) { return findTokens(s.db(ctx)) }
+
+// Token gives the token with an id, whoever has it.
+func (s *Service) Token(ctx context.Context, id int64) (Token, error) {
+	tokens, err := findTokens(s.db(ctx).Where("t.id = ?", id))
+	if err != nil {
+		return Token{}, err
+	}
+	if len(tokens) == 0 {
+		return Token{}, noSuchToken()
+	}
+	return tokens[0], nil
+}
+
+func noSuchToken() error { return problem.New(problem.NotFound, "there is no such token") }
+
+func findTokens(query *gorm.DB) ([]Token, error) {
+	var rows []struct {
+		Token    tokenRow `gorm:"embedded"`
+		UserName string
+	}
+	err := query.Table("belfry_tokens AS t").Select("t.*, u.name AS user_name").
+		Joins("JOIN belfry_users u ON u.id = t.user_id").Order("t.id DESC").Scan(&rows).Error
+	if err != nil {
 		return nil, stores.Explain(err)
 	}
 	tokens := make([]Token, len(rows))
 	for i, row := range rows {
-		tokens[i] = Token{row.ID, row.Name, timeOf(row.CreatedAt), timeOf(row.ExpiresAt), timeOf(row.LastUsedAt)}
+		token := row.Token
+		tokens[i] = Token{
+			ID: token.ID, Name: token.Name, UserID: token.UserID, UserName: row.UserName,
+			CreatedAt: timeOf(token.CreatedAt), ExpiresAt: timeOf(token.ExpiresAt), LastUsedAt: timeOf(token.LastUsedAt),
+		}
 	}
 	return tokens, nil
 }
@@ -101,7 +133,7 @@ func (s *Service) RevokeToken(ctx context.Context, userID, tokenID int64) error 
 	return s.changeUser(ctx, userID, func(tx *gorm.DB, user userRow) error {
 		var row tokenRow
 		if err := tx.Where("id = ? AND user_id = ?", tokenID, userID).Take(&row).Error; errors.Is(err, gorm.ErrRecordNotFound) {
-			return problem.New(problem.NotFound, "there is no such token")
+			return noSuchToken()
 		} else if err != nil {
 			return err
 		}

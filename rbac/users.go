@@ -23,6 +23,7 @@ type User struct {
 	Disabled     bool
 	CreatedAt    time.Time
 	LastSignInAt time.Time // Zero if never.
+	Version      int       // Changes with the roles, the password and the state. An edit takes it back.
 }
 
 type userRow struct {
@@ -33,6 +34,7 @@ type userRow struct {
 	Disabled     bool
 	CreatedAt    int64 `gorm:"autoCreateTime:false"`
 	LastSignInAt int64
+	Version      int
 }
 
 func (userRow) TableName() string { return "belfry_users" }
@@ -88,7 +90,7 @@ func (s *Service) findUsers(ctx context.Context, query *gorm.DB) ([]User, error)
 			return nil, err
 		}
 		users[i] = User{
-			ID: row.ID, Name: row.Name, Roles: roles, Disabled: row.Disabled,
+			ID: row.ID, Name: row.Name, Roles: roles, Disabled: row.Disabled, Version: row.Version,
 			CreatedAt: timeOf(row.CreatedAt), LastSignInAt: timeOf(row.LastSignInAt),
 		}
 	}
@@ -115,7 +117,7 @@ func (s *Service) newUserRow(ctx context.Context, name, password string) (userRo
 		return userRow{}, err
 	}
 	hash, err := s.hasher.hash(ctx, password)
-	return userRow{Name: name, FoldedName: fold(name), PasswordHash: hash, CreatedAt: s.now()}, err
+	return userRow{Name: name, FoldedName: fold(name), PasswordHash: hash, CreatedAt: s.now(), Version: 1}, err
 }
 
 func insertUser(ctx context.Context, tx *gorm.DB, row *userRow, roles []string) error {
@@ -132,8 +134,8 @@ func insertUser(ctx context.Context, tx *gorm.DB, row *userRow, roles []string) 
 }
 
 // SetRoles replaces a user's roles.
-func (s *Service) SetRoles(ctx context.Context, id int64, roles ...string) error {
-	return s.changeUser(ctx, id, func(tx *gorm.DB, user userRow) error {
+func (s *Service) SetRoles(ctx context.Context, id int64, version int, roles ...string) error {
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
 		before, err := objectsOf(tx, membership, userSubject(id))
 		if err != nil {
 			return err
@@ -147,8 +149,8 @@ func (s *Service) SetRoles(ctx context.Context, id int64, roles ...string) error
 }
 
 // DisableUser shuts a user out. Their sign-ins and tokens end, and do not come back with EnableUser.
-func (s *Service) DisableUser(ctx context.Context, id int64) error {
-	return s.changeUser(ctx, id, func(tx *gorm.DB, user userRow) error {
+func (s *Service) DisableUser(ctx context.Context, id int64, version int) error {
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
 		if err := tx.Model(&user).Update("disabled", true).Error; err != nil {
 			return err
 		}
@@ -162,8 +164,8 @@ func (s *Service) DisableUser(ctx context.Context, id int64) error {
 }
 
 // EnableUser lets a disabled user sign in again.
-func (s *Service) EnableUser(ctx context.Context, id int64) error {
-	return s.changeUser(ctx, id, func(tx *gorm.DB, user userRow) error {
+func (s *Service) EnableUser(ctx context.Context, id int64, version int) error {
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
 		if err := tx.Model(&user).Update("disabled", false).Error; err != nil {
 			return err
 		}
@@ -172,8 +174,8 @@ func (s *Service) EnableUser(ctx context.Context, id int64) error {
 }
 
 // DeleteUser removes a user with their sign-ins and tokens. The audit trail keeps their name.
-func (s *Service) DeleteUser(ctx context.Context, id int64) error {
-	return s.changeUser(ctx, id, func(tx *gorm.DB, user userRow) error {
+func (s *Service) DeleteUser(ctx context.Context, id int64, version int) error {
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
 		if err := tx.Delete(&user).Error; err != nil {
 			return err
 		}

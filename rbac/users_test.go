@@ -58,7 +58,7 @@ func TestBadUsersAreRefusedAndNothingIsStored(t *testing.T) {
 		t.Errorf("users = %+v, %v", users, err)
 	}
 	c.refused(errOf(c.a.UserNamed(c.ctx, "ann")), problem.NotFound, `"ann"`)
-	c.refused(c.a.DisableUser(c.ctx, 0), problem.NotFound, "no such user")
+	c.refused(c.a.DisableUser(c.ctx, 0, rbac.AnyVersion), problem.NotFound, "no such user")
 }
 
 func TestDisabledAndDeletedUsersAreCutOffAtOnce(t *testing.T) {
@@ -70,15 +70,15 @@ func TestDisabledAndDeletedUsersAreCutOffAtOnce(t *testing.T) {
 		c.signedOut(cookie)
 		c.refused(errOf(c.b.ByToken(c.ctx, token)), problem.Unauthenticated, "token")
 	}
-	c.must(c.a.DisableUser(c.ctx, ann.ID))
+	c.must(c.a.DisableUser(c.ctx, ann.ID, rbac.AnyVersion))
 	cutOff()
 	c.refused(errOf(c.b.SignIn(c.ctx, "ann", password)), problem.Unauthenticated, "wrong")
 	c.refused(errOf(c.b.CreateToken(c.ctx, ann.ID, "script", 0)), problem.Conflict, "disabled")
-	c.must(c.a.EnableUser(c.ctx, ann.ID))
+	c.must(c.a.EnableUser(c.ctx, ann.ID, rbac.AnyVersion))
 	cutOff()
 
 	cookie, token = c.signIn("ann"), c.token(ann)
-	c.must(c.a.DeleteUser(c.ctx, ann.ID))
+	c.must(c.a.DeleteUser(c.ctx, ann.ID, rbac.AnyVersion))
 	c.user("ann", rbac.Support)
 	cutOff()
 	if c.who(c.signIn("ann")).Can(rbac.JobEdit) {
@@ -89,9 +89,9 @@ func TestDisabledAndDeletedUsersAreCutOffAtOnce(t *testing.T) {
 func TestTheLastAdminStaysEvenInARace(t *testing.T) {
 	c := newCluster(t)
 	removals := []func(*rbac.Service, int64) error{
-		func(s *rbac.Service, id int64) error { return s.DeleteUser(c.ctx, id) },
-		func(s *rbac.Service, id int64) error { return s.DisableUser(c.ctx, id) },
-		func(s *rbac.Service, id int64) error { return s.SetRoles(c.ctx, id, rbac.Editor) },
+		func(s *rbac.Service, id int64) error { return s.DeleteUser(c.ctx, id, rbac.AnyVersion) },
+		func(s *rbac.Service, id int64) error { return s.DisableUser(c.ctx, id, rbac.AnyVersion) },
+		func(s *rbac.Service, id int64) error { return s.SetRoles(c.ctx, id, rbac.AnyVersion, rbac.Editor) },
 	}
 	last := c.user("first", rbac.Admin)
 	for round := range 9 {
@@ -133,10 +133,10 @@ func TestCustomRoles(t *testing.T) {
 	c.refused(c.a.CreateRole(c.ctx, rbac.Role{Name: "Admin"}), problem.Conflict, "name: is already taken")
 	c.refused(c.a.CreateRole(c.ctx, rbac.Role{Name: "x", Permissions: []rbac.Permission{"*"}}), problem.Invalid, "permissions: ")
 	c.refused(c.a.UpdateRole(c.ctx, rbac.Role{Name: "ADMIN"}), problem.Conflict, "every permission")
-	c.refused(c.a.DeleteRole(c.ctx, "Editor"), problem.Conflict, "built-in")
-	c.refused(c.a.DeleteRole(c.ctx, night.Name), problem.Conflict, "1 user still has")
-	c.must(c.a.SetRoles(c.ctx, ann.ID, rbac.Support))
-	c.must(c.a.DeleteRole(c.ctx, night.Name))
+	c.refused(c.a.DeleteRole(c.ctx, "Editor", rbac.AnyVersion), problem.Conflict, "built-in")
+	c.refused(c.a.DeleteRole(c.ctx, night.Name, rbac.AnyVersion), problem.Conflict, "1 user still has")
+	c.must(c.a.SetRoles(c.ctx, ann.ID, rbac.AnyVersion, rbac.Support))
+	c.must(c.a.DeleteRole(c.ctx, night.Name, rbac.AnyVersion))
 	c.refused(c.a.UpdateRole(c.ctx, night), problem.NotFound, "no role named")
 }
 
@@ -154,7 +154,7 @@ func TestAReadOnlyNodeLetsPeopleInButChangesNothing(t *testing.T) {
 		errOf(node.CreateToken(c.ctx, ann.ID, "script", 0)),
 		node.ChangePassword(c.ctx, c.who(cookie), password, "a new password"),
 		node.CreateRole(c.ctx, rbac.Role{Name: "night"}),
-		node.DeleteUser(c.ctx, ann.ID),
+		node.DeleteUser(c.ctx, ann.ID, rbac.AnyVersion),
 	} {
 		c.refused(err, problem.Forbidden, "read-only")
 	}
@@ -170,8 +170,8 @@ func TestChangesAreAuditedAndNoSecretIsStored(t *testing.T) {
 	c.must(err)
 	ann := c.user("ann", rbac.Support)
 	token := c.token(ann)
-	c.must(c.a.SetRoles(c.ctx, ann.ID, rbac.Editor))
-	c.refused(c.a.DisableUser(c.ctx, c.who(cookie).UserID), problem.Conflict, "last admin")
+	c.must(c.a.SetRoles(c.ctx, ann.ID, rbac.AnyVersion, rbac.Editor))
+	c.refused(c.a.DisableUser(c.ctx, c.who(cookie).UserID, rbac.AnyVersion), problem.Conflict, "last admin")
 	c.refused(errOf(c.a.SignIn(c.ctx, password, "root")), problem.Unauthenticated, "wrong")
 
 	events, err := audit.List(c.ctx, c.stores.DB, audit.Filter{})
@@ -204,7 +204,7 @@ func TestAChangeThatCannotBeAuditedDoesNotHappen(t *testing.T) {
 	ann := c.user("ann", rbac.Support)
 	cookie := c.signIn("ann")
 	c.must(c.stores.DB.Exec("DROP TABLE belfry_audit_events").Error)
-	if c.a.SetRoles(c.ctx, ann.ID, rbac.Admin) == nil || c.who(cookie).Can(rbac.UserManage) {
+	if c.a.SetRoles(c.ctx, ann.ID, rbac.AnyVersion, rbac.Admin) == nil || c.who(cookie).Can(rbac.UserManage) {
 		t.Error("the role changed without its audit event")
 	}
 }

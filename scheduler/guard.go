@@ -97,6 +97,20 @@ func (a Amendment) RenameParam(name, value string, ids ...ID) error {
 	return nil
 }
 
+// Reconsider has every node decide again whether it may run some jobs, which stay as they are.
+func (a Amendment) Reconsider(ids ...ID) error {
+	c := a.change
+	drafts, err := c.open(ids...)
+	if err != nil {
+		return err
+	}
+	for _, d := range drafts {
+		d.Revision, d.mark.Revision = c.revision, c.revision
+		c.jobs, c.marks = append(c.jobs, d.Job), append(c.marks, d.mark)
+	}
+	return nil
+}
+
 // DropParam takes from a job a param that it cannot run without, and so disables it.
 func (a Amendment) DropParam(name, reason string, id ID) error {
 	d, err := a.change.openOne(id)

@@ -47,6 +47,9 @@ type Config struct {
 	Log           *slog.Logger
 	Clock         clockwork.Clock  // The machine's clock. Due times go by Redis's.
 	Guards        map[string]Guard // By handler key.
+	// KeyNeeds says, by handler key, whether a job with some params needs a secret that is stored apart
+	// from the job. Only a node with no secret key asks. See Amendment.Reconsider.
+	KeyNeeds map[string]func(params.Values) bool
 }
 
 // The defaults of Config.
@@ -146,7 +149,7 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 	s.node = engine.New(st, engine.Config{
 		Name: c.Node, Version: fmt.Sprintf("%.128s", c.Version), Lease: c.Lease, Window: c.MisfireWindow, Grace: c.Grace,
 		Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, ReadOnly: c.ReadOnly, Log: c.Log, Clock: c.Clock,
-		Registry: s.registry, Handlers: string(described), Declared: declared, Declare: s.declare,
+		Registry: s.registry, KeyNeeds: c.KeyNeeds, Handlers: string(described), Declared: declared, Declare: s.declare,
 	})
 	s.store, s.clock, s.ids, s.schedules, s.declared = store.New(st), s.node.Cluster.Clock, &s.node.Queue.IDs, &s.node.Catalog.Schedules, declared
 	s.store.Stored = s.node.Meter.Settled

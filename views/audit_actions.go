@@ -49,5 +49,6 @@ var auditActions = []worded{
 	{"role.delete", phrase.New("Deleted a role")},
 	{"token.create", phrase.New("Created a token")},
 	{"token.revoke", phrase.New("Revoked a token")},
+	{"key.rotate", phrase.New("Rotated the secret key")},
 	{"key.adopt", phrase.New("Adopted a secret key")},
 }

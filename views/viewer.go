@@ -8,6 +8,7 @@ package views
 import (
 	"context"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/belfry/belfry/rbac"
@@ -25,6 +26,7 @@ type Viewer struct {
 	Route     Route
 	URL       *url.URL // As requested, with the base path.
 	Flash     string   // What the previous request has to say.
+	Warning   string   // What the previous request has to warn of.
 
 	BasePath string
 	Version  string
@@ -46,6 +48,14 @@ func ViewerOf(ctx context.Context) *Viewer {
 
 // SignedIn reports whether the viewer is known.
 func (v *Viewer) SignedIn() bool { return v.Principal.Name != "" }
+
+// UserID is the viewer's id as a page names it in its requests, or empty before signing in.
+func (v *Viewer) UserID() string {
+	if !v.SignedIn() {
+		return ""
+	}
+	return strconv.FormatInt(v.Principal.UserID, 10)
+}
 
 // query gives a parameter of the page's own URL.
 func query(ctx context.Context, name string) string {

@@ -20,7 +20,7 @@ func TestCron(t *testing.T) {
 	if !strings.Contains(got, "四") || !strings.Contains(got, "\n2026-01-08T09:00:00Z Thu\n") || strings.Count(got, "\n") != 6 {
 		t.Errorf("got\n%s", got)
 	}
-	for _, args := range [][]string{{"export"}, {"token", "create", "ann"}, {"user", "passwd", "ann"}, {"key", "adopt"}} {
+	for _, args := range [][]string{{"export"}, {"token", "create", "ann"}, {"user", "passwd", "ann"}, {"key", "adopt"}, {"key", "rotate"}, {"token", "list"}} {
 		s.refuses("name the nodes' folder", args...)
 	}
 	if left, _ := os.ReadDir(s.dir); len(left) > 0 {
@@ -45,7 +45,7 @@ func TestTheManualNamesEveryFlag(t *testing.T) {
 	s := newShell(t)
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	s.must(err)
-	for _, command := range []string{"serve", "user add", "user passwd", "token create", "cron"} {
+	for _, command := range []string{"serve", "user add", "user passwd", "token create", "key rotate", "cron"} {
 		help := s.run("", append(strings.Fields(command), "--help")...)
 		for _, flag := range regexp.MustCompile(`--[a-z][a-z-]+[a-z]`).FindAllString(help, -1) {
 			if !strings.Contains(string(manual), "`"+flag) {
@@ -119,4 +119,19 @@ func TestMistakesAreNamed(t *testing.T) {
 	s.refuses(`there is no role named "boss"`, "user", "add", "ann", "--role", "boss")
 	s.refuses(`there is no user named "ann"`, "token", "create", "ann")
 	s.refuses(`there is no user named "ann"`, "user", "passwd", "ann")
+}
+
+func TestListingAndRevokingTokens(t *testing.T) {
+	s := newShell(t)
+	token := s.adminToken()
+	s.run(password, "user", "add", "ann", "--role", "support")
+	s.run("", "token", "create", "ann", "--token-name", "reports")
+	if got := s.run("", "token", "list"); !regexp.MustCompile(`\n2 +ann +reports .*\n1 +root +command line .*never\n$`).MatchString(got) || strings.Contains(got, token) {
+		t.Errorf("got\n%s", got)
+	}
+	s.run("", "token", "revoke", "1")
+	s.refuses("there is no such token", "token", "revoke", "1")
+	if got := s.run("", "token", "list", "root"); strings.Count(got, "\n") != 1 {
+		t.Errorf("got\n%s", got)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
+	"github.com/belfry/belfry/scheduler/params"
 )
 
 // The handler, and its param that names the agent.
@@ -33,6 +34,7 @@ func NewScheduler(st *stores.Stores, cfg scheduler.Config, definitions ...job.De
 	s := &Service{stores: st, store: store.New(st)}
 	definitions = append(slices.Clip(definitions), job.NewHandler(HandlerKey, "Ask an agent", s.prompt, job.MarkdownResult()))
 	cfg.Guards = map[string]scheduler.Guard{HandlerKey: guard}
+	cfg.KeyNeeds = map[string]func(params.Values) bool{HandlerKey: keyNeed(st)}
 	var err error
 	s.scheduler, err = scheduler.New(st, cfg, definitions...)
 	return s.scheduler, s, err

@@ -55,10 +55,15 @@ func (s *Service) save(ctx context.Context, definition Definition, open func(sch
 		if err := a.Session.SaveAgent(&row); err != nil {
 			return err
 		}
-		if old.ID != 0 && old.Name != row.Name {
-			if err := renameInJobs(a, old, row.Name); err != nil {
-				return err
-			}
+		switch {
+		case old.ID == 0:
+		case old.Name != row.Name: // This edits the jobs, so the nodes reconsider them too.
+			err = renameInJobs(a, old, row.Name)
+		case (old.APIKey == "") != (row.APIKey == ""):
+			err = reconsiderJobs(a, row)
+		}
+		if err != nil {
+			return err
 		}
 		return a.Session.Audit(ctx, entry(action, row, changed))
 	})

@@ -48,11 +48,16 @@ type node struct {
 
 func start(t *testing.T) *node {
 	t.Helper()
-	n := &node{t: t, stores: testserver.Open(t)}
+	return startOn(t, testserver.Open(t), "")
+}
+
+func startOn(t *testing.T, st *stores.Stores, name string) *node {
+	t.Helper()
+	n := &node{t: t, stores: st}
 	n.ctx = n.as("admin")
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	var err error
-	n.Scheduler, n.agents, err = agent.NewScheduler(n.stores, scheduler.Config{Grace: 1, Log: log},
+	n.Scheduler, n.agents, err = agent.NewScheduler(n.stores, scheduler.Config{Node: name, Grace: 1, Log: log},
 		job.NewHandler("shop.sales", "Count sales", sales, job.AsTool()),
 		job.NewHandler("shop_sales", "Has the same name without dots", nothing, job.AsTool()),
 		job.NewHandler("shop.close", "Is no tool", nothing))

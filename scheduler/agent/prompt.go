@@ -37,7 +37,10 @@ func (s *Service) prompt(ctx context.Context, p promptParams) error {
 	}
 	var key []byte
 	if agent.APIKey != "" {
-		if key, err = s.stores.Sealer.Open(agent.APIKey); err != nil {
+		key, err = s.stores.Sealer.Open(agent.APIKey)
+		if err != nil && s.stores.Sealer.Ready() != nil {
+			return err // The agent got its key just after this node took the job. A retry goes to another node.
+		} else if err != nil {
 			return job.Permanent(err)
 		}
 	}

@@ -24,9 +24,15 @@ const (
 
 // dispatch is the leader's chore that starts deliveries. It waits for none of them.
 func (s *Service) dispatch(ctx context.Context) error {
+	return s.deliverDue(ctx, func(row *channelRow) bool { return !s.leftToStandIns(row) })
+}
+
+func (s *Service) deliverDue(ctx context.Context, chosen func(*channelRow) bool) error {
 	due, err := s.session(ctx).dueChannels(s.now())
 	for i := 0; err == nil && i < len(due); i++ {
-		err = s.deliver(ctx, &due[i])
+		if chosen(&due[i]) {
+			err = s.deliver(ctx, &due[i])
+		}
 	}
 	return err
 }
@@ -159,6 +165,11 @@ func (s *Service) Test(ctx context.Context, id scheduler.ID) (Channel, error) {
 	err := s.change(ctx, func(tx session) (err error) {
 		if row, err = tx.channel(id); err != nil {
 			return err
+		}
+		if s.config.Stores.Sealer.Ready() != nil { // That is this node's lack, so the channel must not show as failing.
+			if _, err := s.unseal(&row); err != nil {
+				return err
+			}
 		}
 		return tx.audit(ctx, "channel.test", &row)
 	})

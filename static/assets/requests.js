@@ -62,6 +62,9 @@ async function fetchSignedIn(address, options) {
 
 document.addEventListener("htmx:config:request", (event) => {
   const { sourceElement, sourceEvent, request } = event.detail.ctx;
+  // Someone else may have signed in since, here or in another tab. The server then refuses the request.
+  const { drawnFor } = document.body.dataset;
+  if (drawnFor) request.headers["Belfry-Drawn-For"] = drawnFor;
   if (!sourceElement.hasAttribute("hx-sse:connect")) event.detail.ctx.fetch = fetchSignedIn;
   if (sourceEvent?.type === "every") {
     request.headers["Belfry-Poll"] = "true";

@@ -85,7 +85,7 @@ func TestADeletedRoleLeavesItsAgents(t *testing.T) {
 		t.Fatal(err)
 	}
 	admin.do("POST /agents", agentBody("a", "https://a.example/v1", `,"roles":["team"]`)).is(201, `"roles":["team"]`)
-	if err := admin.Access.DeleteRole(t.Context(), "team"); err != nil {
+	if err := admin.Access.DeleteRole(t.Context(), "team", rbac.AnyVersion); err != nil {
 		t.Fatal(err)
 	}
 	admin.do("GET /agents", "").is(200, `"roles":[]`)

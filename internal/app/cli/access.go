@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"golang.org/x/term"
 
@@ -51,29 +50,8 @@ func (c *userPasswdCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		if err = access.ResetPassword(ctx, found.ID, password); err == nil {
+		if err = access.ResetPassword(ctx, found.ID, rbac.AnyVersion, password); err == nil {
 			fmt.Printf("Changed the password of %s.\n", found.Name)
-		}
-		return err
-	})
-}
-
-type tokenCreateCommand struct {
-	User      string        `arg:"" help:"The user whose roles the token has."`
-	TokenName string        `default:"command line" help:"What the portal lists the token as."`
-	ExpiresIn time.Duration `placeholder:"90d" help:"How long the token lasts (default: until it is revoked)."`
-	Stores    storeFlags    `embed:"" group:"Stores:"`
-}
-
-func (c *tokenCreateCommand) Run(ctx context.Context, log *slog.Logger) error {
-	return withAccess(ctx, c.Stores.existing(), log, func(ctx context.Context, access *rbac.Service) error {
-		found, err := access.UserNamed(ctx, c.User)
-		if err != nil {
-			return err
-		}
-		token, err := access.CreateToken(ctx, found.ID, c.TokenName, c.ExpiresIn)
-		if err == nil {
-			_, err = fmt.Println(token)
 		}
 		return err
 	})

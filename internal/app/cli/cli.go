@@ -28,9 +28,12 @@ type commandLine struct {
 	} `cmd:"" help:"Manage users."`
 	Token struct {
 		Create tokenCreateCommand `cmd:"" help:"Print a new API token for a user."`
+		List   tokenListCommand   `cmd:"" help:"List everyone's API tokens, or one user's."`
+		Revoke tokenRevokeCommand `cmd:"" help:"End an API token at once."`
 	} `cmd:"" help:"Manage API tokens."`
 	Key struct {
-		Adopt keyAdoptCommand `cmd:"" help:"Go on with a new secret key after losing the old one. Stop every node first."`
+		Rotate keyRotateCommand `cmd:"" help:"Reseal every stored secret under a new key. Stop every node first."`
+		Adopt  keyAdoptCommand  `cmd:"" help:"Go on with a new secret key after losing the old one. Stop every node first."`
 	} `cmd:"" help:"Manage the secret key."`
 	Export  exportCommand  `cmd:"" help:"Print dynamic jobs as YAML, without secrets."`
 	Import  importCommand  `cmd:"" help:"Create and update jobs from YAML, a crontab, xxl-job or RuoYi."`

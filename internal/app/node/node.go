@@ -105,7 +105,8 @@ func (n *Node) Run(ctx context.Context) error {
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return n.Scheduler.Run(ctx) })
 	loops.Go(func() error { return n.Access.Run(ctx) })
-	loops.Go(func() error { return n.Stores.WatchSchema(ctx) })
+	loops.Go(func() error { return n.Stores.Watch(ctx) })
+	loops.Go(func() error { n.Alerts.StandIn(ctx); return nil })
 	if n.cfg.OnSetupLink != nil {
 		loops.Go(func() error { n.offerSetup(ctx); return nil })
 	}

@@ -83,3 +83,9 @@ func (s *Sealer) Open(sealed string) ([]byte, error) {
 	}
 	return raw, nil
 }
+
+// Opens reports whether the text was sealed with this key.
+func (s *Sealer) Opens(sealed string) bool {
+	_, err := s.Open(sealed)
+	return err == nil
+}

@@ -1,20 +1,23 @@
 package stores
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+)
 
-	"github.com/belfry/belfry/internal/base/seal"
+const (
+	openLock  = "open.lock"
+	serveLock = "serve.lock"
+	lockRetry = 20 * time.Millisecond
 )
 
 func (s *Stores) openEmbedded(ctx context.Context, cfg Config) error {
@@ -38,14 +41,14 @@ func (s *Stores) openDataDir(ctx context.Context, cfg Config) (err error) {
 	}
 
 	// One-shot commands open the folder too, perhaps at the same moment.
-	opening := flock.New(filepath.Join(dir, "open.lock"))
-	if _, err := opening.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	opening := flock.New(filepath.Join(dir, openLock))
+	if _, err := opening.TryLockContext(ctx, lockRetry); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, opening.Close()) }()
 
 	// A server keeps this lock. A one-shot command tries it only to learn whether a server is running.
-	serving := flock.New(filepath.Join(dir, "serve.lock"))
+	serving := flock.New(filepath.Join(dir, serveLock))
 	alone, err := serving.TryLock()
 	switch {
 	case err != nil:
@@ -57,30 +60,33 @@ func (s *Stores) openDataDir(ctx context.Context, cfg Config) (err error) {
 	default:
 		return fmt.Errorf("another server is already using %s; stop it first, also to upgrade it; several nodes need --mysql and --redis", dir)
 	}
-	if cfg.SecretKey == "" {
-		if s.Sealer, err = sealerFromFile(filepath.Join(dir, "secret.key")); err != nil {
-			return err
-		}
-	}
 	database := filepath.Join(dir, "belfry.db")
 	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) {
 		s.Made = database
 	}
-	return s.openSQLite(ctx, database, !alone)
+	if err := s.openSQLite(ctx, database, !alone); err != nil {
+		return err
+	}
+	s.folder, s.keyInFolder = dir, cfg.SecretKey == ""
+	if s.keyInFolder {
+		s.Sealer, err = s.loadKeyFile(ctx)
+	}
+	return err
 }
 
-func sealerFromFile(path string) (*seal.Sealer, error) {
-	key, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		key = []byte(seal.NewKey() + "\n")
-		err = atomic.WriteFile(path, bytes.NewReader(key)) // Readable by its owner alone.
-	}
-	if err != nil {
+// lockFolder refuses while a server is running, and makes every process that opens the folder wait.
+func (s *Stores) lockFolder(ctx context.Context) (io.Closer, error) {
+	opening := flock.New(filepath.Join(s.folder, openLock))
+	if _, err := opening.TryLockContext(ctx, lockRetry); err != nil {
 		return nil, err
 	}
-	sealer, err := seal.New(string(key))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	serving := flock.New(filepath.Join(s.folder, serveLock))
+	alone, err := serving.TryLock()
+	if err == nil && !alone {
+		err = fmt.Errorf("a server is using %s: stop it first", s.folder)
 	}
-	return sealer, nil
+	if err := errors.Join(err, serving.Close()); err != nil {
+		return nil, errors.Join(err, opening.Close())
+	}
+	return opening, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/seal"
 )
 
@@ -16,17 +17,6 @@ import (
 // the key check, and every process after that tries to open them.
 
 const keyCheckWords = "belfry"
-
-// sealedColumns are where secrets rest.
-var sealedColumns = []struct{ holder, table, column, only string }{
-	{"job", "belfry_jobs", "secrets", "deleted_in = 0"},
-	{"deleted job", "belfry_jobs", "secrets", "deleted_in <> 0"}, // It can be undeleted.
-	{"agent", "belfry_agents", "api_key", ""},
-	{"alert channel", "belfry_alert_channels", "credentials", ""},
-}
-
-// Sealed is a stored secret, and what it belongs to.
-type Sealed struct{ Holder, ID, Name, Text string }
 
 // checkKey refuses a server whose key is not the installation's. A one-shot command goes on, but
 // can seal nothing.
@@ -50,8 +40,8 @@ func (s *Stores) checkKey(ctx context.Context, serve bool) error {
 }
 
 func (s *Stores) keyFits(db *gorm.DB, serve bool) (bool, error) {
-	var check string
-	if err := installation(db).Select("key_check").Scan(&check).Error; err != nil || s.opens(check) {
+	check, err := keyCheck(db)
+	if err != nil || s.opens(check) {
 		return true, err
 	}
 	secrets, err := sealed(db, 1)
@@ -67,40 +57,53 @@ func (s *Stores) keyFits(db *gorm.DB, serve bool) (bool, error) {
 	case check != "" && !s.Embedded: // Nothing is sealed yet, but other nodes would seal with another key.
 		return false, nil
 	}
-	if recorded, err := s.recordKey(installation(db).Where("key_check = ?", check)); recorded || err != nil {
+	if recorded, err := recordKey(installation(db).Where("key_check = ?", check), s.Sealer); recorded || err != nil {
 		return recorded, err
 	}
 	return s.keyFits(db, serve) // Another node was first.
 }
 
-func installation(db *gorm.DB) *gorm.DB { return db.Table("belfry_installation").Where("id = 1") }
+// ErrKeyChanged refuses a process that started before the installation was given another key.
+var ErrKeyChanged = problem.New(problem.Unavailable, "the secret key has been changed: start this process again with the new BELFRY_SECRET_KEY")
 
-func (s *Stores) opens(text string) bool {
-	_, err := s.Sealer.Open(text)
-	return err == nil
+// holdKey keeps the key from changing until the transaction ends, and refuses if it already has.
+// So a node that was frozen or cut off through a rotation stores nothing afterwards: no text under
+// the old key, and no failure to open text under the new one.
+func (s *Stores) holdKey(tx *gorm.DB) error {
+	query := "SELECT key_check FROM belfry_installation WHERE id = 1"
+	if !s.Embedded { // In SQLite, a transaction has the whole database to itself.
+		query += " LOCK IN SHARE MODE"
+	}
+	var check string
+	if err := tx.Raw(query).Scan(&check).Error; err != nil {
+		return err
+	}
+	return s.refuseOtherKey(check)
 }
 
-func (s *Stores) recordKey(row *gorm.DB) (bool, error) {
-	check, err := s.Sealer.Seal([]byte(keyCheckWords))
+func (s *Stores) refuseOtherKey(check string) error {
+	if check != "" && s.Sealer.Ready() == nil && !s.opens(check) {
+		return ErrKeyChanged
+	}
+	return nil
+}
+
+func keyCheck(db *gorm.DB) (check string, err error) {
+	err = installation(db).Select("key_check").Scan(&check).Error
+	return check, err
+}
+
+func installation(db *gorm.DB) *gorm.DB { return db.Table("belfry_installation").Where("id = 1") }
+
+func (s *Stores) opens(text string) bool { return s.Sealer.Opens(text) }
+
+func recordKey(row *gorm.DB, key *seal.Sealer) (bool, error) {
+	check, err := key.Seal([]byte(keyCheckWords))
 	if err != nil {
 		return false, err
 	}
 	updated := row.Update("key_check", check)
 	return updated.RowsAffected > 0, updated.Error
-}
-
-// sealed reads at most limit secrets of each kind, or all for -1.
-func sealed(db *gorm.DB, limit int) (all []Sealed, err error) {
-	for _, c := range sealedColumns {
-		var found []Sealed
-		err := db.Table(c.table).Select("? AS holder, id, name, "+c.column+" AS text", c.holder).
-			Where(c.column + " <> ''").Where(c.only).Limit(limit).Scan(&found).Error
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
-	}
-	return all, nil
 }
 
 // AdoptKey makes the configured key the installation's, and returns the secrets that it cannot
@@ -111,9 +114,9 @@ func (s *Stores) AdoptKey(tx *gorm.DB) ([]Sealed, error) {
 		return nil, errors.New("--secret-key (BELFRY_SECRET_KEY): set it to the key to adopt; `openssl rand -base64 32` makes one")
 	}
 	s.Sealer = s.configured
-	if _, err := s.recordKey(installation(tx)); err != nil {
+	if _, err := recordKey(installation(tx), s.Sealer); err != nil {
 		return nil, err
 	}
 	secrets, err := sealed(tx, -1)
-	return slices.DeleteFunc(secrets, func(secret Sealed) bool { return s.opens(secret.Text) }), err
+	return slices.DeleteFunc(secrets, func(secret Sealed) bool { return secret.Holder == "" || s.opens(secret.Text) }), err
 }

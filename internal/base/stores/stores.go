@@ -58,10 +58,12 @@ type Stores struct {
 	engineDB    *gorm.DB
 	engineRedis redis.UniversalClient
 
-	configured *seal.Sealer // Sealer, unless that is not the installation's key.
-	keyPrefix  string
-	keySuffix  string
-	closers    []func() error
+	configured  *seal.Sealer // Sealer, unless that is not the installation's key.
+	folder      string       // The data folder of the embedded stores.
+	keyInFolder bool
+	keyPrefix   string
+	keySuffix   string
+	closers     []func() error
 }
 
 // Open connects to both stores, and brings the database's tables up to date.

@@ -43,8 +43,17 @@ var sqliteOutages = []int{
 
 // Transact runs work in a READ COMMITTED transaction, and again if it was a deadlock's victim.
 // work must write only through tx, as SQLite has one writer, and must not pause for long, as
-// MySQL drops an idle connection.
+// MySQL drops an idle connection. Whatever stores sealed text must do so here: see holdKey.
 func (s *Stores) Transact(ctx context.Context, work func(tx *gorm.DB) error) error {
+	return s.transact(ctx, func(tx *gorm.DB) error {
+		if err := s.holdKey(tx); err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}
+
+func (s *Stores) transact(ctx context.Context, work func(tx *gorm.DB) error) error {
 	for rerun := 1; ; rerun++ {
 		err := s.DB.WithContext(ctx).Transaction(work)
 		if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {

@@ -27,7 +27,7 @@ var measures = []measure{
 	{"overload", (*bench).overload}, {"nodes", (*bench).growth}, {"embedded", (*bench).embedded}, {"idle", (*bench).idle},
 	{"viewers", (*bench).viewers}, {"import", (*bench).importing}, {"history", (*bench).history},
 	{"logflood", (*bench).logFlood}, {"loglock", (*bench).logLock}, {"commands", (*bench).commands},
-	{"guessing", (*bench).guessing}, {"waiting", (*bench).waiting},
+	{"guessing", (*bench).guessing}, {"waiting", (*bench).waiting}, {"rotate", (*bench).rotating},
 }
 
 var (

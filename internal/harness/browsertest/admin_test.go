@@ -128,7 +128,7 @@ func TestAnAdminEditsThePermissionMatrix(t *testing.T) {
 	if got := roles[len(roles)-1]; got.Description != "Reads the trail" || fmt.Sprint(got.Permissions) != "[monitor:job:list system:audit:list]" {
 		t.Errorf("got %+v", got)
 	}
-	p.Must(p.Access.DeleteUser(t.Context(), user.ID))
+	p.Must(p.Access.DeleteUser(t.Context(), user.ID, rbac.AnyVersion))
 	b.open("/roles")
 	b.inRow(role, "More actions")
 	b.click("Delete")

@@ -141,7 +141,7 @@ func TestEveryAdminPageIsSoundInEveryLook(t *testing.T) {
 	o.Must(o.Agents.SetEnabled(o.As("dana"), addAgent(o.Portal, "Release notes", model.BaseURL).ID, false))
 	answered := o.Run(o.AddJob("Morning digest", agent.HandlerKey, params.Values{"agent": "Sales analyst", "input": "Write a digest."},
 		in("reports", cron("0 9 * * MON-FRI", "Asia/Shanghai"))).ID)
-	o.Must(o.Access.DisableUser(o.As("dana"), o.AddUser("mei", rbac.Operator, rbac.Support).ID))
+	o.Must(o.Access.DisableUser(o.As("dana"), o.AddUser("mei", rbac.Operator, rbac.Support).ID, rbac.AnyVersion))
 	b := visit(t, o.Portal, rbac.Admin)
 	admin, err := o.Access.UserNamed(t.Context(), rbac.Admin)
 	o.Must(err)

@@ -8,6 +8,7 @@ import (
 	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -42,6 +43,8 @@ type Catalog struct {
 	Declared map[string]*Declared
 	// Abilities are the needs that this node can meet, each system job's with the digest of its declaration.
 	Abilities map[string]string
+	// KeyNeeds says, by handler key, whether a job needs a secret that is stored apart from it.
+	KeyNeeds map[string]func(params.Values) bool
 
 	registry   *registry.Registry
 	sealer     *seal.Sealer

@@ -74,6 +74,8 @@ func (c *Catalog) Refusal(handlerKey, public, sealed string) string {
 		return ""
 	case sealed != "" && c.sealer.Ready() != nil:
 		return "the node has no secret key, and the job has a secret"
+	case c.lacksKeyFor(handler.Key, public):
+		return "the node has no secret key, and the job uses something that has a secret"
 	case !handler.Params.HasChecks() && !templated.IsMarked(public):
 		return ""
 	}
@@ -88,6 +90,15 @@ func (c *Catalog) Refusal(handlerKey, public, sealed string) string {
 		return err.Error()
 	}
 	return ""
+}
+
+func (c *Catalog) lacksKeyFor(handlerKey, public string) bool {
+	needsKey := c.KeyNeeds[handlerKey]
+	if needsKey == nil || c.sealer.Ready() == nil {
+		return false
+	}
+	values, err := decodeValues(public)
+	return err == nil && needsKey(values)
 }
 
 // CanTake reports whether this node is able and allowed to run an execution.

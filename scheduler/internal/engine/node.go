@@ -21,6 +21,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/running"
 	"github.com/belfry/belfry/scheduler/job"
+	"github.com/belfry/belfry/scheduler/params"
 )
 
 // Config has no defaults: package scheduler fills them in.
@@ -33,6 +34,7 @@ type Config struct {
 	Clock                   clockwork.Clock
 
 	Registry *registry.Registry
+	KeyNeeds map[string]func(params.Values) bool
 	Handlers string // JSON that describes the registry's handlers to other nodes.
 	// Declared holds this code's system jobs by their needs, and Declare makes some the stored ones.
 	Declared map[string]*catalog.Declared
@@ -58,6 +60,7 @@ type Node struct {
 func New(st *stores.Stores, cfg Config) *Node {
 	n := &Node{cfg: cfg, clock: coord.NewClock(cfg.Clock), Meter: meter.New(cfg.Registry.Handlers()), ready: make(chan struct{})}
 	n.Catalog = catalog.New(cfg.Registry, cfg.Declared, st.Sealer, cfg.ReadOnly)
+	n.Catalog.KeyNeeds = cfg.KeyNeeds
 	n.Queue = queue.New(n.clock, n.Catalog)
 	n.Cluster = cluster.New(st.ForEngine(), n.clock, cluster.Config{
 		Name: cfg.Name, Version: cfg.Version, Lease: cfg.Lease, Window: cfg.Window, Concurrency: cfg.Concurrency, ManualRuns: cfg.ManualRuns,

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/belfry/belfry/rbac"
+)
+
+type tokenCreateCommand struct {
+	User      string        `arg:"" help:"The user whose roles the token has."`
+	TokenName string        `default:"command line" help:"What the portal lists the token as."`
+	ExpiresIn time.Duration `placeholder:"90d" help:"How long the token lasts (default: until it is revoked)."`
+	Stores    storeFlags    `embed:"" group:"Stores:"`
+}
+
+func (c *tokenCreateCommand) Run(ctx context.Context, log *slog.Logger) error {
+	return withAccess(ctx, c.Stores.existing(), log, func(ctx context.Context, access *rbac.Service) error {
+		found, err := access.UserNamed(ctx, c.User)
+		if err != nil {
+			return err
+		}
+		token, err := access.CreateToken(ctx, found.ID, c.TokenName, c.ExpiresIn)
+		if err == nil {
+			_, err = fmt.Println(token)
+		}
+		return err
+	})
+}
+
+type tokenListCommand struct {
+	User   string     `arg:"" optional:"" help:"List only this user's."`
+	Stores storeFlags `embed:"" group:"Stores:"`
+}
+
+func (c *tokenListCommand) Run(ctx context.Context, log *slog.Logger) error {
+	return withAccess(ctx, c.Stores.existing(), log, func(ctx context.Context, access *rbac.Service) error {
+		tokens, err := c.tokens(ctx, access)
+		if err != nil {
+			return err
+		}
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "ID\tUSER\tNAME\tADDED\tLAST USED\tEXPIRES")
+		for _, token := range tokens {
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name,
+				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt))
+		}
+		return table.Flush()
+	})
+}
+
+func (c *tokenListCommand) tokens(ctx context.Context, access *rbac.Service) ([]rbac.Token, error) {
+	if c.User == "" {
+		return access.AllTokens(ctx)
+	}
+	found, err := access.UserNamed(ctx, c.User)
+	if err != nil {
+		return nil, err
+	}
+	return access.Tokens(ctx, found.ID)
+}
+
+func timeOrNever(at time.Time) string {
+	if at.IsZero() {
+		return "never"
+	}
+	return at.Format(time.RFC3339)
+}
+
+type tokenRevokeCommand struct {
+	ID     int64      `arg:"" help:"The token's id, as token list shows it."`
+	Stores storeFlags `embed:"" group:"Stores:"`
+}
+
+func (c *tokenRevokeCommand) Run(ctx context.Context, log *slog.Logger) error {
+	return withAccess(ctx, c.Stores.existing(), log, func(ctx context.Context, access *rbac.Service) error {
+		token, err := access.Token(ctx, c.ID)
+		if err != nil {
+			return err
+		}
+		if err := access.RevokeToken(ctx, token.UserID, token.ID); err != nil {
+			return err
+		}
+		_, err = fmt.Printf("Revoked the token %q of %s.\n", token.Name, token.UserName)
+		return err
+	})
+}
