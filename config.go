@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/app/node"
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
 )
@@ -41,6 +42,14 @@ type Config struct {
 	// [App.Run] starts. By default the link is printed on standard output.
 	OnSetupLink func(link string)
 
+	// Proxy is the URL of the proxy that requests, alerts and agents go through, such as
+	// "http://user:password@proxy:3128". The variable HTTP_PROXY is never read.
+	Proxy string
+	// NoProxy lists the hosts, domains and CIDR ranges that are reached without the proxy.
+	NoProxy []string
+	// OutboundCA is a PEM file of authorities that requests, alerts and agents trust beside the system's.
+	OutboundCA string
+
 	// Node is this node's name in the portal. The default is the host's name.
 	Node string
 	// ReadOnly makes a node that serves pages, but runs no job and refuses changes.
@@ -74,6 +83,7 @@ func (c Config) forNode() node.Config {
 			Node: c.Node, ReadOnly: c.ReadOnly, Lease: c.Lease, MisfireWindow: c.MisfireWindow, Grace: c.Grace,
 			Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, Retention: c.Retention, KeepLatest: c.KeepLatest,
 		},
+		Outbound: outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},
 		BasePath: c.BasePath, PublicURL: c.PublicURL, TrustedProxies: c.TrustedProxies,
 		OnSetupLink: c.OnSetupLink, Log: c.Log,
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/internal/base/typed"
@@ -157,8 +158,8 @@ func checkSecret(wrong *problem.Fields, s Settings, secret *string) {
 const shortestToken = 8
 
 // cleaner removes the credentials from text, since a receiver may quote a request in its reply.
-func (c credentials) cleaner() runlog.Cleaner {
-	secrets := []string{c.URL, c.Secret}
+func (c credentials) cleaner(network outbound.Network) runlog.Cleaner {
+	secrets := append(network.Secrets(), c.URL, c.Secret)
 	if address, err := url.Parse(c.URL); err == nil {
 		password, _ := address.User.Password()
 		secrets = append(secrets, password)

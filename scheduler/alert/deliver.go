@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 )
@@ -77,6 +78,7 @@ func (s *Service) message(row *channelRow, id string) message {
 
 // send is empty if the message arrived, and otherwise says why not, with no credential.
 func (s *Service) send(ctx context.Context, row *channelRow, m message) (failure string) {
+	ctx = outbound.WithNetwork(ctx, s.config.Network)
 	c, err := s.unseal(row)
 	switch {
 	case err != nil:
@@ -95,7 +97,7 @@ func (s *Service) send(ctx context.Context, row *channelRow, m message) (failure
 	if _, answered := errors.AsType[rejectedError](err); answered {
 		wording = rejected
 	}
-	return strings.Join(strings.Fields(c.cleaner().Clean(wording(err.Error()).String(), errorLimit)), " ")
+	return strings.Join(strings.Fields(c.cleaner(s.config.Network).Clean(wording(err.Error()).String(), errorLimit)), " ")
 }
 
 // conclude stores how a delivery went and ends its claim. It outlasts an outage of SQL, since

@@ -31,9 +31,10 @@ func sendMail(ctx context.Context, settings Mail, password string, m message) er
 	defer context.AfterFunc(ctx, func() { connection.Close() })() // go-mail heeds a context only while it dials.
 	options := []mail.Option{
 		mail.WithTLSPolicy(tlsPolicies[settings.Security]),
+		mail.WithTLSConfig(outbound.NetworkOf(ctx).TLS(settings.Host)),
 		mail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) {
 			if settings.Security == TLS {
-				return tls.Client(connection, &tls.Config{ServerName: settings.Host}), nil
+				return tls.Client(connection, outbound.NetworkOf(ctx).TLS(settings.Host)), nil
 			}
 			return connection, nil
 		}),

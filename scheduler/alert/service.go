@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -25,6 +26,7 @@ import (
 type Config struct {
 	Stores    *stores.Stores
 	Scheduler *scheduler.Scheduler
+	Network   outbound.Network
 	// PublicURL is the portal's address. Without it, links go where each channel was last saved from.
 	PublicURL string
 	// Catalogue gives the translations into a channel's language.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/builtin"
 	"github.com/belfry/belfry/scheduler/job"
@@ -58,6 +59,16 @@ func (f handlerFlags) definitions(p *program) ([]job.Definition, error) {
 		all = append(all, builtin.Demo()...)
 	}
 	return all, nil
+}
+
+type outboundFlags struct {
+	Proxy      string   `placeholder:"URL" help:"Send HTTP through this proxy, as http://user:password@host:3128. https:// and socks5:// work too."`
+	NoProxy    []string `placeholder:"HOST" help:"Reach this host, domain or CIDR range without the proxy. Repeatable."`
+	OutboundCA string   `name:"outbound-ca" placeholder:"FILE" help:"Trust these PEM certificates beside the system's."`
+}
+
+func (f outboundFlags) settings() outbound.Settings {
+	return outbound.Settings{Proxy: f.Proxy, NoProxy: f.NoProxy, CAFile: f.OutboundCA}
 }
 
 type logFlags struct {

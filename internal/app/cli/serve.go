@@ -26,6 +26,7 @@ type serveCommand struct {
 	TrustedProxy []string `placeholder:"ADDRESS" help:"Believe X-Forwarded-For from this address or CIDR range. Repeatable."`
 
 	Handlers  handlerFlags   `embed:"" group:"Handlers:"`
+	Outbound  outboundFlags  `embed:"" group:"Requests, alerts and agents:"`
 	Stores    storeFlags     `embed:"" group:"Stores:"`
 	Scheduler schedulerFlags `embed:"" group:"Scheduler:"`
 }
@@ -82,7 +83,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (e
 
 	s := c.Scheduler
 	n, err := node.Open(ctx, node.Config{
-		Stores: c.Stores.config(),
+		Stores: c.Stores.config(), Outbound: c.Outbound.settings(),
 		Scheduler: scheduler.Config{
 			Node: s.Node, ReadOnly: s.ReadOnly, Lease: s.Lease, MisfireWindow: s.MisfireWindow, Grace: s.Grace,
 			Concurrency: s.Concurrency, ManualRuns: s.ManualRuns, Retention: s.Retention, KeepLatest: s.KeepLatest,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/belfry/belfry/handlers"
 	"github.com/belfry/belfry/internal/base/faultlog"
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
@@ -29,6 +30,7 @@ type Config struct {
 	Stores    stores.Config
 	Scheduler scheduler.Config
 	Access    []rbac.Option
+	Outbound  outbound.Settings
 
 	BasePath       string
 	PublicURL      string
@@ -54,7 +56,8 @@ type Node struct {
 
 // Open reports mistakes in the definitions and settings before it touches the stores.
 func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node, error) {
-	if err := errors.Join(cfg.tidyAddresses(), cfg.Scheduler.Check(), scheduler.Check(definitions...)); err != nil {
+	_, networkErr := outbound.NewNetwork(cfg.Outbound)
+	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), scheduler.Check(definitions...)); err != nil {
 		return nil, err
 	}
 	cfg.Stores.Serve = true
@@ -77,6 +80,11 @@ func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node
 func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ...job.Definition) (n *Node, err error) {
 	cfg.Log = faultlog.Wrap(cmp.Or(cfg.Log, slog.Default()))
 	cfg.Scheduler.Log, cfg.Scheduler.Version = cfg.Log, Version()
+	network, err := outbound.NewNetwork(cfg.Outbound)
+	if err != nil {
+		return nil, err
+	}
+	definitions = append([]job.Definition{overNetwork(network)}, definitions...)
 	n = &Node{Stores: opened, cfg: cfg}
 	if n.Scheduler, n.Agents, err = agent.NewScheduler(opened, cfg.Scheduler, definitions...); err != nil {
 		return nil, err
@@ -84,12 +92,21 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 	if n.Access, err = rbac.New(ctx, opened, cfg.Log, append(cfg.Access, rbac.ReadOnly(cfg.Scheduler.ReadOnly))...); err != nil {
 		return nil, err
 	}
-	n.Alerts = alert.New(alert.Config{Stores: opened, Scheduler: n.Scheduler, PublicURL: cfg.PublicURL, Catalogue: views.CatalogueOf, Log: cfg.Log})
+	n.Alerts = alert.New(alert.Config{
+		Stores: opened, Scheduler: n.Scheduler, Network: network, PublicURL: cfg.PublicURL, Catalogue: views.CatalogueOf, Log: cfg.Log,
+	})
 	n.Server, err = handlers.New(handlers.Config{
 		Scheduler: n.Scheduler, Agents: n.Agents, Access: n.Access, Alerts: n.Alerts, Stores: opened,
 		BasePath: cfg.BasePath, TrustedProxies: cfg.TrustedProxies, Version: Version(), Log: cfg.Log,
 	})
 	return n, err
+}
+
+// overNetwork gives every attempt the node's proxy and authorities.
+func overNetwork(network outbound.Network) job.Middleware {
+	return func(ctx context.Context, next func(context.Context) error) error {
+		return next(outbound.WithNetwork(ctx, network))
+	}
 }
 
 // URL is the portal's address with no final slash, or only its path if that is all that is known.

@@ -27,7 +27,11 @@ func guard(_, address string, _ syscall.RawConn) error {
 	if err != nil {
 		return err
 	}
-	ip := target.Addr().WithZone("").Unmap()
+	return guardAddress(target.Addr())
+}
+
+func guardAddress(ip netip.Addr) error {
+	ip = ip.WithZone("").Unmap()
 	if nat64.Contains(ip) {
 		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
 	}
@@ -40,9 +44,17 @@ func guard(_, address string, _ syscall.RawConn) error {
 // Dialer refuses link-local addresses. It has no time limit but its context's.
 func Dialer() *net.Dialer { return &net.Dialer{Control: guard} }
 
-// Transport sends each request once, over Dialer. It reuses no connection, because net/http
-// silently resends a request when a reused one breaks. It ignores HTTP_PROXY, because a proxy
-// would resolve names out of the guard's sight.
-func Transport() *http.Transport {
-	return &http.Transport{DialContext: Dialer().DialContext, DisableKeepAlives: true}
+// Transport sends each request once, over Dialer, by the [Network] in the request's context. It
+// reuses no connection, because net/http silently resends a request when a reused one breaks.
+func Transport() http.RoundTripper { return transport{} }
+
+type transport struct{}
+
+func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	network := NetworkOf(request.Context())
+	once := &http.Transport{
+		DialContext: Dialer().DialContext, DisableKeepAlives: true, TLSClientConfig: network.TLS(""),
+		Proxy: network.proxyFor, OnProxyConnectResponse: checkTunnel,
+	}
+	return once.RoundTrip(request)
 }
