@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/job"
 )
@@ -46,6 +47,8 @@ type Command struct {
 	PassEnv []string `yaml:"pass_env,omitempty"`
 	// Stdin is the command's standard input.
 	Stdin string `yaml:"stdin,omitempty"`
+	// Params are what a job may tell the command, in the order of the form and of the arguments.
+	Params []CommandParam `yaml:"params,omitempty"`
 }
 
 // Commands returns a handler command.NAME for each command, or the mistakes in all of them.
@@ -66,11 +69,14 @@ func Commands(commands map[string]Command) ([]job.Definition, error) {
 			}
 		}
 		for _, variable := range command.PassEnv {
-			if strings.HasPrefix(strings.ToUpper(variable), "BELFRY_") {
+			if isBelfrys(variable) {
 				mistakes = append(mistakes, fmt.Errorf("commands.%s.pass_env: %s is Belfry's own, and is never passed on", name, variable))
 			}
 		}
-		handlers = append(handlers, commandHandler{command.handler("command." + name), command.Fingerprint()})
+		for _, err := range command.checkParams() {
+			mistakes = append(mistakes, fmt.Errorf("commands.%s.params: %w", name, err))
+		}
+		handlers = append(handlers, command.handler("command."+name))
 	}
 	if len(mistakes) > 0 {
 		return nil, errors.Join(mistakes...)
@@ -78,14 +84,22 @@ func Commands(commands map[string]Command) ([]job.Definition, error) {
 	return handlers, nil
 }
 
-func (c Command) handler(key string) *job.Handler[struct{}] {
-	if c.Description == "" { // The catalogue's test finds only a description that is a literal in the call.
-		return job.NewHandler(key, "Run a command that the operator declared", c.run)
+// handler takes its params as any, because their struct is made from the declaration.
+func (c Command) handler(key string) *job.Handler[any] {
+	// The catalogue's test finds only a description that is a literal in the call.
+	handler := job.NewHandler(key, "Run a command that the operator declared", c.run)
+	var set declared.Set
+	handler.Declare(&set)
+	declaration := set.Handlers[0]
+	declaration.Description = cmp.Or(c.Description, declaration.Description)
+	declaration.Command, declaration.ParamsType = c.Fingerprint(), paramsStruct(c.Params)
+	if len(c.Params) > 0 {
+		declaration.Checks = []declared.Check{{ParamsType: declaration.ParamsType, Call: c.checkValues}}
 	}
-	return job.NewHandler(key, c.Description, c.run)
+	return handler
 }
 
-func (c Command) run(ctx context.Context, _ struct{}) error {
+func (c Command) run(ctx context.Context, values any) error {
 	if _, err := os.Stat(cmp.Or(c.Dir, ".")); err != nil { // Else exec would blame the program.
 		return fmt.Errorf("working directory: %w", err)
 	}
@@ -94,7 +108,8 @@ func (c Command) run(ctx context.Context, _ struct{}) error {
 	stdout := &lineLog{log: func(line string) { run.Log.Info(hide(line)) }}
 	stderr := &lineLog{log: func(line string) { run.Log.Warn(hide(line)) }}
 	err := launch{
-		argv: c.Argv, dir: c.Dir, env: c.environment(run), stdin: c.Stdin, stdout: stdout, stderr: stderr, grace: stopGrace,
+		argv: c.argvWith(values), dir: c.Dir, env: append(c.environment(run), c.variablesOf(values)...),
+		stdin: c.Stdin, stdout: stdout, stderr: stderr, grace: stopGrace,
 	}.run(ctx)
 	stdout.flush()
 	stderr.flush()

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/belfry/belfry/scheduler/internal/declared"
-	"github.com/belfry/belfry/scheduler/job"
 )
 
 var (
@@ -45,27 +44,23 @@ type Fingerprint = declared.Fingerprint
 // they go through a shell.
 func (c Command) Fingerprint() Fingerprint {
 	argv := c.Argv
-	if len(argv) == 3 && argv[1] == "-c" && slices.Contains(shells, path.Base(argv[0])) {
+	if c.isShellLine() {
 		argv = ShellArgv("sh", strings.TrimSpace(argv[2]))
 	}
 	fingerprint := Fingerprint{Line: digest(argv, strings.TrimSuffix(c.Stdin, "\n"))}
+	if len(c.Params) > 0 { // It does something else than its bare line would.
+		fingerprint.Line = digest(fingerprint.Line, fmt.Sprint(c.Params))
+	}
 	if len(c.Env) > 0 {
 		fingerprint.Env = digest(c.Env)
 	}
 	return fingerprint
 }
 
+func (c Command) isShellLine() bool {
+	return len(c.Argv) == 3 && c.Argv[1] == "-c" && slices.Contains(shells, path.Base(c.Argv[0]))
+}
+
 func digest(parts ...any) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
-}
-
-// commandHandler is a handler that carries its command's fingerprint.
-type commandHandler struct {
-	*job.Handler[struct{}]
-	fingerprint Fingerprint
-}
-
-func (h commandHandler) Declare(set *declared.Set) {
-	h.Handler.Declare(set)
-	set.Handlers[len(set.Handlers)-1].Command = h.fingerprint
 }

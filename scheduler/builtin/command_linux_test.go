@@ -17,13 +17,13 @@ import (
 	"github.com/belfry/belfry/scheduler/jobtest"
 )
 
-func declare(t *testing.T, command builtin.Command) *job.Handler[struct{}] {
+func declare(t *testing.T, command builtin.Command) *job.Handler[any] {
 	t.Helper()
 	handlers, err := builtin.Commands(map[string]builtin.Command{"test": command})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return builtin.HandlerOf(handlers[0])
+	return handlers[0].(*job.Handler[any])
 }
 
 func shell(dir, script string) builtin.Command {
@@ -39,7 +39,7 @@ func TestCommandGetsOnlyWhatItWasGiven(t *testing.T) {
 	got := jobtest.Run(t, declare(t, builtin.Command{
 		Argv: []string{"sh", "-c", `cat; pwd; env; printf %s "$0"`, "$HOME;*"}, Dir: dir, Stdin: "input\n",
 		Env: map[string]string{"HOME": "/elsewhere"}, PassEnv: []string{"WANTED", "PGPASSWORD"},
-	}), struct{}{}, jobtest.ExecutionID("77"), jobtest.Attempt(2), jobtest.ScheduledAt(time.Unix(0, 0)))
+	}), nil, jobtest.ExecutionID("77"), jobtest.Attempt(2), jobtest.ScheduledAt(time.Unix(0, 0)))
 	log := strings.Join(got.Log, "\n")
 	for _, want := range []string{
 		"msg=input", "msg=" + dir, "msg=$HOME;*", "HOME=/elsewhere", "WANTED=yes", "PGPASSWORD=[secret]",
@@ -60,7 +60,7 @@ func TestCommandFailuresSayWhy(t *testing.T) {
 		"not found":                {Argv: []string{"belfry-no-such-program"}},
 		"working directory":        shell(filepath.Join(t.TempDir(), "gone"), "true"),
 	} {
-		if got := jobtest.Run(t, declare(t, command), struct{}{}); !strings.Contains(fmt.Sprint(got.Err), want) || got.Permanent {
+		if got := jobtest.Run(t, declare(t, command), nil); !strings.Contains(fmt.Sprint(got.Err), want) || got.Permanent {
 			t.Errorf("got %v, want %s", got.Err, want)
 		}
 	}
@@ -113,7 +113,7 @@ func TestEndOfTheAttemptEndsTheFamily(t *testing.T) {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			defer cancel(nil)
 			result := make(chan jobtest.Result, 1)
-			go func() { result <- jobtest.Run(t, handler, struct{}{}, jobtest.Context(ctx)) }()
+			go func() { result <- jobtest.Run(t, handler, nil, jobtest.Context(ctx)) }()
 			endFamily(t, dir, func() {
 				if c.cause != nil {
 					cancel(c.cause)
@@ -130,7 +130,7 @@ func TestEndOfTheAttemptEndsTheFamily(t *testing.T) {
 
 func TestKilledNodeLeavesNoCommand(t *testing.T) {
 	if dir := os.Getenv("FAMILY_DIR"); dir != "" { // This process plays the node.
-		t.Fatal(jobtest.Run(t, declare(t, shell(dir, family+"wait")), struct{}{}))
+		t.Fatal(jobtest.Run(t, declare(t, shell(dir, family+"wait")), nil))
 	}
 	t.Parallel()
 	dir := t.TempDir()
