@@ -24,8 +24,8 @@ type readingKey struct {
 // reading is the lines that follow one, as an event.
 type reading struct {
 	event   string // Empty if there were none.
-	last    int64
-	full    bool // More may have been stored already.
+	last    int64  // Every line up to this one has been looked at.
+	full    bool   // More may have been stored already.
 	beganAt time.Time
 }
 
@@ -52,6 +52,10 @@ func (s *Server) read(ctx context.Context, log views.Log, zone *time.Location, s
 		return shared.reading, nil
 	}
 	fresh := reading{last: log.After, beganAt: time.Now()}
+	end, err := s.endToSearch(ctx, log)
+	if err != nil {
+		return fresh, err
+	}
 	if err := s.readOn(ctx, &log); err != nil {
 		return fresh, err
 	}
@@ -63,6 +67,22 @@ func (s *Server) read(ctx context.Context, log views.Log, zone *time.Location, s
 		fresh.last, fresh.full = log.Lines[len(log.Lines)-1].Number, log.Later
 		fresh.event = fmt.Sprintf("id: %d\n%s", fresh.last, event)
 	}
+	if !fresh.full {
+		fresh.last = max(fresh.last, end)
+	}
 	shared.reading = fresh
 	return fresh, nil
+}
+
+// endToSearch is the number of the last stored line, or 0 if the log is not being searched. A search
+// goes on from there, or else each new line would have it read all since its last match.
+func (s *Server) endToSearch(ctx context.Context, log views.Log) (int64, error) {
+	if log.Search == "" {
+		return 0, nil
+	}
+	last, err := s.Scheduler.Logs(ctx, scheduler.LogQuery{ExecutionID: log.ExecutionID, Attempt: log.Attempt.Number, FromEnd: true, Limit: 1})
+	if len(last) == 0 {
+		return 0, err
+	}
+	return last[0].Number, err
 }

@@ -138,10 +138,14 @@ func (s *logStream) sendLines(ctx context.Context, since time.Time) (sent bool, 
 			return sent, err
 		}
 		next, err := s.read(ctx, s.log, viewerOf(s.c).Zone, since)
-		if err != nil || next.event == "" {
+		if err != nil {
 			return sent, err
 		}
-		sent, s.log.After = true, next.last
+		s.log.After = next.last
+		if next.event == "" {
+			return sent, nil
+		}
+		sent = true
 		if err := writeEvent(s.c, next.event); err != nil || !next.full && next.beganAt.After(since) {
 			return sent, err
 		}

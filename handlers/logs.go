@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
 )
@@ -127,7 +128,7 @@ func (s *Server) downloadLog(c *gin.Context, e scheduler.Execution) error {
 		}
 		var text bytes.Buffer
 		for _, line := range log.Lines {
-			fmt.Fprintf(&text, "%s %-5s %s\n", line.At.In(viewerOf(c).Zone).Format(stampLayout), line.Level, line.Text)
+			fmt.Fprintf(&text, "%s %-5s %s\n", line.At.In(viewerOf(c).Zone).Format(stampLayout), line.Level, terminal.Plain(line.Text))
 			log.After = line.Number
 		}
 		if log.Incomplete && !log.Later {

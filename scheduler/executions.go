@@ -78,7 +78,7 @@ func (r *reader) execution(row *store.Execution) (Execution, error) {
 		Trigger: row.Trigger, Actor: row.Actor, Status: row.Status, Reason: row.Reason, BlockerID: row.BlockerID, Count: row.DueCount,
 		ListedAt: instant(row.ListedAt), ScheduledAt: instant(row.ScheduledAt), LastScheduledAt: instant(row.LastScheduledAt),
 		StartedAt: instant(row.StartedAt), FinishedAt: instant(row.FinishedAt), Attempt: row.Attempt, Node: row.Node,
-		Error: r.text(row.Handler, row.Params, row.Summary), Result: r.text(row.Handler, row.Params, row.Result),
+		Error: r.text(row.Handler, row.Params, row.Summary), Result: r.output(row.Handler, row.Params, row.Result),
 		ProgressDone: row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
 	}, err
 }

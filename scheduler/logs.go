@@ -3,12 +3,14 @@ package scheduler
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -21,7 +23,7 @@ type LogLine struct {
 	Number  int64
 	At      time.Time
 	Level   slog.Level
-	Text    string
+	Text    string // It may have colour codes, which the package terminal reads.
 }
 
 // LogQuery picks lines of one attempt.
@@ -30,7 +32,7 @@ type LogQuery struct {
 	Attempt       int
 	After, Before int64       // Line numbers, themselves left out; 0 is no bound.
 	MinLevel      *slog.Level // Nil is every level.
-	Contains      string      // In any letter case.
+	Contains      string      // In what a line shows, in any letter case.
 	FromEnd       bool        // Take the last matching lines, not the first.
 	Limit         int
 }
@@ -57,9 +59,9 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	if err != nil || len(executions) == 0 {
 		return nil, err
 	}
-	rows, err := filteredLines(session, s.readerFor(ctx).textFilter(executions[0].Handler, executions[0].Params), store.LogQuery{
+	rows, err := filteredLines(session, s.readerFor(ctx).textFilter(executions[0].Handler, executions[0].Params), q.Contains, store.LogQuery{
 		ExecutionID: q.ExecutionID, Attempt: q.Attempt, After: q.After, Before: q.Before,
-		MinLevel: q.MinLevel, Contains: q.Contains, FromEnd: q.FromEnd, Limit: limit,
+		MinLevel: q.MinLevel, FromEnd: q.FromEnd, Limit: limit,
 	})
 	if q.FromEnd {
 		slices.Reverse(rows)
@@ -67,23 +69,32 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	return logLines(rows), err
 }
 
+// searchBatch is how many lines a search reads at a time. It compares them itself, since the two
+// databases differ on letter case, and neither knows colour codes.
+const searchBatch = 2000
+
 // filteredLines reads lines through a filter, which may be nil. A line matches a search only by what
 // the filter leaves of it, or else searching would tell what was hidden.
-func filteredLines(session *store.Session, filter func(string) string, q store.LogQuery) (found []store.LogLine, err error) {
-	if filter == nil {
-		return session.Logs(q)
+func filteredLines(session *store.Session, filter func(string) string, words string, q store.LogQuery) (found []store.LogLine, err error) {
+	search, wanted := terminal.NewSearch(words), q.Limit
+	if words != "" {
+		q.Limit = searchBatch
 	}
-	sought := strings.ToLower(q.Contains)
 	for {
 		rows, err := session.Logs(q)
 		for _, row := range rows {
-			row.Text = filter(row.Text)
-			if len(found) < q.Limit && strings.Contains(strings.ToLower(row.Text), sought) {
+			if filter != nil {
+				row.Text = terminal.Filter(row.Text, filter)
+			}
+			if search.Matches(row.Text) {
 				found = append(found, row)
+			}
+			if len(found) == wanted {
+				return found, nil
 			}
 		}
 		switch {
-		case err != nil || len(rows) < q.Limit || len(found) == q.Limit:
+		case err != nil || len(rows) < q.Limit:
 			return found, err
 		case q.FromEnd:
 			q.Before = rows[len(rows)-1].Number
@@ -101,14 +112,19 @@ func logLines(rows []store.LogLine) []LogLine {
 	return lines
 }
 
-type logPosition struct {
-	Attempt int   `json:"a"`
-	Number  int64 `json:"n"`
+// logPosition has the number of the last line read of each attempt. One number would not do, since
+// an attempt's late lines can arrive after those of the next.
+type logPosition map[int]int64
+
+// LogPage is a page of an execution's log.
+type LogPage struct {
+	page.Of[LogLine]
+	Tail string // The cursor of the lines that follow, even if there are none yet.
 }
 
 // WholeLog returns a page of an execution's log, attempt after attempt.
-func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor string) (page.Of[LogLine], error) {
-	var list page.Of[LogLine]
+func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor string) (LogPage, error) {
+	var list LogPage
 	limit, err := pageSize(limit)
 	if err != nil {
 		return list, err
@@ -122,17 +138,28 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 	if err != nil {
 		return list, err
 	}
-	if after == nil {
-		after = &logPosition{}
+	read := logPosition{}
+	if after != nil {
+		maps.Copy(read, *after)
 	}
-	rows, err := filteredLines(session, s.readerFor(ctx).textFilter(execution.Handler, execution.Params),
-		store.LogQuery{ExecutionID: id, Attempt: after.Attempt, After: after.Number, Onward: true, Limit: limit + 1})
+	filter := s.readerFor(ctx).textFilter(execution.Handler, execution.Params)
+	var rows []store.LogLine
+	for attempt := 1; attempt <= execution.Attempt && len(rows) <= limit; attempt++ {
+		more, err := filteredLines(session, filter, "", store.LogQuery{ExecutionID: id, Attempt: attempt, After: read[attempt], Limit: limit + 1 - len(rows)})
+		if err != nil {
+			return list, err
+		}
+		rows = append(rows, more...)
+	}
+	list.Items = logLines(rows[:min(len(rows), limit)])
+	for _, line := range list.Items {
+		read[line.Attempt] = line.Number
+	}
+	list.Tail = encodeCursor(read)
 	if len(rows) > limit {
-		rows = rows[:limit]
-		list.Next = encodeCursor(logPosition{Attempt: rows[limit-1].Attempt, Number: rows[limit-1].Number})
+		list.Next = list.Tail
 	}
-	list.Items = logLines(rows)
-	return list, err
+	return list, nil
 }
 
 // WatchLog calls wake, which must not block, when an execution on any node has new lines, progress

@@ -60,3 +60,36 @@ func TestATimeoutEndsHandlersThatLogFlatOut(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTailOfALogGivesEachLineOnceEvenIfItCameLate(t *testing.T) {
+	c := newCluster(t)
+	begin := make(chan struct{})
+	n := c.start(defaults, handler("logs", func(ctx context.Context) error {
+		select {
+		case <-begin:
+		case <-ctx.Done():
+		}
+		job.From(ctx).Log.Info("one")
+		job.From(ctx).Log.Info("two")
+		return failsUntil(2)(ctx)
+	}))
+	id := n.runNow(n.create(define("job", "logs", manual, retries(1, time.Second))).ID).ID
+	var cursor, read string
+	tail := func() string {
+		list, err := n.WholeLog(c.ctx, id, 3, cursor)
+		c.ok(err)
+		if cursor = list.Tail; cursor == "" {
+			t.Fatal("there is no tail")
+		}
+		for _, line := range list.Items {
+			read += fmt.Sprint(line.Attempt, line.Text, " ")
+		}
+		return read
+	}
+	same(c, "before the first line", tail(), "")
+	close(begin)
+	c.eventually("both attempts are read", func() bool { return len(strings.Fields(tail())) >= 4 })
+	c.ok(c.stores.DB.Exec("INSERT INTO belfry_log_lines VALUES (?, 1, 3, 1, 0, 'late')", id).Error)
+	tail()
+	same(c, "the lines", tail(), "1one 1two 2one 2two 1late ")
+}

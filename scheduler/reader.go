@@ -5,10 +5,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/redact"
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -97,15 +99,25 @@ func (r *reader) textFilter(handler, storedParams string) func(string) string {
 	return r.filter
 }
 
-// text is a text that a run wrote, as the caller may see it.
+// text is an error that a run wrote, as the caller may see it. It has no colour codes.
 func (r *reader) text(handler, storedParams, text string) string {
+	return r.output(handler, storedParams, terminal.Plain(text))
+}
+
+// output is a run's result as the caller may see it. Programs read results, so one with nothing to hide stays as it is.
+func (r *reader) output(handler, storedParams, text string) string {
 	if text == "" {
 		return ""
 	}
-	if filter := r.textFilter(handler, storedParams); filter != nil {
+	filter := r.textFilter(handler, storedParams)
+	if filter == nil {
+		return text
+	}
+	// The line ends of a result such as a CSV file are no terminal's codes.
+	if !terminal.HasCodes(strings.ReplaceAll(text, "\r\n", "\n")) {
 		return filter(text)
 	}
-	return text
+	return terminal.Filter(text, filter)
 }
 
 // ClosedErrors gives the function that words an execution's error for those who are not signed in

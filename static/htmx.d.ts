@@ -11,7 +11,7 @@ interface HtmxContext {
   target: HTMLElement;
   confirm?: string;
   fetch?: typeof fetch;
-  request: { method: string; body: FormData; headers: Record<string, string> };
+  request: { action: string; method: string; body: FormData; headers: Record<string, string> };
   response: { status: number; headers: Headers };
 }
 

@@ -27,7 +27,7 @@ func TestOutputBecomesLines(t *testing.T) {
 		_, _ = log.Write([]byte(chunk))
 	}
 	log.flush()
-	if want := []string{"one", "", "10%", "20%", long, "楼", "end"}; !slices.Equal(got, want) {
+	if want := []string{"one", "", "20%", long, "楼", "end"}; !slices.Equal(got, want) {
 		t.Errorf("got %.20q", got)
 	}
 }

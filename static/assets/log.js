@@ -89,10 +89,18 @@ document.addEventListener("click", (event) => {
   history.replaceState(history.state, "", link.href);
 });
 
+// The page polls for what its address says, so that choosing a line keeps it on that line's attempt.
+document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  if (ctx.sourceElement.id === "execution") ctx.request.action = location.pathname + location.search;
+});
+
 // When a retry begins, the page around the log moves on to it, and so must the log.
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (ctx.target?.id === "execution" && byId("attempts").dataset.attempt !== byId("log").dataset.attempt) {
-    htmx.ajax("GET", location.href, { source: byId("log"), target: byId("log"), swap: "outerHTML" });
+  if (ctx.target?.id !== "execution") return;
+  const { attempt } = byId("attempts").dataset;
+  if (attempt !== byId("log").dataset.attempt) {
+    const query = attempt === "0" ? "" : `?attempt=${attempt}`;
+    htmx.ajax("GET", location.pathname + query, { source: byId("log"), target: byId("log"), swap: "outerHTML" });
   }
 });
 

@@ -110,12 +110,20 @@ type LogLine struct {
 	Number  int64  `json:"number" doc:"From 1 in each attempt."`
 	At      Time   `json:"at"`
 	Level   string `json:"level" example:"INFO"`
-	Text    string `json:"text"`
+	Text    string `json:"text" doc:"It may have a terminal's colour codes."`
 }
 
-func (s *server) listLogs(ctx context.Context, id scheduler.ID, in pageOfOne) (List[LogLine], error) {
+// LogPage is one page of a log, which may still be growing.
+type LogPage struct {
+	List[LogLine]
+	TailCursor string `json:"tail_cursor" doc:"Never empty. As cursor, it gives the lines that came since."`
+}
+
+func (s *server) listLogs(ctx context.Context, id scheduler.ID, in pageOfOne) (LogPage, error) {
 	lines, err := s.Scheduler.WholeLog(ctx, id, in.Limit, in.Cursor)
-	return listOf(lines, func(l scheduler.LogLine) LogLine {
-		return LogLine{Attempt: l.Attempt, Number: l.Number, At: Time{l.At}, Level: l.Level.String(), Text: l.Text}
-	}), err
+	return LogPage{List: listOf(lines.Of, presentLogLine), TailCursor: lines.Tail}, err
+}
+
+func presentLogLine(l scheduler.LogLine) LogLine {
+	return LogLine{Attempt: l.Attempt, Number: l.Number, At: Time{l.At}, Level: l.Level.String(), Text: l.Text}
 }

@@ -4,6 +4,7 @@ package browsertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,10 +12,12 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/belfry/belfry/internal/harness/portaltest"
 	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -152,4 +155,39 @@ func TestALogOfAHundredThousandLines(t *testing.T) {
 	b.open(page + "?attempt=1&line=54321")
 	b.seeLine("L54321")
 	b.seeLine("L54322")
+}
+
+func TestChoosingALineKeepsThePageOnItsAttempt(t *testing.T) {
+	fail := make(chan struct{}, 1)
+	p := portaltest.Start(t, portaltest.Options{Definitions: []job.Definition{
+		job.NewHandler("test.retries", "Fail when told to", func(ctx context.Context, _ struct{}) error {
+			run := job.From(ctx)
+			run.Log.Info(fmt.Sprintf("\x1b[1;32mtry\x1b[0m number %d", run.Attempt))
+			for colour := range 8 {
+				run.Log.Warn(fmt.Sprintf("\x1b[3%dmink \x1b[0;2mfaint \x1b[0;4%[1]dmpaper \x1b[30mboth\x1b[0m", colour))
+			}
+			select {
+			case <-fail:
+			case <-ctx.Done():
+			}
+			return errors.New("\x1b[31mno luck\x1b[0m")
+		}),
+	}})
+	j := p.AddJob("retries", "test.retries", nil, func(d *scheduler.Definition) { d.MaxRetries, d.RetryInterval = 2, time.Second })
+	b := visit(t, p, rbac.Support)
+	b.open("/executions/" + p.Begin(j.ID).ID.String())
+	b.see("try number 1")
+	fail <- struct{}{}
+	b.see("try number 2")
+
+	b.click("1")
+	fail <- struct{}{}
+	b.see("Attempt 3")
+	b.eval(`() => { document.getElementById("log").kept = true }`)
+	b.awaitPoll("execution")
+	b.awaitPoll("execution")
+	b.see("try number 2")
+	b.until("the log stays, under its own attempt", `() => document.getElementById("log").kept &&
+		document.querySelector("#attempts [aria-current]").innerText.includes("Attempt 2")`)
+	b.audit("log-colours")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
@@ -157,7 +158,7 @@ func endAttempt(w *store.Work, status store.Status, text string, now int64) {
 		ExecutionID: x.ID, Number: x.Attempt, Status: status, Node: x.Node,
 		StartedAt: x.AttemptStartedAt, FinishedAt: max(now, x.AttemptStartedAt), Error: text,
 	}
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(terminal.Plain(text)), "\n")
 	x.Summary, x.Unresponsive = runlog.Cleaner{}.Clean(firstLine, summaryLimit), false
 }
 

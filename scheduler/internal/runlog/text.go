@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/belfry/belfry/internal/base/redact"
+	"github.com/belfry/belfry/internal/base/terminal"
 )
 
 // Cleaner makes a handler's text fit to store: no secrets, valid UTF-8, and of bounded length.
@@ -20,7 +21,7 @@ func NewCleaner(secrets []string) Cleaner { return Cleaner{secrets: redact.NewSe
 
 // Clean returns text of at most limit bytes, with a visible marker if it was cut.
 func (c Cleaner) Clean(text string, limit int) string {
-	text = c.secrets.Replace(text, "[secret]")
+	text = c.hide(text)
 	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 	if len(text) <= limit {
 		return text
@@ -31,4 +32,18 @@ func (c Cleaner) Clean(text string, limit int) string {
 		end--
 	}
 	return text[:end] + marker
+}
+
+// hide also finds a secret that colour codes split, as when grep highlights a part of it. Such a text loses its codes.
+func (c Cleaner) hide(text string) string {
+	const mark = "[secret]"
+	text = c.secrets.Replace(text, mark)
+	if c.secrets == nil || !terminal.HasCodes(text) {
+		return text
+	}
+	everyDrawing := terminal.Plain(strings.ReplaceAll(text, "\r", "\n"))
+	if c.secrets.Replace(everyDrawing, mark) == everyDrawing {
+		return text
+	}
+	return c.secrets.Replace(terminal.Plain(text), mark)
 }

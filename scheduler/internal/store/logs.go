@@ -24,12 +24,9 @@ type LogQuery struct {
 	After, Before int64
 	Onward        bool
 	MinLevel      *slog.Level
-	Contains      string
 	FromEnd       bool
 	Limit         int
 }
-
-var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
 // Logs returns matching lines, last first if FromEnd.
 func (s *Session) Logs(q LogQuery) ([]LogLine, error) {
@@ -44,9 +41,6 @@ func (s *Session) Logs(q LogQuery) ([]LogLine, error) {
 	}
 	if q.MinLevel != nil {
 		query = query.Where("level >= ?", int(*q.MinLevel))
-	}
-	if q.Contains != "" {
-		query = query.Where("LOWER(text) LIKE LOWER(?) ESCAPE '!'", "%"+likeEscaper.Replace(q.Contains)+"%")
 	}
 	return all[LogLine](keyset(query, []string{"attempt", "number"}, nil, q.FromEnd).Limit(q.Limit))
 }
