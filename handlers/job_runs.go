@@ -73,9 +73,10 @@ func (s *Server) runWithParams(c *gin.Context, j scheduler.Job) error {
 }
 
 func (s *Server) runDueTime(c *gin.Context, id scheduler.ID) error {
-	execution, err := s.Scheduler.RunDueTime(c.Request.Context(), id, time.UnixMilli(int64(queryOf(c).number("at"))))
+	in := queryOf(c)
+	execution, err := s.Scheduler.RunDueTime(c.Request.Context(), id, time.UnixMilli(int64(in.number("at"))), new(scheduler.ID(in.number("after"))))
 	if err != nil {
-		return err
+		return refreshOnConflict(c, err)
 	}
 	return s.started(c, execution)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/alert"
 	"github.com/belfry/belfry/views"
 )
 
@@ -21,14 +22,19 @@ func (s *Server) overview(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.Scheduler.Health().Stall != nil { // Reading executions might hang, and the page has to say why nothing runs.
-		return s.render(c, views.Overview(overview, nil))
-	}
-	recent, err := s.recent(c, views.StripLength, slices.Concat(overview.Failing.Items, overview.Missed.Items, overview.HandlerMissing.Items)...)
+	channels, err := s.Alerts.Channels(c.Request.Context())
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Overview(overview, recent))
+	failing := slices.DeleteFunc(channels, func(channel alert.Channel) bool { return channel.Error == "" })
+	if s.Scheduler.Health().Stall != nil { // Reading executions might hang, and the page has to say why nothing runs.
+		return s.render(c, views.Overview(overview, nil, failing))
+	}
+	recent, err := s.recent(c, views.StripLength, overview.Troubled()...)
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Overview(overview, recent, failing))
 }
 
 func (s *Server) rewindJob(c *gin.Context, id scheduler.ID) error {

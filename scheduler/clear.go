@@ -105,7 +105,7 @@ func (s *Scheduler) erase(ctx context.Context, ids []ID, entries ...audit.Entry)
 			if more, err = session.DeleteLogs(ids); err != nil || more {
 				return err
 			}
-			return session.DeleteExecutions(ids)
+			return s.deleteFromHistory(session, ids)
 		})
 		if err != nil {
 			return err

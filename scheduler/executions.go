@@ -36,6 +36,7 @@ type Execution struct {
 
 	// These are of the latest attempt.
 	Attempt                     int
+	AttemptStartedAt            time.Time
 	Node                        string
 	Error                       string // Only the first line.
 	Result                      string
@@ -46,6 +47,7 @@ type Execution struct {
 	Attempts        []Attempt
 	RetryAt         time.Time // When a retrying execution goes on.
 	CancelRequested bool
+	RunLater        *Execution // The latest manual run for the last of the due times that were skipped or missed.
 }
 
 // Duration is from the first start to the finish, or 0 without both.
@@ -79,7 +81,8 @@ func (r *reader) execution(row *store.Execution) (Execution, error) {
 		ListedAt: instant(row.ListedAt), ScheduledAt: instant(row.ScheduledAt), LastScheduledAt: instant(row.LastScheduledAt),
 		StartedAt: instant(row.StartedAt), FinishedAt: instant(row.FinishedAt), Attempt: row.Attempt, Node: row.Node,
 		Error: r.text(row.Handler, row.Params, row.Summary), Result: r.output(row.Handler, row.Params, row.Result),
-		ProgressDone: row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
+		AttemptStartedAt: instant(row.AttemptStartedAt),
+		ProgressDone:     row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
 	}, err
 }
 
@@ -136,7 +139,8 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		})
 	}
 	if row.Status.Finished() {
-		return e, nil
+		e.RunLater, err = reader.runLater(session, row, row.LastScheduledAt)
+		return e, err
 	}
 	queued, err := session.QueueRowOf(row)
 	if queued != nil {

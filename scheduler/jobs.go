@@ -47,9 +47,12 @@ type Job struct {
 	// NextDueAt is zero for a job with none, which includes a fixed delay while it runs.
 	NextDueAt  time.Time
 	Unfinished []ID // Its unfinished executions.
-	// TroubleID is the execution with which failing or missing began, and TroubleSince is when.
+	// TroubleID is the execution with which failing or missing began, unless it has been deleted. TroubleSince is when.
 	TroubleID    ID
 	TroubleSince time.Time
+	// StuckBehind is the unfinished execution that keeps having its due times skipped, and StuckSince is when that started.
+	StuckBehind ID
+	StuckSince  time.Time
 
 	DisabledBy, DisabledReason string // Empty for a job that was never enabled, unless it came without its secrets.
 	DisabledUntil              time.Time
@@ -126,7 +129,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 			jobs = append(jobs, j)
 		}
 	}
-	return jobs, nil
+	return jobs, s.noteTroubles(session, jobs)
 }
 
 func anyCan(members []member, need string) bool {

@@ -51,13 +51,17 @@ func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, er
 }
 
 // RunDueTime runs a job for a due time that was missed or skipped. Its handler sees that time.
-func (s *Scheduler) RunDueTime(ctx context.Context, id ID, due time.Time) (Execution, error) {
+// Unless it is nil, seen is the Explanation.RunLater that the caller knows of, or 0 for none. A newer one refuses the run.
+func (s *Scheduler) RunDueTime(ctx context.Context, id ID, due time.Time, seen *ID) (Execution, error) {
 	found, err := s.explain(ctx, id, due.UnixMilli(), due.UnixMilli())
 	if err != nil {
 		return Execution{}, err
 	}
 	if found.Verdict != WasMissed && found.Verdict != WasSkipped {
 		return Execution{}, problem.InField(problem.Invalid, "at", "is not a due time that was missed or skipped")
+	}
+	if later := found.RunLater; seen != nil && later != nil && later.ID != *seen {
+		return Execution{}, problem.New(problem.Conflict, "%s has run it for that time meanwhile, so it was not run again", later.Actor)
 	}
 	return s.runManually(ctx, id, nil, due)
 }

@@ -195,10 +195,10 @@ func TestExplain(t *testing.T) {
 	same(c, "who and why", found["08:00"].Actor+": "+found["08:00"].Reason, "ada: too noisy")
 	same(c, "nearest due time", found["06:20"].Next, utc("2030-01-01 07:00:00"))
 
-	again, err := n.RunDueTime(c.ctx, j.ID, found["06:00"].DueAt)
+	again, err := n.RunDueTime(c.ctx, j.ID, found["06:00"].DueAt, nil)
 	c.ok(err)
 	same(c, "due time of the manual run", again.ScheduledAt, utc("2030-01-01 06:00:00"))
-	_, err = n.RunDueTime(c.ctx, j.ID, utc("2030-01-01 06:20:00"))
+	_, err = n.RunDueTime(c.ctx, j.ID, utc("2030-01-01 06:20:00"), nil)
 	c.refused(err, problem.Invalid, "not a due time that was missed")
 }
 

@@ -23,11 +23,23 @@ type Hour struct {
 // Overview answers "is anything wrong?".
 type Overview struct {
 	Failing, Missed, HandlerMissing Some[Job]
+	Stuck                           Some[Job] // See Job.StuckBehind.
+	Nodes                           []Node
 	Hours                           []Hour          // The last 24, oldest first; the last is under way.
 	Unfinished                      Some[Execution] // Its items are those that nodes have, oldest first.
 	UpNext                          []Job
 	Jobs, EnabledJobs               int64
 	SettledAhead                    Some[Job] // Those that RewindJobs would bring back.
+}
+
+// Troubled lists the jobs that need attention, each once.
+func (o Overview) Troubled() (jobs []Job) {
+	for _, j := range slices.Concat(o.Failing.Items, o.HandlerMissing.Items, o.Stuck.Items, o.Missed.Items) {
+		if !slices.ContainsFunc(jobs, func(listed Job) bool { return listed.ID == j.ID }) {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs
 }
 
 const overviewRows = 8
@@ -64,6 +76,9 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 	if o.Hours, err = s.hours(session); err != nil {
 		return o, err
 	}
+	if o.Nodes, err = s.Nodes(ctx); err != nil {
+		return o, err
+	}
 	ahead, err := session.JobsSettledPast(aheadOf(s.clock.Millis()))
 	if err != nil {
 		return o, err
@@ -74,20 +89,33 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 	if err != nil || s.Health().Stall != nil {
 		return o, err
 	}
+	if o.Stuck, err = s.stuckJobs(ctx, session); err != nil {
+		return o, err
+	}
 	o.Unfinished, err = s.readerFor(ctx).unfinished(session)
 	return o, err
 }
 
+func (s *Scheduler) stuckJobs(ctx context.Context, session *store.Session) (some Some[Job], err error) {
+	blocks, err := session.Blocks(s.clock.Millis())
+	if err != nil {
+		return some, err
+	}
+	some.Total = int64(len(blocks))
+	some.Items, err = s.jobs(ctx, store.IDsOf(blocks[:min(len(blocks), overviewRows)], func(b store.Block) ID { return b.JobID }))
+	return some, err
+}
+
 func (s *Scheduler) hours(session *store.Session) ([]Hour, error) {
 	hours := make([]Hour, 24)
-	first := s.Now().Truncate(time.Hour).Add(-23 * time.Hour)
+	first := s.firstChartedHour()
 	for i := range hours {
 		hours[i] = Hour{Start: first.Add(time.Duration(i) * time.Hour), Outcomes: map[Status]int64{}}
 	}
 	tallies, err := session.Tallies(first.UnixMilli())
 	for _, tally := range tallies {
 		if i := int(instant(tally.HourAt).Sub(first) / time.Hour); i < len(hours) {
-			hours[i].Outcomes[tally.Status] = tally.Total
+			hours[i].Outcomes[tally.Status] = max(tally.Total, 0) // The first release tallied a whole range in its first hour.
 		}
 	}
 	return hours, err

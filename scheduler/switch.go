@@ -94,7 +94,7 @@ func (s *Scheduler) resume(ctx context.Context) error {
 			if d.DisabledUntil == 0 || d.DisabledUntil > now || c.readable(d.Definition) != nil {
 				continue
 			}
-			c.now = max(d.DisabledUntil-1, d.UpdatedAt)
+			c.now = resumeTime(&d.Job)
 			err := c.enable(d)
 			if problem.Is(err, problem.Invalid) { // Its guard refuses, so it stays disabled and says why.
 				err = c.disable(d, Pause{Reason: "Its pause ended, but it could not be enabled: " + err.Error()})

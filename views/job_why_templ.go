@@ -170,8 +170,12 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
+						templ_7745c5c3_Err = runLaterLink(answer.RunLater).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
 						if isGap(*e) && j.State != scheduler.StateDeleted {
-							templ_7745c5c3_Err = Action(runDueTime(ctx, j.ID, answer.DueAt)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Action(runDueTime(ctx, j.ID, answer.DueAt, answer.RunLater)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -199,13 +203,13 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = headline(explanationState(answer), explanation(ctx, at, answer)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = headline(explanationState(answer), explanation(ctx, at, answer)+runLaterWords(ctx, answer.RunLater)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Live("answer", 0).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Live("answer", 3*time.Second).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -216,7 +220,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Its schedule today: %s", scheduleLine(ctx, j)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 44, Col: 97}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 45, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -240,8 +244,49 @@ func whyAt(ctx context.Context, id scheduler.ID, at time.Time) Link {
 	return WhyRoute.To(id).With("at", local(ctx, at).Format(InputTime))
 }
 
-func runDueTime(ctx context.Context, id scheduler.ID, due time.Time) Act {
-	return Act{To: RunDueTimeRoute.To(id).With("at", due.UnixMilli()), Label: t(ctx, "Run it for that time"), Icon: "icon-play", Look: Primary}
+// runDueTime names the run for that time which the viewer has seen, so that one which they have not can refuse it.
+func runDueTime(ctx context.Context, id scheduler.ID, due time.Time, later *scheduler.Execution) Act {
+	act := Act{To: RunDueTimeRoute.To(id).With("at", due.UnixMilli()), Label: t(ctx, "Run it for that time"), Icon: "icon-play", Look: Primary}
+	if later != nil {
+		act.To, act.Label, act.Look = act.To.With("after", later.ID), t(ctx, "Run it again for that time"), ""
+		act.Confirm = t(ctx, "%s has already run it for %s. Running it again repeats that work.", later.Actor, absolute(ctx, due))
+	}
+	return act
+}
+
+// runLaterWords is a sentence to follow the one about a due time that was skipped or missed, or else empty.
+func runLaterWords(ctx context.Context, later *scheduler.Execution) string {
+	if later == nil {
+		return ""
+	}
+	return " " + t(ctx, "%s has since run it for %s. %s", later.Actor, absolute(ctx, later.ScheduledAt), verdict(ctx, *later))
+}
+
+func runLaterLink(later *scheduler.Execution) templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		if later != nil {
+			templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(later.ID), Label: t(ctx, "See the later run")}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		return nil
+	})
 }
 
 func blockerLink(e scheduler.Execution) templ.Component {
@@ -273,6 +318,8 @@ func blockerLink(e scheduler.Execution) templ.Component {
 
 func explanationState(answer scheduler.Explanation) state {
 	switch {
+	case answer.RunLater != nil:
+		return statuses[answer.RunLater.Status]
 	case answer.Execution != nil:
 		return statuses[answer.Execution.Status]
 	case answer.Verdict == scheduler.WasDisabled:
@@ -281,11 +328,20 @@ func explanationState(answer scheduler.Explanation) state {
 	return state{tone: Quiet, icon: "icon-info"}
 }
 
+// noticeablyLate is longer than a healthy node ever takes to start a run.
+const noticeablyLate = 5 * time.Second
+
 func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation) string {
 	due, since := absolute(ctx, answer.DueAt), absolute(ctx, answer.Since)
 	switch answer.Verdict {
 	case scheduler.Ran:
-		return t(ctx, "It ran for %s. %s", due, verdict(ctx, *answer.Execution))
+		e := *answer.Execution
+		if late := e.StartedAt.Sub(answer.DueAt); late >= noticeablyLate {
+			return t(ctx, "It was due at %s, and started %s late, at %s. %s", due, span(ctx, late), absolute(ctx, e.StartedAt), verdict(ctx, e))
+		}
+		return t(ctx, "It ran for %s. %s", due, verdict(ctx, e))
+	case scheduler.WasCancelled:
+		return t(ctx, "It was due at %s, and was cancelled before it started.", due)
 	case scheduler.WasSkipped:
 		return t(ctx, "It was skipped at %s because %s.", due, because(answer.Execution.Reason))
 	case scheduler.WasMissed:
@@ -294,6 +350,8 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 		switch {
 		case answer.Actor == "":
 			return t(ctx, "It had not been enabled yet.")
+		case !answer.Until.IsZero():
+			return disabledBy(ctx, scheduler.Job{DisabledBy: answer.Actor, DisabledReason: answer.Reason, DisabledUntil: answer.Until})
 		case answer.Reason == "":
 			return t(ctx, "It was disabled by %s at %s.", answer.Actor, since)
 		}
@@ -303,7 +361,12 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 	case scheduler.NotCreated:
 		return t(ctx, "It did not exist until %s.", since)
 	case scheduler.NotDue:
+		if at.After(ViewerOf(ctx).Now) {
+			return t(ctx, "It is not due at %s.", absolute(ctx, at))
+		}
 		return t(ctx, "It was not due at %s.", absolute(ctx, at))
+	case scheduler.Undecided:
+		return t(ctx, "That is not known yet: each due time of a fixed delay depends on when the run before it ends.")
 	case scheduler.Pending:
 		return t(ctx, "It is due at %s, and has not started yet.", due)
 	default:

@@ -81,6 +81,9 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 	case scheduler.Queued:
 		return t(ctx, "Queued: waiting for a node to start it.")
 	case scheduler.Running:
+		if e.Attempt > 1 {
+			return t(ctx, "Attempt %d has been running on %s for %s.", e.Attempt, e.Node, span(ctx, elapsed(ctx, e)))
+		}
 		return t(ctx, "Running on %s for %s.", e.Node, span(ctx, elapsed(ctx, e)))
 	case scheduler.Retrying:
 		if e.RetryAt.After(ViewerOf(ctx).Now) {
@@ -106,16 +109,30 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 	}
 }
 
-// elapsed is how long an execution took, or has taken so far.
+// elapsed is how long an execution took, or has taken so far. Of one that is running, it is how long this attempt has.
 func elapsed(ctx context.Context, e scheduler.Execution) time.Duration {
 	if e.Status.Finished() || e.StartedAt.IsZero() {
 		return e.Duration()
 	}
+	if e.Status == scheduler.Running {
+		return ViewerOf(ctx).Now.Sub(e.AttemptStartedAt)
+	}
 	return ViewerOf(ctx).Now.Sub(e.StartedAt)
 }
 
+// isStuck reports whether what matters most about a job now is the run that holds it up.
+func isStuck(j scheduler.Job) bool { return j.StuckBehind != 0 && j.Enabled && !j.HandlerMissing }
+
+var stuck = state{Warn, "icon-skip-forward", phrase.New("Stuck")}
+
+// healthState goes with the sentence that health gives.
+func healthState(j scheduler.Job) state { return either(isStuck(j), stuck, jobStates[j.State]) }
+
 // health says in one sentence how a job is doing. recent is newest first.
 func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) string {
+	if isStuck(j) {
+		return t(ctx, "Its due times are being skipped, behind a run that started %s and has not finished.", relative(ctx, j.StuckSince))
+	}
 	switch j.State {
 	case scheduler.StateDeleted:
 		return t(ctx, "This job is deleted. Its history and versions are kept.")
@@ -129,6 +146,9 @@ func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) 
 	case scheduler.StateFailing:
 		if failed, ok := latest(recent, scheduler.Failed); ok {
 			return t(ctx, "Began failing %s: %s", relative(ctx, j.TroubleSince), failed.Error)
+		}
+		if j.TroubleID == 0 {
+			return t(ctx, "Began failing %s, and has not succeeded since. That execution is no longer in its history.", relative(ctx, j.TroubleSince))
 		}
 		return t(ctx, "Began failing %s.", relative(ctx, j.TroubleSince))
 	case scheduler.StateMissed:
@@ -169,8 +189,11 @@ func latest(recent []scheduler.Execution, status scheduler.Status) (scheduler.Ex
 	return scheduler.Execution{}, false
 }
 
-// troubleOf gives the execution that best shows why a job is failing or missed, or zero.
+// troubleOf gives the execution that best shows why a job is stuck, failing or missed, or zero.
 func troubleOf(j scheduler.Job, recent []scheduler.Execution) scheduler.ID {
+	if isStuck(j) {
+		return j.StuckBehind
+	}
 	if j.State != scheduler.StateFailing && j.State != scheduler.StateMissed {
 		return 0
 	}

@@ -92,9 +92,10 @@ func (s *server) clearExecutions(ctx context.Context, in struct{ Body Clearing }
 
 // Explanation is what became of a job at a time.
 type Explanation struct {
-	Verdict   string     `json:"verdict" enum:"ran,skipped,missed,disabled,deleted,not_created,not_due,pending,expired"`
+	Verdict   string     `json:"verdict" enum:"ran,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired"`
 	DueAt     Time       `json:"due_at" doc:"The due time that the answer is about, if there was one."`
-	Execution *Execution `json:"execution,omitempty" doc:"For ran, skipped and missed."`
+	Execution *Execution `json:"execution,omitempty" doc:"The due time's own, if it has one."`
+	RunLater  *Execution `json:"run_later,omitempty" doc:"For skipped and missed, the latest manual run for that due time."`
 	Actor     string     `json:"actor" doc:"Who disabled or deleted the job."`
 	Reason    string     `json:"reason" doc:"Why it was disabled."`
 	Since     Time       `json:"since" doc:"When it was disabled, deleted or created."`
@@ -115,6 +116,9 @@ func (s *server) explainJob(ctx context.Context, id scheduler.ID, in explainQuer
 	}
 	if found.Execution != nil {
 		explanation.Execution = new(presentExecution(*found.Execution))
+	}
+	if found.RunLater != nil {
+		explanation.RunLater = new(presentExecution(*found.RunLater))
 	}
 	return explanation, err
 }

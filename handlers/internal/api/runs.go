@@ -48,7 +48,7 @@ type dueTimeRequest struct {
 }
 
 func (s *server) runDueTime(ctx context.Context, id scheduler.ID, in dueTimeRequest) (scheduler.Execution, error) {
-	return s.Scheduler.RunDueTime(ctx, id, in.Body.At)
+	return s.Scheduler.RunDueTime(ctx, id, in.Body.At, nil)
 }
 
 func (s *server) runAgain(ctx context.Context, id scheduler.ID, _ ByID) (scheduler.Execution, error) {

@@ -45,7 +45,7 @@ func (s *settlement) gapRows() (rows queue.Gaps, err error) {
 		}
 		rows.Outcomes = append(rows.Outcomes, store.Outcome{
 			JobID: row.JobID, ExecutionID: row.ID, Status: g.Status, Reason: g.Reason, BlockerID: g.BlockerID, BlockedSince: g.blockedSince,
-			Count: g.Count, ListedAt: g.First, At: s.now,
+			Count: g.Count, ListedAt: g.First, At: s.now, ByHour: ledger.ByHour(g.job.Schedule, g.First, g.Last, g.Count),
 		})
 	}
 	return rows, nil

@@ -80,6 +80,13 @@ func (s *Session) Executions(ids ...ID) ([]Execution, error) {
 	return gather(ids, func(part []int64) ([]Execution, error) { return all[Execution](s.db.Where("id IN ?", part)) })
 }
 
+// ExistingExecutions returns those of the ids that history still has.
+func (s *Session) ExistingExecutions(ids []ID) ([]ID, error) {
+	return gather(ids, func(part []int64) ([]ID, error) {
+		return pluck[ID](s.db.Model(&Execution{}).Where("id IN ?", part), "id")
+	})
+}
+
 // LockExecutions keeps executions from being deleted meanwhile.
 func (s *Session) LockExecutions(ids ...ID) ([]Execution, error) {
 	return gather(ids, func(part []int64) ([]Execution, error) {

@@ -206,7 +206,7 @@ func (s *Session) union(jobIDs []ID, one string, argsOf func(id int64) []any) ([
 // error has its params, which say what that error must not show.
 func (s *Session) Recent(jobIDs []ID, each int) ([]Execution, error) {
 	const columns = "id, job_id, listed_at, manual_id, triggered_by, status, reason, blocker_id, due_count, scheduled_at, " +
-		"last_scheduled_at, started_at, finished_at, node, attempt, unresponsive, summary, handler, " +
+		"last_scheduled_at, started_at, finished_at, node, attempt, attempt_started_at, unresponsive, summary, handler, " +
 		"CASE WHEN summary = '' THEN '' ELSE params END AS params"
 	return s.perJob(jobIDs, columns, 0, each)
 }

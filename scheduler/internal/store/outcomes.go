@@ -21,6 +21,8 @@ type Outcome struct {
 	Count        int64
 	ListedAt     int64
 	At           int64
+	// ByHour spreads the Count of a range over the starts of its hours. Without it, all are in the hour of ListedAt.
+	ByHour map[int64]int64
 }
 
 // HourTally is a row of tallies: outcomes by the hour, so that no page has to count history. Each
@@ -43,11 +45,26 @@ func (s *Session) Tally(outcomes []Outcome) error {
 	if err := s.trackIncidents(outcomes); err != nil {
 		return err
 	}
+	s.outcomes = append(s.outcomes, outcomes)
+	return s.addToTallies(outcomes, 1)
+}
+
+// Untally takes the outcomes of deleted executions out of the tallies. Like Tally, it ends its transaction.
+func (s *Session) Untally(outcomes []Outcome) error { return s.addToTallies(outcomes, -1) }
+
+// HourOf is the start of the hour that a time is tallied in.
+func HourOf(at int64) int64 { return at - at%hour }
+
+func (s *Session) addToTallies(outcomes []Outcome, sign int64) error {
 	totals := map[HourTally]int64{}
 	for _, o := range outcomes {
-		totals[HourTally{HourAt: o.ListedAt - o.ListedAt%hour, Status: o.Status, Writer: s.writer}] += o.Count
+		if o.ByHour == nil {
+			totals[HourTally{HourAt: HourOf(o.ListedAt), Status: o.Status, Writer: s.writer}] += sign * o.Count
+		}
+		for hourAt, count := range o.ByHour {
+			totals[HourTally{HourAt: hourAt, Status: o.Status, Writer: s.writer}] += sign * count
+		}
 	}
-	s.outcomes = append(s.outcomes, outcomes)
 	inLockOrder := func(a, b HourTally) int {
 		return cmp.Or(cmp.Compare(a.HourAt, b.HourAt), cmp.Compare(a.Status, b.Status))
 	}
@@ -62,6 +79,14 @@ func (s *Session) Tally(outcomes []Outcome) error {
 		}
 	}
 	return nil
+}
+
+// LockOutcomes returns what has been tallied of those of the executions that exist, and keeps that from changing.
+func (s *Session) LockOutcomes(ids []ID) ([]Execution, error) {
+	return gather(ids, func(part []int64) ([]Execution, error) {
+		return all[Execution](s.from("belfry_executions", "PRIMARY").Clauses(forUpdate).
+			Select("job_id, status, due_count, listed_at, last_scheduled_at").Where("id IN ?", part))
+	})
 }
 
 // Tallies returns the totals of each status in each hour from a time on.

@@ -47,7 +47,7 @@ func (r Reason) InWords() phrase.Phrase {
 	case Overloaded:
 		return phrase.New("the nodes were overloaded")
 	case NoNodeUp:
-		return phrase.New("no node was up")
+		return phrase.New("no node was taking work: all were down, drained or shutting down")
 	case RedisDown:
 		return phrase.New("Redis was down")
 	case DatabaseDown:

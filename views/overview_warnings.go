@@ -1,0 +1,45 @@
+package views
+
+import (
+	"context"
+	"slices"
+
+	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/alert"
+)
+
+// warning is something on the overview that is wrong, and is not a job.
+type warning struct {
+	state state
+	text  string
+	wayOn Act
+}
+
+func nodeWarnings(ctx context.Context, nodes []scheduler.Node) (warnings []warning) {
+	seeNodes := Act{To: NodesRoute.To(), Label: t(ctx, "See the nodes")}
+	isUp := func(node scheduler.Node) bool { return node.State == scheduler.NodeUp }
+	if !slices.ContainsFunc(nodes, isUp) && !ViewerOf(ctx).Health.Blocked() { // An outage has a banner of its own.
+		warnings = append(warnings, warning{nodeStates[scheduler.NodeLost], t(ctx, "No node is taking work, so due times are missed."), seeNodes})
+	}
+	switch lost := goneNodes(nodes, scheduler.NodeLost); {
+	case len(lost) == 1:
+		text := t(ctx, "The node “%s” is lost. It was last heard from %s.", lost[0].Name, relative(ctx, lost[0].SeenAt))
+		warnings = append(warnings, warning{nodeStates[scheduler.NodeLost], text, seeNodes})
+	case len(lost) > 1:
+		warnings = append(warnings, warning{nodeStates[scheduler.NodeLost], t(ctx, "%d nodes are lost.", len(lost)), seeNodes})
+	}
+	return warnings
+}
+
+// channelWarnings names a channel only to those who manage channels.
+func channelWarnings(ctx context.Context, failing []alert.Channel) []warning {
+	if len(failing) == 0 {
+		return nil
+	}
+	text := tn(ctx, len(failing), "%d alert channel is failing, so its alerts are not arriving.",
+		"%d alert channels are failing, so their alerts are not arriving.", len(failing))
+	if len(failing) == 1 && can(ctx, AlertsRoute) {
+		text = t(ctx, "The alert channel “%s” is failing: %s", failing[0].Name, failing[0].Explanation())
+	}
+	return []warning{{state{tone: Bad, icon: "icon-bell-off"}, text, Act{To: AlertsRoute.To(), Label: t(ctx, "See the alert channels")}}}
+}
