@@ -80,3 +80,6 @@ func notAllowed() error { return problem.New(problem.Forbidden, "your role does 
 
 // polling reports whether the page asked by itself, which does not prolong a sign-in.
 func polling(c *gin.Context) bool { return c.GetHeader("Belfry-Poll") != "" }
+
+// Routes gives the routes that have a guard, and all that Gin serves, so that tests can cover each one.
+func (s *Server) Routes() ([]views.Route, gin.RoutesInfo) { return s.routes, s.engine.Routes() }

@@ -4,6 +4,7 @@ package portaltest
 import (
 	"cmp"
 	"context"
+	"io"
 	"log/slog"
 	"net/http/httptest"
 	"testing"
@@ -33,6 +34,7 @@ type Options struct {
 	ManualRuns  int
 	Definitions []job.Definition
 	Access      []rbac.Option
+	ProcessLog  io.Writer // Gets every level. By default the test's output gets the warnings.
 }
 
 // Portal is a running node.
@@ -49,13 +51,17 @@ func Start(t *testing.T, options Options) *Portal {
 	if options.Stores == nil {
 		options.Stores = testserver.Open(t)
 	}
+	log := slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})
+	if options.ProcessLog != nil {
+		log = slog.NewTextHandler(options.ProcessLog, &slog.HandlerOptions{Level: slog.LevelDebug})
+	}
 	wired, err := node.Wire(t.Context(), options.Stores, node.Config{
 		Scheduler: scheduler.Config{
 			Node: cmp.Or(options.Node, "node-1"), ReadOnly: options.ReadOnly, ManualRuns: options.ManualRuns, Grace: 1,
 			Lease: time.Minute, // A machine that stalls under load must not look like a node that died.
 		},
 		Access: options.Access, BasePath: options.BasePath,
-		Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Log: slog.New(log),
 	}, append(builtin.Demo(), options.Definitions...)...)
 	p := &Portal{Node: wired, t: t}
 	p.Must(err)
