@@ -27,6 +27,7 @@ type Review struct {
 const (
 	reviewPage      = 100
 	unmappedAtATime = 50
+	absentAtATime   = 30
 	commandsAtATime = 500 // The rest stay blocked, and show once these are declared.
 )
 

@@ -299,7 +299,7 @@ func (f *Form) importFields() templ.Component {
 		}
 		templ_7745c5c3_Err = f.Select(Field{Name: "format", Label: t(ctx, "Format")}, []Option{
 			{transfer.YAML, t(ctx, "Belfry's YAML")}, {transfer.Crontab, "crontab"}, {transfer.CronD, t(ctx, "cron.d, with users")},
-			{transfer.XXLJob, t(ctx, "xxl-job: CSV of xxl_job_info")}, {transfer.RuoYi, t(ctx, "RuoYi: CSV of sys_job")},
+			{transfer.XXLJob, t(ctx, "xxl-job: the table xxl_job_info")}, {transfer.RuoYi, t(ctx, "RuoYi: its export, or sys_job")},
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

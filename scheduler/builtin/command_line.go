@@ -54,6 +54,9 @@ func (c Command) Fingerprint() Fingerprint {
 	if len(c.Env) > 0 {
 		fingerprint.Env = digest(c.Env)
 	}
+	if c.Dir != "" {
+		fingerprint.Dir = digest(c.Dir)
+	}
 	return fingerprint
 }
 

@@ -55,11 +55,13 @@ func (b *binder) bind(e *entry) (foreign string) {
 		if e.command != nil && e.command.fingerprint.Env != handler.Command.Env {
 			noteVariables(e)
 		}
+		if e.command != nil && e.command.fingerprint.Dir != handler.Command.Dir {
+			e.note("cron ran it in %.200s: if it uses relative paths, see that the declared command has the same under dir", e.command.Dir)
+		}
 	case e.script:
 		e.fault("%.40s is a script, and scripts cannot carry over: declare it as a command, and map it to that", e.Handler)
 	case e.command != nil:
 		e.fault("no declared command runs this line: the operator must add it to the config file")
-		e.note("cron ran it in its user's home directory; a declared command runs in the node's working directory, unless it sets dir")
 	}
 	return foreign
 }

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ const commandPrefix = "command."
 // commandKeys finds the declared command for each line of a crontab, or a key to declare it under.
 type commandKeys struct {
 	exact     map[builtin.Fingerprint]string // Of declared commands, and of those to declare.
+	anyDir    map[builtin.Fingerprint]string // Of declared commands, without their directories.
 	byLine    map[string]string              // Of declared commands.
 	ambiguous map[string]bool                // Lines that the file, or the config, has with several sets of variables.
 	uses      map[string]int                 // Of each key, so that a command to declare takes none that exists.
@@ -23,8 +25,8 @@ type commandKeys struct {
 
 func newCommandKeys(handlers map[string]scheduler.Handler, entries []entry) *commandKeys {
 	k := &commandKeys{
-		exact: map[builtin.Fingerprint]string{}, byLine: map[string]string{}, ambiguous: map[string]bool{},
-		uses: map[string]int{}, jobs: map[string]int{},
+		exact: map[builtin.Fingerprint]string{}, anyDir: map[builtin.Fingerprint]string{}, byLine: map[string]string{},
+		ambiguous: map[string]bool{}, uses: map[string]int{}, jobs: map[string]int{},
 	}
 	declaredEnv, fileEnv := map[string]string{}, map[string]string{}
 	meet := func(command builtin.Fingerprint, envOf map[string]string) {
@@ -37,6 +39,7 @@ func newCommandKeys(handlers map[string]scheduler.Handler, entries []entry) *com
 		k.uses[strings.ToLower(key)] = 1
 		if fingerprint := handlers[key].Command; fingerprint.Line != "" {
 			k.exact[fingerprint], k.byLine[fingerprint.Line] = key, key
+			k.anyDir[builtin.Fingerprint{Line: fingerprint.Line, Env: fingerprint.Env}] = key
 			meet(fingerprint, declaredEnv)
 		}
 	}
@@ -48,15 +51,15 @@ func newCommandKeys(handlers map[string]scheduler.Handler, entries []entry) *com
 	return k
 }
 
-// keyOf overlooks variables that only one side sets, unless they tell two lines apart.
+// keyOf overlooks the directory, and variables that only one side sets, unless they tell two lines apart.
 func (k *commandKeys) keyOf(command *cronCommand) string {
 	wanted := command.fingerprint
-	if key := k.exact[wanted]; key != "" {
+	if key := cmp.Or(k.exact[wanted], k.anyDir[builtin.Fingerprint{Line: wanted.Line, Env: wanted.Env}]); key != "" {
 		return key
 	}
 	key := k.byLine[wanted.Line]
 	if wanted.Env != "" && key != "" {
-		key = k.exact[builtin.Fingerprint{Line: wanted.Line}]
+		key = k.anyDir[builtin.Fingerprint{Line: wanted.Line}]
 	}
 	if key == "" || k.ambiguous[wanted.Line] {
 		key = k.unused(commandPrefix + command.stem)

@@ -3,7 +3,6 @@ package transfer
 import (
 	"cmp"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/builtin"
-	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // cronCommand is what a crontab entry runs. Only a command that the operator declares ever does.
@@ -30,10 +28,9 @@ const maxSettingsBytes = 8 << 10
 var (
 	setting = regexp.MustCompile(`^["']?([A-Za-z_][A-Za-z0-9_]*)["']?\s*=\s*(.*)$`)
 	// notProse is a comment that describes nothing: an entry switched off, a ruler or the usual heading.
-	notProse  = regexp.MustCompile(`^(?:(?:[-\d*,/]+\s+){2}\S+\s|@\w+\s|m\s+h\s+dom\s|[^\pL\pN]*$)`)
-	notInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
-	// leadIn is what comes before the word that says most about a command.
-	leadIn = regexp.MustCompile(`^(?:cd\s+\S+\s*(?:&&|;)\s*|\w+=\S*\s+|\S*\b(?:(?:ba)?sh|php|python3?|perl|node|nice|env)\s+(?:-\S+\s+)*|[({"']\s*)*`)
+	notProse = regexp.MustCompile(`^(?:(?:[-\d*,/]+\s+){2}\S+\s|@\w+\s|m\s+h\s+dom\s|[^\pL\pN]*$)`)
+	// cronOption is an option of cronie or the BSDs, which comes before the command.
+	cronOption = regexp.MustCompile(`^-([nqs]+)\s+`)
 )
 
 // crontab is what the lines so far have set.
@@ -43,6 +40,9 @@ type crontab struct {
 	variables map[string]string // The settings that a command sees. Entries share it; nil when out of date.
 	digest    string            // Of the variables.
 	comment   string
+
+	otherFormat error // Set by the first entry of a user's crontab that names a user.
+	lacksUsers  bool  // Some entry of it surely names none.
 }
 
 func readCrontab(text string, withUser bool) (entries []entry, err error) {
@@ -69,6 +69,9 @@ func readCrontab(text string, withUser bool) (entries []entry, err error) {
 			}
 		}
 		tab.comment = ""
+	}
+	if tab.otherFormat != nil && !tab.lacksUsers {
+		return nil, tab.otherFormat // Its other users would be taken for programs.
 	}
 	return entries, nil
 }
@@ -111,46 +114,89 @@ func cutWords(line string, n int) (words []string, rest string) {
 }
 
 func (tab *crontab) entry(number int, line string) entry {
-	e := entry{Definition: foreignDefinition(), line: number}
-	e.Group, e.Description, e.Overlap = Crontab, tab.comment, scheduler.Allow // As cron does.
-	fields := 5
-	if strings.HasPrefix(line, "@") {
-		fields = 1
-	}
-	when, rest := cutWords(line, fields)
-	e.Schedule = schedule.Spec{Kind: schedule.Cron, Cron: strings.Join(when, " "), Dialect: schedule.Unix, Zone: tab.settings["CRON_TZ"]}
-	if strings.EqualFold(e.Schedule.Cron, "@reboot") {
-		e.Schedule = schedule.Spec{Kind: schedule.Manual}
-		e.fault("@reboot has no equivalent: start the command with the machine's service manager")
-	}
-	if tab.withUser {
-		var user []string
-		if user, rest = cutWords(rest, 1); rest != "" {
-			e.note("cron ran it as the user %.40q; a declared command runs as the node's user", user[0])
-		}
-	}
-	text, input := cutInput(rest)
-	if text == "" {
-		e.Name = "line-" + strconv.Itoa(number)
-		if tab.withUser {
-			e.fault("an entry is five time fields or a macro, then a user, then a command")
-		} else {
-			e.fault("an entry is five time fields or a macro, then a command")
-		}
+	e := entry{Definition: foreignDefinition(), line: number, source: line}
+	e.Name, e.Group, e.Description = "line-"+strconv.Itoa(number), Crontab, tab.comment
+	e.Overlap = scheduler.Allow // As cron does.
+	// In cronie, a dash before the times only keeps the run out of syslog.
+	times, rest := cutTimes(strings.TrimSpace(strings.TrimPrefix(line, "-")))
+	tab.setTimes(&e, times, rest)
+	user, rest, ok := tab.cutUser(&e, rest)
+	if !ok {
 		return e
 	}
+	text, input := cutInput(cutOptions(&e, rest))
+	switch {
+	case text != "":
+		e.command = tab.command(text, input, user)
+		tab.noteSettings(&e)
+	case tab.withUser:
+		e.fault("an entry is five time fields or a macro, then a user, then a command")
+	default:
+		e.fault("an entry is five time fields or a macro, then a command")
+	}
+	return e
+}
+
+// cutUser blocks an entry that is in the other kind of crontab's format, since it would run the wrong program.
+func (tab *crontab) cutUser(e *entry, text string) (user, rest string, ok bool) {
+	words, rest := cutWords(text, 1)
+	switch {
+	case len(words) == 0:
+		return "", "", true
+	case !tab.withUser && startsWithUser(text):
+		e.faults = append(e.faults, looksLikeCronD(words[0]))
+		if tab.otherFormat == nil {
+			tab.otherFormat = atLine(e.line, looksLikeCronD(words[0]))
+		}
+		return "", "", false
+	case !tab.withUser:
+		tab.lacksUsers = tab.lacksUsers || rest == "" || startsWithProgram(text)
+		return "", text, true
+	case startsWithProgram(text):
+		e.fault("%.40q is where the user belongs, so this looks like the crontab format, which has none: choose that format", words[0])
+		return "", "", false
+	case rest != "":
+		e.note("cron ran it as the user %.40q; a declared command runs as the node's user", words[0])
+	}
+	return words[0], rest, true
+}
+
+func looksLikeCronD(user string) phrase.Phrase {
+	return phrase.New("%.40q seems to be a user, so this looks like the cron.d format, which /etc/crontab also has: choose that format", user)
+}
+
+// cutOptions drops -n and -q, which only quieten cron's mail and log. With -s, runs do not overlap.
+func cutOptions(e *entry, text string) string {
+	for found := cronOption.FindStringSubmatch(text); found != nil; found = cronOption.FindStringSubmatch(text) {
+		if strings.Contains(found[1], "s") {
+			e.Overlap = scheduler.Forbid
+		}
+		text = text[len(found[0]):]
+	}
+	return text
+}
+
+func (tab *crontab) noteSettings(e *entry) {
 	if tab.settings["MAILTO"] != "" {
 		e.note("MAILTO does not carry over: output goes to the log, and an alert channel can mail failures")
 	}
 	if tab.settings["RANDOM_DELAY"] != "" {
 		e.note("RANDOM_DELAY does not carry over: the job starts on time")
 	}
-	e.command = &cronCommand{stem: stemOf(text), Command: builtin.Command{
-		Argv: builtin.ShellArgv(cmp.Or(tab.settings["SHELL"], "/bin/sh"), text), Stdin: input,
+}
+
+// command runs a line as cron would: in HOME if the file sets it, and otherwise in its user's home.
+func (tab *crontab) command(text, input, user string) *cronCommand {
+	shell := cmp.Or(tab.settings["SHELL"], "/bin/sh")
+	c := &cronCommand{stem: stemOf(text), Command: builtin.Command{
+		Argv: builtin.ShellArgv(shell, text), Stdin: input, Dir: cmp.Or(tab.settings["HOME"], "~"+user),
 	}}
-	e.command.fingerprint = e.command.Fingerprint()
-	e.command.Env, e.command.fingerprint.Env = tab.environment()
-	return e
+	c.fingerprint = c.Fingerprint()
+	c.Env, c.fingerprint.Env = tab.environment()
+	if c.Env["PATH"] != "" && !strings.Contains(c.Argv[0], "/") && c.Argv[0] != shell {
+		c.Argv = []string{shell, "-c", text} // Only a shell would look for the program in the file's PATH.
+	}
+	return c
 }
 
 func (tab *crontab) environment() (variables map[string]string, digest string) {
@@ -173,12 +219,4 @@ func cutInput(text string) (command, input string) {
 		input += "\n"
 	}
 	return strings.TrimSpace(command), input
-}
-
-func stemOf(command string) string {
-	const longest, searched = 100, 1000
-	command = command[:min(len(command), searched)]
-	words, _ := cutWords(command[len(leadIn.FindString(command)):], 1)
-	stem := strings.Trim(notInName.ReplaceAllString(path.Base(strings.Join(words, "")), "-"), "-.")
-	return cmp.Or(stem[:min(len(stem), longest)], "command")
 }

@@ -63,10 +63,10 @@ func TestACrontabRunsOnlyWhatTheOperatorDeclares(t *testing.T) {
 	s.ok(err)
 	s.equal(outline(s.with(declared...).plan(s.sample("crontab"), in(transfer.Crontab))), `
 create crontab/pack "Packs yesterday's uploads" command.pack {} [cron 15 1 * * * 0s Asia/Shanghai] allow skip retries=0 timeout=0s on=true notes=0
-create crontab/poll-2 "" command.poll-2 {} [cron @hourly 0s Asia/Shanghai] allow skip retries=0 timeout=0s on=true notes=1
+create crontab/poll-2 "" command.poll-2 {} [cron @hourly 0s Asia/Shanghai] allow skip retries=0 timeout=0s on=true notes=2
 blocked crontab/prime "" command.prime {} [manual  0s UTC] allow skip retries=0 timeout=0s on=false notes=0
-create crontab/mail "" command.mail {} [cron 0 7 * * 1 0s Asia/Tokyo] allow skip retries=0 timeout=0s on=true notes=0
-create crontab/poll-3 "" command.poll-3 {} [cron 5 7 * * 1 0s Asia/Tokyo] allow skip retries=0 timeout=0s on=true notes=0`)
+create crontab/mail "" command.mail {} [cron 0 7 * * 1 0s Asia/Tokyo] allow skip retries=0 timeout=0s on=true notes=1
+create crontab/poll-3 "" command.poll-3 {} [cron 5 7 * * 1 0s Asia/Tokyo] allow skip retries=0 timeout=0s on=true notes=1`)
 
 	s.holds(s.text(s.plan("@daily backup /bin/other\n", in(transfer.CronD))), "create crontab/poll (command.poll)", `the user "backup"`)
 }
@@ -192,12 +192,14 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 func TestTheMissingCommandsArePrintedAsOneBlockOfConfig(t *testing.T) {
 	s := newSite(t)
 	text := s.text(s.plan("@daily ./pack\n@hourly poll \x1b[2J\n@weekly ./pack\n", in(transfer.Crontab)))
-	s.holds(text, "cron ran it in its user's home directory")
 	if strings.Contains(text, "\x1b") {
 		t.Errorf("the file's text can steer the terminal: %q", text)
 	}
-	_, block, _ := strings.Cut(text, "The lines to add to the config file:\n")
-	block, _, _ = strings.Cut(block, "Plan: ")
+	block, first := strings.CutPrefix(text, "The lines to add to the config file:\n")
+	if !first {
+		t.Fatalf("the config does not come first in:\n%s", text)
+	}
+	block, _, _ = strings.Cut(block, "line 1: ")
 	var config struct{ Commands map[string]builtin.Command }
 	s.ok(yaml.Unmarshal([]byte(block), &config))
 	s.equal(fmt.Sprintf("%d %q %q", len(config.Commands), config.Commands["pack"].Argv, config.Commands["poll"].Argv), `2 ["./pack"] ["/bin/sh" "-c" "poll \x1b[2J"]`)

@@ -23,13 +23,15 @@ func FuzzRead(f *testing.F) {
 		f.Add(string(sample))
 	}
 	f.Add("x-a: &a {name: a}\njobs:\n- <<: *a\n  params: {b: [1], c: {d: e}}\n  secrets: [f]\n- schedule: {kind: rate, every: 1s}\nversion: 1\n")
+	f.Add("job_name\tinvoke_target\tcron_expression\n\"a\\\n\t\\N\t\\t\r\n")
+	f.Add("-~ 1~2/3 ~ jan~ ~sun -ns su - a -c 'sh -c x'\n@every 1s root a\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		for format := range readers {
-			entries, err := read(strings.NewReader(text), format, "")
+		for _, format := range []string{YAML, Crontab, CronD, XXLJob, RuoYi} {
+			file, err := read(strings.NewReader(text), format, "")
 			if err != nil && (!problem.Is(err, problem.Invalid) && !problem.Is(err, problem.TooLarge) || !strings.HasPrefix(err.Error(), "line ")) {
 				t.Fatalf("%s: a refusal with no line: %v", format, err)
 			}
-			for _, e := range entries {
+			for _, e := range file.entries {
 				if e.line < 1 || e.line > len(text) {
 					t.Fatalf("%s: an entry on line %d", format, e.line)
 				}
@@ -53,7 +55,8 @@ func FuzzExportedTextComesBack(f *testing.F) {
 		if err := writeYAML(&file, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{jobNode(j)}}); err != nil {
 			t.Fatal(err)
 		}
-		entries, err := read(strings.NewReader(file.String()), YAML, "")
+		got, err := read(strings.NewReader(file.String()), YAML, "")
+		entries := got.entries
 		if err != nil || len(entries) != 1 || entries[0].Name != text || !reflect.DeepEqual(entries[0].Params, j.Params) {
 			t.Fatalf("%q came back as %+v, %v, from:\n%s", text, entries, err, file.String())
 		}

@@ -13,6 +13,9 @@ import (
 // Line is where the entry starts in the file.
 func (item Item) Line() int { return item.entry.line }
 
+// Source is the entry's line, if it comes from a crontab.
+func (item Item) Source() string { return item.entry.source }
+
 // Faults say why the entry is blocked.
 func (item Item) Faults() []phrase.Phrase { return item.entry.faults }
 

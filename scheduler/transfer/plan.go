@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
@@ -52,6 +53,10 @@ const (
 // Plan is what an import would do. Making it changes nothing.
 type Plan struct {
 	Items []Item // One for each entry, in the file's order.
+	// Notes say what does not carry over, and belongs to no one entry.
+	Notes []phrase.Phrase
+	// Absent are the jobs of the file's groups that it lacks. The import leaves them as they are.
+	Absent []scheduler.Absent
 
 	scheduler *scheduler.Scheduler
 	options   Options
@@ -73,6 +78,21 @@ type Item struct {
 
 // NewPlan reads a file. It fails only if that cannot be read: a faulty entry is blocked instead.
 func NewPlan(ctx context.Context, s *scheduler.Scheduler, file io.Reader, options Options) (*Plan, error) {
+	return newPlan(ctx, s, options, func(format string) (contents, error) { return read(file, format, options.Encoding) })
+}
+
+// NewPlanFromDatabase is NewPlan for the MySQL database of xxl-job or RuoYi, which it only reads.
+func NewPlanFromDatabase(ctx context.Context, s *scheduler.Scheduler, dsn string, options Options) (*Plan, error) {
+	return newPlan(ctx, s, options, func(format string) (contents, error) {
+		t, isTable := tables[format]
+		if !isTable {
+			return contents{}, problem.InField(problem.Invalid, "format", "must be xxl-job or ruoyi, to read a database")
+		}
+		return t.readDatabase(ctx, dsn)
+	})
+}
+
+func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read func(format string) (contents, error)) (*Plan, error) {
 	handlers, err := handlersOf(ctx, s)
 	if err != nil {
 		return nil, err
@@ -81,11 +101,12 @@ func NewPlan(ctx context.Context, s *scheduler.Scheduler, file io.Reader, option
 	if err := p.checkOptions(); err != nil {
 		return nil, err
 	}
-	entries, err := read(file, p.options.Format, options.Encoding)
+	file, err := read(p.options.Format)
 	if err != nil {
 		return nil, err
 	}
-	p.Items = make([]Item, len(entries))
+	entries := file.entries
+	p.Items, p.Notes = make([]Item, len(entries)), file.notes
 	wanted := make([]scheduler.Wanted, 0, len(entries))
 	binder, lineOf := binder{handlers, options.Mapping, newCommandKeys(handlers, entries)}, map[string]int{}
 	for i := range entries {
@@ -116,7 +137,8 @@ func NewPlan(ctx context.Context, s *scheduler.Scheduler, file io.Reader, option
 			item.settle()
 		}
 	}
-	return p, nil
+	p.Absent, err = s.AbsentJobs(ctx, slices.Collect(maps.Keys(lineOf)))
+	return p, err
 }
 
 func (p *Plan) checkOptions() error {

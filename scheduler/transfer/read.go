@@ -34,12 +34,11 @@ const (
 	RuoYi   = "ruoyi"
 )
 
+// readers read the formats that are not tables.
 var readers = map[string]func(text string) ([]entry, error){
 	YAML:    readYAML,
 	Crontab: func(text string) ([]entry, error) { return readCrontab(text, false) },
 	CronD:   func(text string) ([]entry, error) { return readCrontab(text, true) },
-	XXLJob:  xxlJobTable.read,
-	RuoYi:   ruoYiTable.read,
 }
 
 var encodings = map[string]encoding.Encoding{
@@ -51,10 +50,21 @@ var encodings = map[string]encoding.Encoding{
 	"utf16be": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
+// contents is what a file holds.
+type contents struct {
+	entries []entry
+	notes   []phrase.Phrase // What does not carry over, and is no one entry's.
+}
+
+func (c *contents) note(format string, args ...any) {
+	c.notes = append(c.notes, phrase.New(format, args...))
+}
+
 // entry is one job of a file, as far as the file alone tells.
 type entry struct {
 	scheduler.Definition
-	line int
+	line   int
+	source string // The line itself, in a crontab.
 	// running is what the file says of the job's switch, if it says anything.
 	running *bool
 	notes   []phrase.Phrase // What does not carry over as it is.
@@ -96,36 +106,48 @@ func (e *entry) blame(refusal *problem.Error) {
 	}
 }
 
-func read(file io.Reader, format, encodingName string) ([]entry, error) {
-	text, err := decode(file, cmp.Or(strings.TrimSpace(encodingName), "UTF-8"))
-	if err != nil {
-		return nil, err
+func read(file io.Reader, format, encodingName string) (contents, error) {
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	t, isTable := tables[format]
+	switch {
+	case err != nil:
+		return contents{}, err
+	case len(data) > MaxBytes:
+		return contents{}, TooLarge()
+	case bytes.HasPrefix(data, oldWorkbookStart):
+		return contents{}, atLine(1, phrase.New("this is an old workbook (.xls), or one with a password: save it as .xlsx without one, or as CSV"))
+	case bytes.HasPrefix(data, workbookStart) && isTable:
+		return t.readWorkbook(data)
+	case bytes.HasPrefix(data, workbookStart):
+		return contents{}, atLine(1, phrase.New("this is a workbook or an archive, and not text: for a workbook, choose the format of RuoYi or xxl-job"))
 	}
-	return readers[format](text)
+	text, err := decode(data, cmp.Or(strings.TrimSpace(encodingName), "UTF-8"))
+	if err != nil {
+		return contents{}, err
+	}
+	if isTable {
+		return t.readText(text)
+	}
+	entries, err := readers[format](lineEnds.Replace(text))
+	return contents{entries: entries}, err
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-func decode(file io.Reader, name string) (string, error) {
+func decode(data []byte, name string) (string, error) {
 	chosen := encodings[strings.ToLower(strings.ReplaceAll(name, "-", ""))]
 	if chosen == nil {
 		return "", problem.InField(problem.Invalid, "encoding", "must be one of: %s", "utf-8, gb18030, utf-16")
 	}
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	data, err := chosen.NewDecoder().Bytes(data)
 	if err != nil {
 		return "", err
 	}
-	if len(data) > MaxBytes {
-		return "", TooLarge()
-	}
-	if data, err = chosen.NewDecoder().Bytes(data); err != nil {
-		return "", err
-	}
-	text := lineEnds.Replace(string(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+	text := string(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	for i, r := range text {
 		// A decoder leaves U+FFFD for what it cannot read. In UTF-8 it may have been there all along.
 		if r == 0 || r == utf8.RuneError && (chosen != encoding.Nop || !strings.HasPrefix(text[i:], "\uFFFD")) {
-			return "", atLine(1+strings.Count(text[:i], "\n"),
+			return "", atLine(1+strings.Count(lineEnds.Replace(text[:i]), "\n"),
 				phrase.New("the file is not %s text: give the encoding that it was saved in (--encoding gb18030 or utf-16)", strings.ToUpper(name)))
 		}
 	}

@@ -3,6 +3,7 @@ package transfer
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,7 +25,18 @@ type itemReport struct {
 	Changes []changeReport `json:"changes,omitempty"`
 	Needs   []string       `json:"needs,omitempty"`
 	Notes   []string       `json:"notes"`
+	Source  string         `json:"source,omitempty"`
 }
+
+type absentReport struct {
+	ID      string `json:"id"`
+	Group   string `json:"group"`
+	Name    string `json:"name"`
+	Enabled bool   `json:"enabled"`
+}
+
+// absentPrinted is how many absent jobs a terminal is shown. The JSON has them all.
+const absentPrinted = 100
 
 // jobReport has the fields of the JSON API's job.
 type jobReport struct {
@@ -45,7 +57,7 @@ type changeReport struct {
 
 func (item Item) report() itemReport {
 	job := jobReport{Definition: item.Job(), Enabled: item.Enabled()}
-	r := itemReport{Line: item.Line(), Action: item.Action, Next: []string{}, Notes: []string{}, Job: job}
+	r := itemReport{Line: item.Line(), Action: item.Action, Next: []string{}, Notes: []string{}, Job: job, Source: item.Source()}
 	if times := item.Times(); times != nil {
 		r.Words = times.Describe(schedule.English)
 		for _, at := range item.Next(times) {
@@ -83,8 +95,19 @@ func (p *Plan) WriteJSON(to io.Writer, applied bool) error {
 			return err
 		}
 	}
-	fmt.Fprintln(out, "]}")
-	return out.Flush()
+	notes, absent := []string{}, []absentReport{}
+	for _, note := range p.Notes {
+		notes = append(notes, note.String())
+	}
+	for _, j := range p.Absent {
+		absent = append(absent, absentReport{j.ID.String(), j.Group, j.Name, j.Enabled})
+	}
+	fmt.Fprint(out, `],"notes":`)
+	err := encoder.Encode(notes)
+	fmt.Fprint(out, `,"absent":`)
+	err = errors.Join(err, encoder.Encode(absent))
+	fmt.Fprintln(out, "}")
+	return errors.Join(err, out.Flush())
 }
 
 // WriteText writes the plan for a terminal.
@@ -95,9 +118,13 @@ func (p *Plan) WriteText(to io.Writer) error {
 			fmt.Fprintln(out, "    "+printable(strings.TrimSuffix(line, "\n")))
 		}
 	}
+	if config := p.Config(len(p.Items)); config != "" {
+		fmt.Fprint(out, "The lines to add to the config file:\n", config, "\n") // YAML escapes control characters.
+	}
 	for _, item := range p.Items {
 		r := item.report()
 		fmt.Fprintf(out, "line %d: %s %s/%s (%s)\n", r.Line, r.Action, printable(r.Job.Group), printable(r.Job.Name), printable(r.Job.Handler))
+		detail(strings.ReplaceAll(r.Source, "\t", " "))
 		if r.Words != "" && r.Action != Unchanged {
 			detail(scheduleLine(r))
 		}
@@ -111,11 +138,26 @@ func (p *Plan) WriteText(to io.Writer) error {
 			detail("! " + note)
 		}
 	}
-	if config := p.Config(len(p.Items)); config != "" {
-		fmt.Fprint(out, "The lines to add to the config file:\n", config) // YAML escapes control characters.
+	for _, note := range p.Notes {
+		fmt.Fprintln(out, "! "+printable(note.String()))
 	}
+	p.writeAbsent(out)
 	fmt.Fprintf(out, "Plan: %d to create, %d to update, %d unchanged, %d blocked.\n", p.Count(Create), p.Count(Update), p.Count(Unchanged), p.Count(Blocked))
 	return out.Flush()
+}
+
+func (p *Plan) writeAbsent(out io.Writer) {
+	if len(p.Absent) == 0 {
+		return
+	}
+	fmt.Fprintln(out, "These jobs are in the file's groups but not in the file, and stay as they are. If the file renames one, disable or delete it:")
+	switches := map[bool]string{true: "enabled", false: "disabled"}
+	for _, j := range p.Absent[:min(len(p.Absent), absentPrinted)] {
+		fmt.Fprintf(out, "    %s/%s (%s)\n", printable(j.Group), printable(j.Name), switches[j.Enabled])
+	}
+	if more := len(p.Absent) - absentPrinted; more > 0 {
+		fmt.Fprintf(out, "    and %d more, which --json lists\n", more)
+	}
 }
 
 // Config gives the first missing commands as one block to paste, since YAML takes no key twice.

@@ -2,94 +2,89 @@ package transfer
 
 import (
 	"cmp"
-	"encoding/csv"
-	"errors"
-	"io"
+	"fmt"
+	"iter"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-
-	"golang.org/x/text/width"
 
 	"github.com/belfry/belfry/internal/base/phrase"
 )
 
-// table is another scheduler's table of jobs, saved as CSV.
+// table is another scheduler's table of jobs. It may come as text, as a workbook or from its database.
 type table struct {
-	name string
-	id   string // The column that tells jobs of one name apart.
-	// needs are the columns that a file must have, each under any one of its names.
+	name  string
+	id    string // The column that tells jobs of one name apart.
+	query string // Reads it from its database, oldest first.
+	// needs are the columns that it must have, each under any one of its names.
 	needs [][]string
 	// optional are the other columns that fill reads. A row may end before those in mayEnd.
 	optional, mayEnd []string
-	fill             func(row)
+	// headings and words are what the scheduler's own export writes for the names of columns, and for their codes.
+	headings map[string]string
+	words    map[string]map[string]string
+	fill     func(row)
 }
 
-// row is a record being made into an entry.
-type row struct {
-	*entry
-	columns map[string]int
-	cells   []string
+var tables = map[string]table{XXLJob: xxlJobTable, RuoYi: ruoYiTable}
+
+// record is a row as its source gives it. The source may use its cells again for the next.
+type record struct {
+	line  int
+	cells []string
+	// doubtful is set if backslashes were read as escapes, and could also have been text.
+	doubtful bool
 }
+
+// records ends at its first error.
+type records = iter.Seq2[record, error]
 
 const (
 	maxTitleLines = 50
 	maxRowBytes   = 1 << 20
 )
 
-func newCSV(text io.Reader, separator rune) *csv.Reader {
-	reader := csv.NewReader(text)
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
-	// Database clients write tabs with no quoting, so there a quote may be part of a value.
-	reader.LazyQuotes, reader.TrimLeadingSpace = separator == '\t', separator != '\t'
-	return reader
-}
-
-func columnName(heading string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return strings.ContainsRune(" \u00a0\t_-`", r) }), "_")
-}
-
-// header is the line that names the columns.
+// header is the row that names the columns.
 type header struct {
-	line      int
-	separator rune
-	width     int
-	columns   map[string]int
-	rest      string // The text below it.
+	line     int
+	headings []string       // Of every column.
+	columns  map[string]int // Those that the table knows.
+	least    int            // How many cells a row must have.
+	repeated string
 }
 
-func (t table) findHeader(text string) (header, error) {
+func (t table) columnName(heading string) string {
+	name := strings.Join(strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return strings.ContainsRune(" \u00a0\t\r_-`", r) }), "_")
+	return cmp.Or(t.headings[name], name)
+}
+
+// headerOf reports false for a row that is no header, such as a title.
+func (t table) headerOf(line int, headings []string) (header, bool) {
 	known := slices.Concat(append(slices.Clone(t.needs), t.optional, t.mayEnd, []string{t.id})...)
-	for number, looked := 1, 0; text != "" && looked < maxTitleLines; number++ {
-		var line string
-		if line, text, _ = strings.Cut(text, "\n"); strings.Trim(line, ",;|\t ") == "" || len(line) > maxRowBytes {
+	h := header{line: line, headings: slices.Clone(headings), columns: map[string]int{}}
+	for i, heading := range headings {
+		name := t.columnName(heading)
+		if !slices.Contains(known, name) {
 			continue
 		}
-		looked++
-		for _, separator := range ",;\t|" {
-			headings, _ := newCSV(strings.NewReader(line), separator).Read() // A title need not be CSV.
-			h, repeated := header{number, separator, len(headings), map[string]int{}, text}, ""
-			for i, heading := range headings {
-				if name := columnName(heading); slices.Contains(known, name) {
-					if _, seen := h.columns[name]; seen {
-						repeated = name
-					}
-					h.columns[name] = i
-				}
-			}
-			if len(h.columns) > 1 {
-				return h, t.checkHeader(h, repeated)
-			}
+		if _, seen := h.columns[name]; seen {
+			h.repeated = name
+		}
+		h.columns[name] = i
+		if !slices.Contains(t.mayEnd, name) {
+			h.least = i + 1
 		}
 	}
-	return header{}, atLine(1, phrase.New("no header row names the columns of %s, such as %s: check the format, and export the table with its column names", t.name, t.needs[0][0]))
+	return h, len(h.columns) > 1
 }
 
-func (t table) checkHeader(h header, repeated string) error {
-	if repeated != "" {
-		return atLine(h.line, phrase.New("the header has the column %s twice", repeated))
+func (t table) noHeader() error {
+	return atLine(1, phrase.New("no header row names the columns of %s, such as %s: check the format, and export the table with its column names", t.name, t.needs[0][0]))
+}
+
+func (t table) checkHeader(h header) error {
+	if h.repeated != "" {
+		return atLine(h.line, phrase.New("the header has the column %s twice", h.repeated))
 	}
 	for _, names := range t.needs {
 		if !slices.ContainsFunc(names, row{columns: h.columns}.has) {
@@ -99,124 +94,83 @@ func (t table) checkHeader(h header, repeated string) error {
 	return nil
 }
 
-func (t table) read(text string) (entries []entry, err error) {
-	h, err := t.findHeader(text)
-	if err != nil {
-		return nil, err
-	}
-	least := 0
+// fits reports whether a row's cells are under their headings.
+func (h header) fits(cells []string) bool {
+	return len(cells) >= h.least && allBlank(cells[min(len(cells), len(h.headings)):])
+}
+
+// isRepeated spots the header coming again, as where two exports were joined.
+func (t table) isRepeated(h header, cells []string) bool {
 	for name, i := range h.columns {
-		if !slices.Contains(t.mayEnd, name) {
-			least = max(least, i+1)
-		}
-	}
-	var ids []string
-	source := &io.LimitedReader{R: strings.NewReader(h.rest)}
-	reader := newCSV(source, h.separator)
-	for {
-		source.N = maxRowBytes
-		start := reader.InputOffset()
-		cells, err := reader.Read()
-		syntax, malformed := errors.AsType[*csv.ParseError](err)
-		switch {
-		case source.N == 0:
-			return nil, pastLimit(h.line+1+strings.Count(h.rest[:start], "\n"), phrase.New("a row is larger than the limit of %d MiB, or a quote in it is never closed", maxRowBytes>>20))
-		case malformed:
-			return nil, atLine(h.line+syntax.StartLine, phrase.New("a quote is out of place: put a cell that has quotes inside quotes, and double its own"))
-		case err != nil:
-			tellApart(entries, ids)
-			return entries, nil
-		}
-		r := row{columns: h.columns, cells: cells}
-		if allBlank(cells) || r.isHeader() {
-			continue
-		}
-		line, _ := reader.FieldPos(0)
-		r.entry = &entry{Definition: foreignDefinition(), line: h.line + line}
-		if t.fill(r); len(cells) < least || !allBlank(cells[min(len(cells), h.width):]) {
-			r.faults, r.notes = nil, nil // They are about cells in the wrong columns.
-			r.fault("the row has %d cells and the header %d: put a cell that holds the separator in quotes", len(cells), h.width)
-		}
-		if entries, err = add(entries, *r.entry); err != nil {
-			return nil, err
-		}
-		ids = append(ids, plainCode(r.text(t.id)))
-	}
-}
-
-func clean(cell string) string {
-	if cell = strings.TrimSpace(cell); strings.EqualFold(cell, "NULL") || strings.EqualFold(cell, "(NULL)") || cell == `\N` {
-		return ""
-	}
-	return cell
-}
-
-func allBlank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return clean(cell) != "" })
-}
-
-// isHeader spots the header coming again, as where two exports were joined.
-func (r row) isHeader() bool {
-	for name := range r.columns {
-		if columnName(r.text(name)) != name {
+		if i >= len(cells) || t.columnName(cells[i]) != name {
 			return false
 		}
 	}
 	return true
 }
 
-func (r row) has(column string) bool {
-	_, ok := r.columns[column]
-	return ok
+// tableReader gathers the entries of a table, which may come in several parts.
+type tableReader struct {
+	table
+	contents
+	ids    []string       // Of each entry.
+	unread map[string]int // By heading, how many rows have a value that no entry took.
 }
 
-// text is the first of the columns that has a value.
-func (r row) text(columns ...string) string {
-	for _, column := range columns {
-		if i, ok := r.columns[column]; ok && i < len(r.cells) && clean(r.cells[i]) != "" {
-			return clean(r.cells[i])
+func (t table) newReader() *tableReader { return &tableReader{table: t, unread: map[string]int{}} }
+
+// take makes an entry of each row that holds anything.
+func (t *tableReader) take(h header, rows records) error {
+	if err := t.checkHeader(h); err != nil {
+		return err
+	}
+	for given, err := range rows {
+		if err != nil {
+			return err
+		}
+		if allBlank(given.cells) || t.isRepeated(h, given.cells) {
+			continue
+		}
+		r := row{
+			entry:   &entry{Definition: foreignDefinition(), line: given.line},
+			columns: h.columns, words: t.words, cells: given.cells, taken: make([]bool, len(given.cells)),
+		}
+		t.fill(r)
+		if given.doubtful {
+			r.note(`its backslashes were read as MySQL writes them, where \\ is one and \n ends a line`)
+		}
+		if h.fits(given.cells) {
+			t.countUnread(h, r)
+		} else {
+			r.faults, r.notes = nil, nil // They are about cells in the wrong columns.
+			r.fault("the row has %d cells and the header %d: put a cell that holds the separator in quotes", len(given.cells), len(h.headings))
+		}
+		if t.entries, err = add(t.entries, *r.entry); err != nil {
+			return err
+		}
+		t.ids = append(t.ids, plainCode(r.peek(t.id)))
+	}
+	return nil
+}
+
+func (t *tableReader) countUnread(h header, r row) {
+	for i, cell := range r.cells {
+		if !r.taken[i] && clean(cell) != "" {
+			t.unread[cmp.Or(strings.TrimSpace(h.headings[i]), fmt.Sprint("#", i+1))]++
 		}
 	}
-	return ""
 }
 
-// wholeNumber takes the zero decimals that a spreadsheet adds. 1.000 may be a thousand, so not three.
-func wholeNumber(text string) (int, bool) {
-	for _, decimals := range []string{".0", ".00", ",0", ",00"} {
-		if whole, ok := strings.CutSuffix(text, decimals); ok {
-			text = whole
-			break
-		}
+func (t *tableReader) finish() contents {
+	tellApart(t.entries, t.ids)
+	var unread []string
+	for _, heading := range slices.Sorted(maps.Keys(t.unread)) {
+		unread = append(unread, fmt.Sprintf("%.64s (%d)", heading, t.unread[heading]))
 	}
-	n, err := strconv.Atoi(width.Narrow.String(text))
-	return n, err == nil && n >= 0 && n <= math.MaxInt32
-}
-
-func (r row) number(column string) int {
-	n, ok := wholeNumber(cmp.Or(r.text(column), "0"))
-	if !ok {
-		r.fault("%s: %.40q must be a whole number, in digits alone", column, r.text(column))
-		return 0
+	if len(unread) > 0 {
+		t.note("these columns do not carry over, in this many rows: %.4000s", strings.Join(unread, ", "))
 	}
-	return n
-}
-
-// plainCode gives a number or a keyword in its one spelling.
-func plainCode(text string) string {
-	if n, ok := wholeNumber(text); ok {
-		return strconv.Itoa(n)
-	}
-	return strings.ToUpper(width.Narrow.String(text))
-}
-
-// choice reads one of some words or codes. An empty cell is the first, as is a wrong one, which blocks the entry.
-func (r row) choice(column string, options ...string) string {
-	text := plainCode(cmp.Or(r.text(column), options[0]))
-	if !slices.Contains(options, text) {
-		r.fault("%s: %.40q must be one of: %s", column, r.text(column), strings.Join(slices.Sorted(slices.Values(options)), ", "))
-		return options[0]
-	}
-	return text
+	return t.contents
 }
 
 // tellApart adds their ids to jobs that share a name. The oldest keeps it, whatever the order of the

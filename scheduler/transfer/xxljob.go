@@ -3,7 +3,6 @@ package transfer
 import (
 	"cmp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/belfry/belfry/scheduler"
@@ -13,18 +12,19 @@ import (
 var xxlJobTable = table{
 	name:  "xxl_job_info",
 	id:    "id",
+	query: "SELECT i.*, g.app_name FROM xxl_job_info i LEFT JOIN xxl_job_group g ON g.id = i.job_group ORDER BY i.id",
 	needs: [][]string{{"job_desc", "name"}, {"executor_handler"}, {"schedule_conf", "job_cron"}},
 	optional: []string{
 		"schedule_type", "misfire_strategy", "executor_param", "executor_block_strategy", "executor_timeout",
 		"executor_fail_retry_count", "executor_route_strategy", "glue_type", "trigger_status",
 	},
-	mayEnd: []string{"child_jobid", "alarm_email"},
+	mayEnd: []string{"child_jobid", "alarm_email", "app_name"},
 	fill:   fillXXLJob,
 }
 
 func fillXXLJob(r row) {
-	r.Name, r.Group = r.text("job_desc", "name"), XXLJob // Its job_group is only the number of an executor.
-	r.Handler, r.freeText = r.text("executor_handler"), r.text("executor_param")
+	r.Name, r.freeText = r.text("job_desc", "name"), r.text("executor_param")
+	r.setGroup(cmp.Or(r.text("app_name"), XXLJob), XXLJob) // Its job_group is only the number of an executor.
 	r.Schedule = xxlJobSchedule(r)
 	r.Timeout, r.MaxRetries = time.Duration(r.number("executor_timeout"))*time.Second, r.number("executor_fail_retry_count")
 	if r.choice("misfire_strategy", "DO_NOTHING", "FIRE_ONCE_NOW") == "FIRE_ONCE_NOW" {
@@ -41,9 +41,15 @@ func fillXXLJob(r row) {
 	}
 	if glue := plainCode(cmp.Or(r.text("glue_type"), "BEAN")); glue != "BEAN" {
 		r.script, r.Handler = true, glue+" #"+cmp.Or(plainCode(r.text("id")), strconv.Itoa(r.line))
+	} else {
+		r.Handler = r.text("executor_handler")
 	}
-	if strings.EqualFold(r.text("executor_route_strategy"), "SHARDING_BROADCAST") {
+	switch route := plainCode(r.peek("executor_route_strategy")); route {
+	case "", "FIRST": // Nearly every job has the default, so the plan names it once.
+	case "SHARDING_BROADCAST":
 		r.note("SHARDING_BROADCAST cannot carry over: each due time runs once, on one node")
+	default:
+		r.note("the route %.40s does not carry over: any node that has the handler may run it", route)
 	}
 	if children := r.text("child_jobid"); children != "" {
 		r.note("child_jobid cannot carry over: the child jobs (%.80s) will not run after this one", children)

@@ -11,6 +11,7 @@ import (
 func WithAuthorityOf(ctx context.Context, principal rbac.Principal) context.Context {
 	return authority.With(ctx, authority.Authority{
 		Roles:      principal.Roles,
+		ListJobs:   principal.Can(rbac.JobList),
 		AddJobs:    principal.Can(rbac.JobAdd),
 		EditJobs:   principal.Can(rbac.JobEdit),
 		EnableJobs: principal.Can(rbac.JobChangeStatus),

@@ -30,7 +30,8 @@ func (c *exportCommand) Run(ctx context.Context, p *program, log *slog.Logger) e
 }
 
 type importCommand struct {
-	File        *os.File          `arg:"" help:"The file, or - for standard input."`
+	File        *os.File          `arg:"" optional:"" help:"The file, or - for standard input."`
+	Source      string            `placeholder:"DSN" help:"Read the database of xxl-job or RuoYi in place of a file: user:password@tcp(host:3306)/database."`
 	Format      string            `default:"yaml" help:"yaml, crontab, cron.d, xxl-job or ruoyi."`
 	Encoding    string            `default:"utf-8" help:"utf-8, gb18030 or utf-16."`
 	Zone        string            `placeholder:"ZONE" help:"Time zone of the cron schedules that name none. Every format but yaml needs it."`
@@ -45,12 +46,11 @@ type importCommand struct {
 }
 
 func (c *importCommand) Run(ctx context.Context, p *program, log *slog.Logger) error {
-	defer c.File.Close()
+	if (c.File == nil) == (c.Source == "") {
+		return errors.New("give either a file to import, or the database to read with --source")
+	}
 	return withScheduler(ctx, c.Stores.config(), c.Handlers, p, log, func(ctx context.Context, s *scheduler.Scheduler) error {
-		plan, err := transfer.NewPlan(ctx, s, c.File, transfer.Options{
-			Format: c.Format, Encoding: c.Encoding, Zone: c.Zone, Enable: c.Enable, Mapping: c.Map,
-			Progress: printProgress(),
-		})
+		plan, err := c.plan(ctx, s)
 		if refusal, ok := errors.AsType[*problem.Error](err); ok {
 			for i := range refusal.Fields {
 				refusal.Fields[i].Name = "--" + refusal.Fields[i].Name
@@ -75,6 +75,15 @@ func (c *importCommand) Run(ctx context.Context, p *program, log *slog.Logger) e
 		}
 		return err
 	})
+}
+
+func (c *importCommand) plan(ctx context.Context, s *scheduler.Scheduler) (*transfer.Plan, error) {
+	options := transfer.Options{Format: c.Format, Encoding: c.Encoding, Zone: c.Zone, Enable: c.Enable, Mapping: c.Map, Progress: printProgress()}
+	if c.File == nil {
+		return transfer.NewPlanFromDatabase(ctx, s, c.Source, options)
+	}
+	defer c.File.Close()
+	return transfer.NewPlan(ctx, s, c.File, options)
 }
 
 // printProgress gives a line a second at most, and one at the end of a stage of some size.

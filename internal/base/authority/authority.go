@@ -16,6 +16,7 @@ const AdminRole = "admin"
 // Authority is what a caller may do. The zero value allows nothing.
 type Authority struct {
 	Roles      []string
+	ListJobs   bool
 	AddJobs    bool
 	EditJobs   bool // This includes seeing the params that are masked for others.
 	EnableJobs bool
@@ -41,7 +42,7 @@ func Of(ctx context.Context) Authority {
 		return authority
 	}
 	if via := audit.ActorOf(ctx).Via; via == audit.CLI || via == audit.System {
-		return Authority{Roles: []string{AdminRole}, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true}
+		return Authority{Roles: []string{AdminRole}, ListJobs: true, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true}
 	}
 	return Authority{}
 }

@@ -39,17 +39,27 @@ const (
 // password can be among them.
 var dsnShape = regexp.MustCompile(`^(.*@)?((tcp[46]?|unix)(\([^@]*\))?)?/[^/@?]*(\?[^/]*)?$`)
 
-func mysqlSettings(cfg Config) (*mysql.Config, error) {
-	dsn := strings.TrimSpace(cfg.MySQL)
+// parseDSN reads the DSN that a flag gave. Its errors show a database of the given name.
+func parseDSN(flag, dsn, example string) (*mysql.Config, error) {
+	dsn = strings.TrimSpace(dsn)
 	if !dsnShape.MatchString(dsn) || strings.HasPrefix(dsn, "mysql://") {
-		return nil, errors.New("--mysql: must look like user:password@tcp(host:3306)/database, with any / in an option written as %2F")
+		return nil, fmt.Errorf("%s: must look like user:password@tcp(host:3306)/database, with any / in an option written as %%2F", flag)
 	}
 	settings, err := mysql.ParseDSN(dsn)
 	if err != nil {
-		return nil, fmt.Errorf("--mysql: %w", err)
+		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
 	if settings.DBName == "" {
-		return nil, errors.New("--mysql: names no database: add one after the slash, as in user:password@tcp(host:3306)/belfry")
+		return nil, fmt.Errorf("%s: names no database: add one after the slash, as in user:password@tcp(host:3306)/%s", flag, example)
+	}
+	settings.Logger = &mysql.NopLogger{}
+	return settings, nil
+}
+
+func mysqlSettings(cfg Config) (*mysql.Config, error) {
+	settings, err := parseDSN("--mysql", cfg.MySQL, "belfry")
+	if err != nil {
+		return nil, err
 	}
 	if cfg.MySQLCA != "" {
 		roots, err := readAuthorities(cfg.MySQLCA)
@@ -59,7 +69,6 @@ func mysqlSettings(cfg Config) (*mysql.Config, error) {
 		settings.TLS = &tls.Config{RootCAs: roots}
 		settings.AllowFallbackToPlaintext = false
 	}
-	settings.Logger = &mysql.NopLogger{}
 	settings.InterpolateParams = true // Batches vary in size, so preparing them only adds round trips.
 	settings.ClientFoundRows = true
 	settings.CheckConnLiveness = true

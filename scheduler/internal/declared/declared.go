@@ -32,10 +32,11 @@ type Handler struct {
 	Command          Fingerprint // Of the declared command that it runs.
 }
 
-// Fingerprint holds digests of a command's line and of the variables that it sets, if it sets any.
+// Fingerprint holds digests of a command's line, and of the variables and the directory that it sets, if it does.
 type Fingerprint struct {
 	Line string `json:"line"`
 	Env  string `json:"env,omitempty"`
+	Dir  string `json:"dir,omitempty"`
 }
 
 // Check is a rule about params of one type.

@@ -113,3 +113,9 @@ func (d Definition) Key() string {
 
 // Key is the key of the job that has a folded group and name.
 func Key(foldedGroup, foldedName string) string { return foldedGroup + "\x00" + foldedName }
+
+// GroupOfKey is the folded group that a key starts with.
+func GroupOfKey(key string) string {
+	group, _, _ := strings.Cut(key, "\x00")
+	return group
+}
