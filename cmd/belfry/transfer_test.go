@@ -19,6 +19,9 @@ func TestACrontabIsImportedOnceItsCommandIsDeclared(t *testing.T) {
 	}
 	expect(sh.run("", append(args, "--dry-run", "--json")...), `{"line":1,"action":"blocked"`)
 	sh.refuses("--zone: ", "import", "crontab", "--zone", "Mars/Olympus")
+	sh.refuses("either a file", "import")
+	sh.refuses("either a file", "import", "crontab", "--source", "a:b@/c")
+	sh.refuses("--source: must look like", "import", "--format", "ruoyi", "--source", "jdbc:mysql://127.0.0.1/ry")
 
 	sh.write("belfry.yaml", "commands:\n  clean:\n    argv: [/usr/bin/tidy, --all]\n")
 	expect(sh.run("", append(args, "--config", "belfry.yaml", "--enable")...), "Imported: 1 created")

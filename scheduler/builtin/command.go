@@ -39,7 +39,7 @@ type Command struct {
 	Argv []string `yaml:"argv"`
 	// Description is shown to whoever picks the handler. Argv never is.
 	Description string `yaml:"description,omitempty"`
-	// Dir is the working directory, by default the node's.
+	// Dir is the working directory, by default the node's. It may start with ~ or ~user.
 	Dir string `yaml:"dir,omitempty"`
 	// Env adds to the few variables that every command gets, such as PATH and HOME.
 	Env map[string]string `yaml:"env,omitempty"`
@@ -100,15 +100,16 @@ func (c Command) handler(key string) *job.Handler[any] {
 }
 
 func (c Command) run(ctx context.Context, values any) error {
-	if _, err := os.Stat(cmp.Or(c.Dir, ".")); err != nil { // Else exec would blame the program.
+	dir, err := workingDirectory(c.Dir)
+	if err != nil { // Else exec would blame the program.
 		return fmt.Errorf("working directory: %w", err)
 	}
 	run := job.From(ctx)
 	hide := c.hidePassedOn()
 	stdout := &lineLog{log: func(line string) { run.Log.Info(hide(line)) }}
 	stderr := &lineLog{log: func(line string) { run.Log.Warn(hide(line)) }}
-	err := launch{
-		argv: c.argvWith(values), dir: c.Dir, env: append(c.environment(run), c.variablesOf(values)...),
+	err = launch{
+		argv: c.argvWith(values), dir: dir, env: append(c.environment(run), c.variablesOf(values)...),
 		stdin: c.Stdin, stdout: stdout, stderr: stderr, grace: stopGrace,
 	}.run(ctx)
 	stdout.flush()

@@ -56,10 +56,6 @@ type contents struct {
 	notes   []phrase.Phrase // What does not carry over, and is no one entry's.
 }
 
-func (c *contents) note(format string, args ...any) {
-	c.notes = append(c.notes, phrase.New(format, args...))
-}
-
 // entry is one job of a file, as far as the file alone tells.
 type entry struct {
 	scheduler.Definition

@@ -168,7 +168,7 @@ func (t *tableReader) finish() contents {
 		unread = append(unread, fmt.Sprintf("%.64s (%d)", heading, t.unread[heading]))
 	}
 	if len(unread) > 0 {
-		t.note("these columns do not carry over, in this many rows: %.4000s", strings.Join(unread, ", "))
+		t.notes = append(t.notes, phrase.New("these columns do not carry over, in this many rows: %.4000s", strings.Join(unread, ", ")))
 	}
 	return t.contents
 }

@@ -52,7 +52,7 @@ func (t table) readWorkbook(data []byte) (contents, error) {
 		case err == nil && h != nil:
 			found, err = true, reader.take(*h, s.rest)
 		case looked > 0:
-			reader.note("the sheet %.64q is left out: no header row in it names the columns of %s", name, t.name)
+			reader.notes = append(reader.notes, phrase.New("the sheet %.64q is left out: no header row in it names the columns of %s", name, t.name))
 		}
 		if err != nil {
 			return contents{}, err
