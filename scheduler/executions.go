@@ -60,6 +60,7 @@ type Attempt struct {
 	Node                  string
 	StartedAt, FinishedAt time.Time
 	Error                 string
+	ExitCode              *int // It is nil unless a command ran and ended.
 }
 
 // Duration is 0 while the attempt runs.
@@ -129,13 +130,14 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		if a.Number < row.Attempt || a.Number == row.Attempt && row.Status != Running {
 			e.Attempts = append(e.Attempts, Attempt{
 				Number: a.Number, Status: a.Status, Node: a.Node, StartedAt: instant(a.StartedAt), FinishedAt: instant(a.FinishedAt),
-				Error: reader.text(row.Handler, row.Params, a.Error),
+				Error: reader.text(row.Handler, row.Params, a.Error), ExitCode: a.ExitCode,
 			})
 		}
 	}
 	if row.Status == Running || row.Status == Success {
 		e.Attempts = append(e.Attempts, Attempt{
 			Number: row.Attempt, Status: row.Status, Node: row.Node, StartedAt: instant(row.AttemptStartedAt), FinishedAt: e.FinishedAt,
+			ExitCode: reader.exitCodeOfSuccess(row),
 		})
 	}
 	if row.Status.Finished() {
@@ -150,6 +152,17 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		}
 	}
 	return e, err
+}
+
+// exitCodeOfSuccess is 0 for a command. A success has no row in attempts that could say so.
+func (r *reader) exitCodeOfSuccess(row *store.Execution) *int {
+	if row.Status != Success || !strings.HasPrefix(row.Handler, "command.") {
+		return nil
+	}
+	if handler, local := handlerSet(r.handlers).find(row.Handler); local && handler.Command.Line == "" {
+		return nil // It is Go code under such a key.
+	}
+	return new(0)
 }
 
 // ExecutionFilter picks executions. A zero field does not narrow it.

@@ -19,8 +19,10 @@ import (
 	"github.com/belfry/belfry/scheduler/job"
 )
 
-// stopGrace is the grace that every command is launched with.
-const stopGrace = 2 * time.Second
+const (
+	usualKillGrace   = 2 * time.Second
+	longestKillGrace = time.Hour
+)
 
 var (
 	commandName  = regexp.MustCompile(`^[A-Za-z0-9._-]{1,120}$`)
@@ -47,6 +49,10 @@ type Command struct {
 	PassEnv []string `yaml:"pass_env,omitempty"`
 	// Stdin is the command's standard input.
 	Stdin string `yaml:"stdin,omitempty"`
+	// Encoding is that of the command's output, such as "gbk". The default is UTF-8.
+	Encoding string `yaml:"encoding,omitempty"`
+	// KillGrace is how long the command has between SIGTERM and SIGKILL, up to an hour. The default is 2 s.
+	KillGrace time.Duration `yaml:"kill_grace,omitempty"`
 	// Params are what a job may tell the command, in the order of the form and of the arguments.
 	Params []CommandParam `yaml:"params,omitempty"`
 }
@@ -72,6 +78,12 @@ func Commands(commands map[string]Command) ([]job.Definition, error) {
 			if isBelfrys(variable) {
 				mistakes = append(mistakes, fmt.Errorf("commands.%s.pass_env: %s is Belfry's own, and is never passed on", name, variable))
 			}
+		}
+		if _, err := decoderFor(command.Encoding); err != nil {
+			mistakes = append(mistakes, fmt.Errorf("commands.%s.encoding: %w", name, err))
+		}
+		if grace := command.KillGrace; grace != 0 && (grace < time.Millisecond || grace > longestKillGrace) {
+			mistakes = append(mistakes, fmt.Errorf("commands.%s.kill_grace: must be from 1ms to 1h", name))
 		}
 		for _, err := range command.checkParams() {
 			mistakes = append(mistakes, fmt.Errorf("commands.%s.params: %w", name, err))
@@ -105,24 +117,26 @@ func (c Command) run(ctx context.Context, values any) error {
 		return fmt.Errorf("working directory: %w", err)
 	}
 	run := job.From(ctx)
-	hide := c.hidePassedOn()
-	stdout := &lineLog{log: func(line string) { run.Log.Info(hide(line)) }}
-	stderr := &lineLog{log: func(line string) { run.Log.Warn(hide(line)) }}
-	err = launch{
+	printed := &report{run: run, hide: c.hidePassedOn()}
+	lines := &lineLog{log: printed.line}
+	decoder, _ := decoderFor(c.Encoding) // Commands has checked the name.
+	text := &textWriter{out: lines, decoder: decoder}
+	leftRunning, err := launch{
 		argv: c.argvWith(values), dir: dir, env: append(c.environment(run), c.variablesOf(values)...),
-		stdin: c.Stdin, stdout: stdout, stderr: stderr, grace: stopGrace,
+		stdin: c.Stdin, output: text, grace: cmp.Or(c.KillGrace, usualKillGrace),
 	}.run(ctx)
-	stdout.flush()
-	stderr.flush()
+	text.flush()
+	lines.flush()
+	if leftRunning {
+		run.Log.Info("The command has exited, and left processes running in the background. They live on, but their output is no longer logged.")
+	}
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case stderr.last != "":
-		return fmt.Errorf("%w: %s", err, hide(stderr.last))
 	}
-	return err
+	return printed.explain(err)
 }
 
 // Hiding a value as short as "1" would garble the text around it, and protect nothing.
@@ -142,7 +156,8 @@ func (c Command) hidePassedOn() func(line string) string {
 
 // environment relies on exec keeping the last of a repeated name.
 func (c Command) environment(run *job.Run) []string {
-	var variables []string
+	// Python would hold back what it prints to a pipe, and so put it after the errors that followed.
+	variables := []string{"PYTHONUNBUFFERED=1"}
 	for _, name := range slices.Concat(inherited, c.PassEnv) {
 		if value, ok := os.LookupEnv(name); ok {
 			variables = append(variables, name+"="+value)

@@ -1,7 +1,9 @@
 package builtin
 
 import (
+	"bytes"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -27,36 +29,54 @@ func awaitExit(pid int) {
 	})
 }
 
+// sessionQuery is a question to the next reading of /proc, and then its answer.
+type sessionQuery struct {
+	session int
+	groups  []int
+}
+
 var (
-	// sweeping is held while /proc is read. Sessions that end meanwhile share the next reading.
+	// sweeping is held while /proc is read. Sessions that are asked about meanwhile share the next reading.
 	sweeping sync.Mutex
-	// doomedSessions has the sessions that wait for that reading as its keys.
-	doomedSessions sync.Map
+	// sessionQueries has the queries that wait for that reading as its keys.
+	sessionQueries sync.Map
 )
 
-// killSession kills every process group of a session.
-func killSession(session int) {
-	doomedSessions.Store(session, true)
+// groupsOf lists the process groups in which a session has a live process.
+func groupsOf(session int) []int {
+	own := &sessionQuery{session: session}
+	sessionQueries.Store(own, true)
 	sweeping.Lock()
 	defer sweeping.Unlock()
-	if _, waiting := doomedSessions.Load(session); !waiting {
-		return
+	if _, waiting := sessionQueries.Load(own); waiting {
+		answerSessionQueries()
 	}
-	doomed := map[int]bool{}
-	for key := range doomedSessions.Range {
-		doomed[key.(int)] = true
-		doomedSessions.Delete(key)
+	return own.groups
+}
+
+func answerSessionQueries() {
+	queries := map[int]*sessionQuery{}
+	for key := range sessionQueries.Range {
+		query := key.(*sessionQuery)
+		queries[query.session] = query
+		sessionQueries.Delete(key)
 	}
 	for _, pid := range processIDs() {
 		session, err := unix.Getsid(pid)
-		if err != nil || !doomed[session] {
+		query := queries[session]
+		if err != nil || query == nil {
 			continue
 		}
-		// Killing the group also gets a child that was forked after /proc was listed.
-		if group, err := unix.Getpgid(pid); err == nil && group > 1 {
-			_ = unix.Kill(-group, unix.SIGKILL)
+		if group, err := unix.Getpgid(pid); err == nil && group > 1 && !slices.Contains(query.groups, group) && !hasExited(pid) {
+			query.groups = append(query.groups, group)
 		}
 	}
+}
+
+// hasExited is true of a zombie too, which stays listed for ever in a container whose first process reaps none.
+func hasExited(pid int) bool {
+	status, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	return err != nil || bytes.Contains(status, []byte("\nState:\tZ")) && bytes.Contains(status, []byte("\nThreads:\t1\n"))
 }
 
 // processIDs lists the machine's processes, or none where /proc is not mounted.

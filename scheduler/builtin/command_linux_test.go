@@ -8,7 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -56,13 +58,68 @@ func TestCommandGetsOnlyWhatItWasGiven(t *testing.T) {
 
 func TestCommandFailuresSayWhy(t *testing.T) {
 	for want, command := range map[string]builtin.Command{
-		"exit status 3: disk full": shell("", "echo 'disk full' >&2; exit 3"),
-		"not found":                {Argv: []string{"belfry-no-such-program"}},
-		"working directory":        shell(filepath.Join(t.TempDir(), "gone"), "true"),
+		"exit status 3: disk full":                        shell("", "echo 'disk full' >&2; exit 3"),
+		"exit status 1: no table\n\nstarting\n  no table": shell("", "echo starting >&2; echo; echo '  no table'; exit 1"),
+		"exit status 2: 30\n\n11\n12\n":                   shell("", "seq 30; echo ::progress 1/2; exit 2"),
+		"not found":                                       {Argv: []string{"belfry-no-such-program"}},
+		"working directory":                               shell(filepath.Join(t.TempDir(), "gone"), "true"),
 	} {
 		if got := jobtest.Run(t, declare(t, command), nil); !strings.Contains(fmt.Sprint(got.Err), want) || got.Permanent {
 			t.Errorf("got %v, want %s", got.Err, want)
 		}
+	}
+}
+
+func TestOutputKeepsItsOrderAndIsNoWarning(t *testing.T) {
+	got := jobtest.Run(t, declare(t, shell("", `i=0; while [ $i -lt 300 ]; do echo $i; echo $((i+1)) >&2; i=$((i+2)); done`)), nil)
+	var want []string
+	for i := range 300 {
+		want = append(want, fmt.Sprint("level=INFO msg=", i))
+	}
+	if !slices.Equal(got.Log, want) {
+		t.Errorf("got %q", got.Log)
+	}
+}
+
+func TestACommandReportsProgressInItsEncoding(t *testing.T) {
+	for line, want := range map[string][2]int64{"::progress 3/10": {3, 10}, "::progress 40%": {40, 100}} {
+		command := shell("", "echo "+line+`; printf '\315\352\263\311\n'`)
+		command.Encoding = "GBK"
+		if got := jobtest.Run(t, declare(t, command), nil); [2]int64{got.Done, got.Total} != want || !slices.Equal(got.Log, []string{"level=INFO msg=完成"}) {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
+func TestWhatACleanExitLeavesLivesOn(t *testing.T) {
+	const worker = `sh -c 'echo $$ >pid; until [ -e go ]; do sleep 0.05; done; head -c 200000 /dev/zero && : >wrote; exec sleep 300'`
+	for name, line := range map[string]string{
+		"nohup":           "nohup " + worker + " >/dev/null 2>&1 &",
+		"its own group":   "timeout 300 " + worker + " >/dev/null 2>&1 &",
+		"with the output": worker + " &",
+		"a daemon":        "setsid " + worker + " &",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			got := jobtest.Run(t, declare(t, shell(dir, line+"\nuntil [ -s pid ]; do sleep 0.01; done")), nil)
+			text, _ := os.ReadFile(filepath.Join(dir, "pid"))
+			pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+			if err != nil || !running(strconv.Itoa(pid)) {
+				t.Fatalf("the worker %q is gone: %+v", text, got)
+			}
+			defer func() { _ = syscall.Kill(pid, syscall.SIGKILL) }()
+			if got.Err != nil || !strings.Contains(strings.Join(got.Log, ""), "left processes running") {
+				t.Errorf("got %+v", got)
+			}
+			if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			eventually(t, "the worker has printed more than a pipe holds", func() bool {
+				_, err := os.Stat(filepath.Join(dir, "wrote"))
+				return err == nil
+			})
+		})
 	}
 }
 
@@ -109,7 +166,7 @@ func TestEndOfTheAttemptEndsTheFamily(t *testing.T) {
 		t.Run(fmt.Sprint(c.cause), func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			handler := declare(t, shell(dir, "trap 'echo tidied; exit 0' TERM"+family+"until [ -e finish ]; do sleep 0.05; done"))
+			handler := declare(t, shell(dir, "trap 'echo tidied; exit 0' TERM"+family+"until [ -e finish ]; do sleep 0.05; done; exit 1"))
 			ctx, cancel := context.WithCancelCause(t.Context())
 			defer cancel(nil)
 			result := make(chan jobtest.Result, 1)
@@ -121,7 +178,7 @@ func TestEndOfTheAttemptEndsTheFamily(t *testing.T) {
 					t.Error(err)
 				}
 			})
-			if got := <-result; !errors.Is(got.Err, c.cause) || slices.Contains(got.Log, "level=INFO msg=tidied") != c.polite {
+			if got := <-result; got.Err == nil || c.cause != nil && !errors.Is(got.Err, c.cause) || slices.Contains(got.Log, "level=INFO msg=tidied") != c.polite {
 				t.Errorf("got %+v", got)
 			}
 		})

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -11,111 +12,116 @@ import (
 
 const (
 	readSize = 4 << 10
-	// A daemon that has detached itself can keep a pipe open for ever. So once a command's processes
-	// are gone, its pipes are read only until they have had nothing to give for longestSilence in
-	// all, or have given more than they could have held.
+	// What a command leaves running can keep its pipe open for ever. So at the end the pipe is read
+	// only until it has had nothing to give for longestSilence in all, or has given more than it
+	// could have held.
 	longestSilence = time.Second
 	pipeCapacity   = 1 << 20
 	silenceCheck   = 50 * time.Millisecond
 )
 
-// commandPipes are a command's standard streams. The pipes of os/exec would not do: it closes them
-// at a set time after the exit, and so loses output while the log is making its writers wait.
+// commandPipes are a command's standard streams. Output and error share a pipe, since nothing else
+// keeps their order. The pipes of os/exec would not do: it closes them at a set time after the
+// exit, and so loses output while the log is making its writers wait.
 type commandPipes struct {
-	stdin, stdout, stderr *os.File // The command's ends. There is no stdin if there is no input.
-	nodeEnds              []*os.File
+	stdin, stdout *os.File // The command's ends. There is no stdin if there is no input.
+	input, output *os.File // The node's ends.
 
-	ended   chan struct{} // Closed once all output has been passed on.
-	logging atomic.Int32  // How many readers are passing output on, as opposed to waiting for more.
+	ended   chan struct{} // Closed once no more output will be passed on.
+	logging atomic.Bool   // The reader is passing output on, as opposed to waiting for more.
 	read    atomic.Int64
+
+	mu  sync.Mutex
+	log io.Writer // It is nil once the attempt wants no more.
 }
 
-func openPipes(input string, stdout, stderr io.Writer) (*commandPipes, error) {
-	p := &commandPipes{ended: make(chan struct{})}
-	var readers sync.WaitGroup
-	var err error
-	p.stdout, err = p.openOutput(&readers, stdout)
-	if err == nil {
-		p.stderr, err = p.openOutput(&readers, stderr)
-	}
-	if err == nil && input != "" {
-		p.stdin, err = p.openInput(input)
-	}
-	go func() {
-		readers.Wait()
-		close(p.ended)
-	}()
-	if err != nil {
-		p.closeCommandEnds()
-		p.drain()
+func openPipes(input string, log io.Writer) (p *commandPipes, err error) {
+	p = &commandPipes{ended: make(chan struct{}), log: log}
+	if p.output, p.stdout, err = os.Pipe(); err != nil {
 		return nil, err
 	}
+	if input != "" {
+		if p.stdin, p.input, err = os.Pipe(); err != nil {
+			closeAll(p.output, p.stdout)
+			return nil, err
+		}
+		go func() {
+			_, _ = p.input.WriteString(input) // A command need not read its input.
+			_ = p.input.Close()
+		}()
+	}
+	go p.readOutput()
 	return p, nil
 }
 
-func (p *commandPipes) openInput(input string) (*os.File, error) {
-	commandEnd, nodeEnd, err := os.Pipe()
-	if err != nil {
-		return nil, err
+func (p *commandPipes) readOutput() {
+	defer close(p.ended)
+	defer p.output.Close()
+	buffer := make([]byte, readSize)
+	for {
+		count, err := p.output.Read(buffer)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			discardElsewhere(p.output)
+		}
+		if err != nil {
+			return
+		}
+		p.passOn(buffer[:count])
 	}
-	p.nodeEnds = append(p.nodeEnds, nodeEnd)
-	go func() {
-		_, _ = nodeEnd.WriteString(input) // A command need not read its input.
-		_ = nodeEnd.Close()
-	}()
-	return commandEnd, nil
 }
 
-func (p *commandPipes) openOutput(readers *sync.WaitGroup, log io.Writer) (*os.File, error) {
-	nodeEnd, commandEnd, err := os.Pipe()
-	if err != nil {
-		return nil, err
+func (p *commandPipes) passOn(output []byte) {
+	p.read.Add(int64(len(output)))
+	p.logging.Store(true)
+	defer p.logging.Store(false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.log != nil {
+		_, _ = p.log.Write(output) // The log accounts for what it cannot keep.
 	}
-	p.nodeEnds = append(p.nodeEnds, nodeEnd)
-	readers.Go(func() {
-		output := make([]byte, readSize)
-		for {
-			count, err := nodeEnd.Read(output)
-			if err != nil {
-				return
-			}
-			p.read.Add(int64(count))
-			p.logging.Add(1)
-			_, _ = log.Write(output[:count]) // The log accounts for what it cannot keep.
-			p.logging.Add(-1)
-		}
-	})
-	return commandEnd, nil
 }
 
 func (p *commandPipes) connect(cmd *exec.Cmd) {
-	cmd.Stdout, cmd.Stderr = p.stdout, p.stderr
+	cmd.Stdout, cmd.Stderr = p.stdout, p.stdout
 	if p.stdin != nil {
 		cmd.Stdin = p.stdin
 	}
 }
 
-func (p *commandPipes) closeCommandEnds() { closeAll(p.stdin, p.stdout, p.stderr) }
+func (p *commandPipes) closeCommandEnds() { closeAll(p.stdin, p.stdout) }
 
-// drain passes on what is still in the pipes, however slowly the log takes it, and closes them.
-func (p *commandPipes) drain() {
-	defer func() {
-		closeAll(p.nodeEnds...)
+// drain passes on what is still in the pipe, however slowly the log takes it, and reports whether
+// some process still holds the pipe open. What that prints later is discarded: closing the pipe would kill it.
+func (p *commandPipes) drain() (heldOpen bool) {
+	defer closeAll(p.input)
+	if p.awaitEnd() {
+		return false
+	}
+	p.mu.Lock()
+	p.log = nil
+	p.mu.Unlock()
+	// A pipe on Windows takes no deadline, so there the reader itself goes on discarding.
+	if p.output.SetReadDeadline(time.Now()) == nil {
 		<-p.ended
-	}()
+	}
+	return true
+}
+
+func (p *commandPipes) awaitEnd() (ended bool) {
 	check := time.NewTicker(silenceCheck)
 	defer check.Stop()
-	most := p.read.Load() + 2*pipeCapacity
+	most := p.read.Load() + pipeCapacity
 	for silence := time.Duration(0); silence < longestSilence && p.read.Load() <= most; {
 		select {
 		case <-p.ended:
-			return
+			return true
 		case <-check.C:
 		}
-		if p.logging.Load() == 0 {
+		if !p.logging.Load() {
 			silence += silenceCheck
 		}
 	}
+	return false
 }
 
 // closeAll takes files that are nil or closed already, for which Close only returns an error.

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/job"
 )
 
@@ -16,51 +17,62 @@ import (
 // to itself, so a burst of them would otherwise leave none for the node's own work.
 var starting = make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1))
 
+// linger is how long what a command left in the background may go on writing to its log.
+const linger = 2 * time.Second
+
 // launch is how to run a command once.
 type launch struct {
-	argv           []string
-	dir            string
-	env            []string
-	stdin          string
-	stdout, stderr io.Writer
-	// grace is how long the command has between being asked to stop and being killed. It is also how
-	// long what it left in the background may go on writing after it has exited.
-	grace time.Duration
+	argv   []string
+	dir    string
+	env    []string
+	stdin  string
+	output io.Writer
+	grace  time.Duration // Between being asked to stop and being killed.
 }
 
-// run runs the command, passes on all that it printed, and leaves none of its processes running.
-func (l launch) run(ctx context.Context) error {
+// run runs the command, and passes on all that it printed. As under cron, what it started lives on
+// after a clean exit, and run reports whether anything does. Any other ending kills all of it.
+func (l launch) run(ctx context.Context) (leftRunning bool, err error) {
+	link := process.LinkOf(ctx)
+	held, endGrace := context.WithCancel(context.WithoutCancel(ctx))
+	defer endGrace()
+	link.SetGrace(l.grace, endGrace)
 	tree, output, err := l.start(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
+	defer tree.release()
 	var exitErr error
 	exited := make(chan struct{})
 	go func() {
 		exitErr = tree.wait()
+		link.SetExitCode(tree.exitCode())
 		close(exited)
 	}()
 
-	var stopped error
-	select {
-	case <-exited:
-		grace, cancel := context.WithTimeout(ctx, l.grace)
-		defer cancel()
-		awaitAll(grace, output.ended)
-	case <-ctx.Done():
-		stopped = context.Cause(ctx)
-		if !errors.Is(stopped, job.ErrLeaseLost) { // There is no grace when another node is about to run it.
-			tree.askToStop()
-			grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.grace)
-			defer cancel()
-			awaitAll(grace, exited, output.ended)
+	awaitAll(ctx, exited)
+	lingering, cancel := context.WithTimeout(ctx, linger)
+	defer cancel()
+	awaitAll(lingering, output.ended)
+	if ctx.Err() == nil && exitErr == nil {
+		leftRunning = output.drain() || tree.hasSurvivors()
+		if ctx.Err() == nil {
+			tree.spare()
+			return leftRunning, nil
 		}
+	}
+
+	stopped := context.Cause(ctx)
+	if stopped != nil && !errors.Is(stopped, job.ErrLeaseLost) { // There is no grace when another node is about to run it.
+		tree.askToStop()
+		grace, cancel := context.WithTimeout(held, l.grace)
+		defer cancel()
+		awaitAll(grace, exited, output.ended)
 	}
 	tree.kill()
 	<-exited
-	tree.release()
 	output.drain()
-	return cmp.Or(stopped, exitErr)
+	return false, cmp.Or(stopped, exitErr)
 }
 
 func (l launch) start(ctx context.Context) (*processTree, *commandPipes, error) {
@@ -72,7 +84,7 @@ func (l launch) start(ctx context.Context) (*processTree, *commandPipes, error) 
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
-	pipes, err := openPipes(l.stdin, l.stdout, l.stderr)
+	pipes, err := openPipes(l.stdin, l.output)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/harness/testserver"
+	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/job"
 )
 
@@ -29,8 +30,8 @@ func (f writerFunc) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
-func script(text string, stdout writerFunc) launch {
-	return launch{argv: []string{"sh", "-c", text}, stdout: stdout, stderr: io.Discard, grace: time.Millisecond}
+func script(text string, output writerFunc) launch {
+	return launch{argv: []string{"sh", "-c", text}, output: output, grace: time.Millisecond}
 }
 
 // watchdogsOf returns the children of a process that run the watchdog's script.
@@ -55,7 +56,7 @@ func TestManyCommandsShareOneWatchdogAndHoldNoThreads(t *testing.T) {
 	var runs sync.WaitGroup
 	for range commands {
 		runs.Go(func() {
-			err := script("echo; exec sleep 300", func([]byte) { started.Add(1) }).run(ctx)
+			_, err := script("echo; exec sleep 300", func([]byte) { started.Add(1) }).run(ctx)
 			if !errors.Is(err, job.ErrCancelled) {
 				t.Error(err)
 			}
@@ -75,7 +76,7 @@ func TestManyCommandsShareOneWatchdogAndHoldNoThreads(t *testing.T) {
 func TestASlowLogGetsAllOfACommandsOutput(t *testing.T) {
 	t.Parallel()
 	received := 0
-	err := script("head -c 20000 /dev/zero", func(output []byte) {
+	_, err := script("head -c 20000 /dev/zero", func(output []byte) {
 		if received == 0 {
 			time.Sleep(2 * longestSilence)
 		}
@@ -86,13 +87,20 @@ func TestASlowLogGetsAllOfACommandsOutput(t *testing.T) {
 	}
 }
 
-func TestADaemonThatKeepsTheOutputOpenDoesNotHoldTheAttempt(t *testing.T) {
+func TestALostLeaseEndsAGraceThatHasBegun(t *testing.T) {
 	t.Parallel()
-	// The daemon ends when it writes to the pipe that the node has closed.
-	command := script(`setsid sh -c ': >detached; while echo; do sleep 0.1; done' & until [ -e detached ]; do sleep 0.01; done`, func([]byte) {})
-	command.dir = t.TempDir()
-	if err := command.run(t.Context()); err != nil {
-		t.Error(err)
+	var link process.Link
+	ctx, cancel := context.WithCancelCause(process.WithLink(t.Context(), &link))
+	defer cancel(nil)
+	command := script(`trap 'echo stopping' TERM; echo ready; while :; do sleep 0.05; done`, func(output []byte) {
+		cancel(job.ErrTimeout)
+		if bytes.Contains(output, []byte("stopping")) {
+			link.EndGrace()
+		}
+	})
+	command.grace = time.Hour
+	if _, err := command.run(ctx); !errors.Is(err, job.ErrTimeout) || *link.ExitCode() != 128+int(syscall.SIGKILL) {
+		t.Errorf("got %v and the exit code %d", err, *link.ExitCode())
 	}
 }
 

@@ -41,14 +41,51 @@ func (t *processTree) wait() error {
 	return t.cmd.Wait()
 }
 
+// exitCode comes after wait. For a command that a signal killed it is 128 and the signal's number, as in a shell.
+func (t *processTree) exitCode() int {
+	if state := t.cmd.ProcessState; state != nil {
+		if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+			return 128 + int(status.Signal())
+		}
+	}
+	return t.cmd.ProcessState.ExitCode()
+}
+
+// hasSurvivors comes after wait.
+func (t *processTree) hasSurvivors() bool { return len(groupsOf(t.leader)) > 0 }
+
 // These signals fail if there is nothing left to stop, which is as good.
 
-func (t *processTree) askToStop() { _ = syscall.Kill(-t.leader, syscall.SIGTERM) }
+func (t *processTree) askToStop() { t.signal(syscall.SIGTERM) }
 
-func (t *processTree) kill() {
-	_ = syscall.Kill(-t.leader, syscall.SIGKILL)
-	killSession(t.leader)
+func (t *processTree) kill() { t.signal(syscall.SIGKILL) }
+
+// signal goes to whole groups, and so also gets a child that was forked after they were listed.
+func (t *processTree) signal(signal syscall.Signal) {
+	_ = syscall.Kill(-t.leader, signal)
+	for _, group := range groupsOf(t.leader) {
+		if group != t.leader {
+			_ = syscall.Kill(-group, signal)
+		}
+	}
 }
+
+// spare has nothing to do, since release kills nothing.
+func (t *processTree) spare() {}
 
 // release stops watching the tree. Whatever is left of it then outlives the node.
 func (t *processTree) release() { nodeWatchdog.forget(t.leader) }
+
+// discardElsewhere gives a pipe a reader that outlives the node, and ends when the last writer does.
+func discardElsewhere(pipe *os.File) {
+	reader := exec.CommandContext(context.Background(), "/bin/sh", "-c", "exec cat")
+	reader.Stdin, reader.Env, reader.Dir = pipe, []string{"PATH=" + os.Getenv("PATH") + ":/bin:/usr/bin"}, "/"
+	reader.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if reader.Start() != nil {
+		return // The pipe is then closed, and its writers find that out.
+	}
+	go func() {
+		awaitExit(reader.Process.Pid)
+		_ = reader.Wait()
+	}()
+}

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"unsafe"
 
@@ -22,10 +23,7 @@ func startTree(ctx context.Context, argv []string, configure func(*exec.Cmd)) (*
 	}
 	tree := &processTree{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...), object: object}
 	configure(tree.cmd)
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(object, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	err = tree.setLimits(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if err == nil {
 		err = tree.cmd.Start()
 	}
@@ -38,8 +36,38 @@ func startTree(ctx context.Context, argv []string, configure func(*exec.Cmd)) (*
 	return tree, nil
 }
 
+func (t *processTree) setLimits(flags uint32) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, err := windows.SetInformationJobObject(t.object, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
+
 // wait returns when the command itself has exited.
 func (t *processTree) wait() error { return t.cmd.Wait() }
+
+// exitCode comes after wait.
+func (t *processTree) exitCode() int { return t.cmd.ProcessState.ExitCode() }
+
+// jobAccounting is JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, which package windows lacks.
+type jobAccounting struct {
+	_               [4]int64  // Processor times.
+	_               [2]uint32 // Page faults, and processes in all.
+	activeProcesses uint32
+	_               uint32 // Processes that a limit has ended.
+}
+
+// hasSurvivors comes after wait.
+func (t *processTree) hasSurvivors() bool {
+	var accounting jobAccounting
+	err := windows.QueryInformationJobObject(t.object, windows.JobObjectBasicAccountingInformation,
+		uintptr(unsafe.Pointer(&accounting)), uint32(unsafe.Sizeof(accounting)), nil)
+	return err == nil && accounting.activeProcesses > 0
+}
+
+// spare lets the processes outlive release. It cannot fail on an object whose limits were set before.
+func (t *processTree) spare() { _ = t.setLimits(0) }
 
 // askToStop kills, since Windows has no signal that asks.
 func (t *processTree) askToStop() { t.kill() }
@@ -50,3 +78,6 @@ func (t *processTree) kill() {
 }
 
 func (t *processTree) release() { _ = windows.CloseHandle(t.object) }
+
+// discardElsewhere is never called, since a pipe here takes no deadline.
+func discardElsewhere(*os.File) {}

@@ -46,6 +46,7 @@ type Attempt struct {
 	Node          string `json:"node"`
 	DurationMS    int64  `json:"duration_ms"`
 	Error         string `json:"error"`
+	ExitCode      *int   `json:"exit_code,omitempty" doc:"Of a command that ended. For one that a signal killed, 128 and the signal's number."`
 	LogIncomplete bool   `json:"log_incomplete,omitempty" doc:"The attempt ended before all of its log was stored. The rest follows if it can."`
 	StartedAt     Time   `json:"started_at"`
 	FinishedAt    Time   `json:"finished_at"`
@@ -77,7 +78,7 @@ func presentListedExecution(e scheduler.Execution) Execution {
 func presentAttempt(a scheduler.Attempt) Attempt {
 	return Attempt{
 		Number: a.Number, Status: string(a.Status), Node: a.Node, DurationMS: a.Duration().Milliseconds(), Error: a.Error,
-		StartedAt: Time{a.StartedAt}, FinishedAt: Time{a.FinishedAt},
+		StartedAt: Time{a.StartedAt}, FinishedAt: Time{a.FinishedAt}, ExitCode: a.ExitCode,
 	}
 }
 

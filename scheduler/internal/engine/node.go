@@ -145,7 +145,7 @@ func (n *Node) work(ctx context.Context, life *loop.Group) error {
 
 	n.waitUntil(n.cfg.Grace, func() bool { return n.Firer.Idle() && n.Runner.Unfinished() == 0 })
 	settling.Stop()
-	n.waitUntil(handOverTime, func() bool { return n.Runner.CancelAll(job.ErrShutdown) == 0 && n.Runner.Unfinished() == 0 })
+	n.waitUntil(max(handOverTime, n.Runner.LongestGrace()+time.Second), func() bool { return n.Runner.CancelAll(job.ErrShutdown) == 0 && n.Runner.Unfinished() == 0 })
 	return err
 }
 

@@ -2,11 +2,14 @@ package running
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
+	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/job"
 )
 
 // mostUnrecorded is how many ended attempts may wait for SQL before the node starts no more.
@@ -14,11 +17,12 @@ const mostUnrecorded = 10_000
 
 // attempt is one call of a handler on this node, from when it is given a slot until its ending is stored.
 type attempt struct {
-	work   *store.Work // Once the attempt has started, only its goroutine uses this.
-	hold   store.Hold
-	need   string
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	work    *store.Work // Once the attempt has started, only its goroutine uses this.
+	hold    store.Hold
+	need    string
+	ctx     context.Context
+	endCtx  context.CancelCauseFunc
+	process process.Link
 	// suspect is set for an execution that has lost so many nodes that it may be what kills them.
 	suspect bool
 
@@ -28,7 +32,15 @@ type attempt struct {
 
 func newAttempt(work *store.Work) *attempt {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	return &attempt{work: work, hold: work.Hold(), need: work.Need, ctx: ctx, cancel: cancel, suspect: work.Losses >= queue.LossLimit-1}
+	return &attempt{work: work, hold: work.Hold(), need: work.Need, ctx: ctx, endCtx: cancel, suspect: work.Losses >= queue.LossLimit-1}
+}
+
+// cancel tells the handler to stop.
+func (a *attempt) cancel(cause error) {
+	a.endCtx(cause)
+	if errors.Is(cause, job.ErrLeaseLost) {
+		a.process.EndGrace()
+	}
 }
 
 // attempts is the node's attempts, and the slots that bound how many of them run at once.

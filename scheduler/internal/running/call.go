@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/placeholder"
+	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
@@ -27,6 +28,9 @@ func (r *Runner) run(a *attempt) {
 	a.returnedAt.Store(now)
 	r.freeSlot(a)
 	queue.Conclude(work, rules, ending, now)
+	if work.EndedAttempt != nil {
+		work.EndedAttempt.ExitCode = a.process.ExitCode()
+	}
 	if buffer != nil {
 		work.Execution.Result = r.Logs.Finish(r.life, buffer)
 	}
@@ -82,6 +86,7 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(rules.Timeout)*time.Millisecond, job.ErrTimeout)
 		defer cancel()
 	}
+	ctx = process.WithLink(ctx, &a.process)
 	if ready.scope != nil {
 		ctx = placeholder.WithScope(ctx, ready.scope)
 	}
@@ -141,7 +146,7 @@ func (r *Runner) await(ctx context.Context, a *attempt, handle func() error) que
 	select {
 	case ending := <-ended:
 		return ending
-	case <-r.clock.After(responseTime):
+	case <-r.clock.After(responseTime + a.process.Grace()):
 	}
 	a.work.Execution.Unresponsive = true
 	r.store(a)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
@@ -90,6 +91,14 @@ func (r *Runner) CancelAll(cause error) int {
 		a.cancel(cause)
 	}
 	return len(started)
+}
+
+// LongestGrace is the most time that any running command has been promised to stop in.
+func (r *Runner) LongestGrace() (longest time.Duration) {
+	for _, a := range r.attempts.started() {
+		longest = max(longest, a.process.Grace())
+	}
+	return longest
 }
 
 // Times tells when this node called an execution's handler and when that returned. Either is 0 if it

@@ -73,6 +73,7 @@ type Attempt struct {
 	StartedAt   int64
 	FinishedAt  int64
 	Error       string
+	ExitCode    *int // Of a command.
 }
 
 // Executions returns those of the executions that exist.
