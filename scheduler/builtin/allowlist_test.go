@@ -18,7 +18,7 @@ func TestAllowList(t *testing.T) {
 			"https://app.test/hooks/group%2Fproject", "https://app.test/hooks/a..b/...", "https://app.test/hooks/./a",
 			"http://[::1]:9000", "http://[::1]:9000/any", "http://app.test:80/a b/c",
 		},
-		"is not under any prefix": {
+		"is not under any allowed URL": {
 			"http://app.test/hooks", "https://app.test:444/hooks", "https://app.test.other.test/hooks", "https://app.test",
 			"https://app.test/hooks-admin", "https://app.test/Hooks", "https://app.test/hooks%2Fa", "https://app.test//hooks",
 			"https://other.test/?https://app.test/hooks", "https://other.test#@app.test/hooks", "http://[::1]:900",
@@ -41,7 +41,18 @@ func TestAllowList(t *testing.T) {
 }
 
 func TestNothingIsAllowedByDefault(t *testing.T) {
-	if _, err := allowList(nil).admit("https://app.test"); !strings.Contains(fmt.Sprint(err), "--allow-url") {
+	if _, err := allowList(nil).admit("https://app.test"); !strings.Contains(fmt.Sprint(err), "no URL is yet") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARefusalSaysWhatIsAllowed(t *testing.T) {
+	list, err := newAllowList([]string{"https://chat.test/hook/Zq81kLm03XvB72pQw9Rt", "https://app.test/tasks/"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "is not under any allowed URL. Use one under https://app.test/tasks/, https://chat.test/hook/********, or ask whoever runs Belfry to allow it"
+	if _, err := list.admit("http://app.test/tasks/a"); fmt.Sprint(err) != want {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,9 +4,7 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -22,7 +20,6 @@ import (
 
 const (
 	maxRedirects = 10
-	maxDrained   = 10 << 20
 	dueLayout    = "2006-01-02T15:04:05.999Z07:00"
 )
 
@@ -71,6 +68,8 @@ func (r requester) check(p Request) error {
 	if !httpguts.ValidHeaderFieldValue(p.Authorization.Reveal()) {
 		wrong.Add("authorization", "must not contain a line break")
 	}
+	_, err = parseStatuses(p.SuccessStatuses)
+	wrong.Nest("success_statuses", err)
 	return wrong.Err()
 }
 
@@ -102,22 +101,7 @@ func (r requester) send(ctx context.Context, p Request) error {
 		return transportFailure(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-	if response.StatusCode/100 != 2 {
-		if start := bodyStart(response.Body, append(p.confidential(), namedSecrets(ctx)...)); start != "" {
-			return fmt.Errorf("%s: %s", status, start)
-		}
-		return errors.New(status)
-	}
-	// A server that streams its progress is still working, and hanging up might stop it.
-	size, err := io.Copy(io.Discard, io.LimitReader(response.Body, maxDrained))
-	if err != nil {
-		return fmt.Errorf("%s, but the answer broke off: %w", status, err)
-	}
-	run.Log.Info(status, "bytes", size)
-	run.SetResult(status)
-	return nil
+	return p.judge(ctx, response)
 }
 
 // redirectRule holds a redirect to the allow-list. Once a chain has left the first origin it
@@ -126,6 +110,12 @@ func (r requester) redirectRule(p Request) func(*http.Request, []*http.Request) 
 	home, _ := r.allowed.admit(p.URL)
 	left := false
 	return func(next *http.Request, via []*http.Request) error {
+		if p.succeedsWith(next.Response.StatusCode) {
+			return http.ErrUseLastResponse
+		}
+		if err := p.checkNothingDropped(next); err != nil {
+			return job.Permanent(err)
+		}
 		if len(via) > maxRedirects {
 			return fmt.Errorf("stopped after %d redirects", maxRedirects)
 		}
@@ -148,4 +138,17 @@ func (r requester) redirectRule(p Request) func(*http.Request, []*http.Request) 
 		job.From(next.Context()).Log.Info("redirected: " + next.Method + " " + withoutQuery(next.URL))
 		return nil
 	}
+}
+
+// checkNothingDropped refuses a redirect after which the receiver would not get what the job sends.
+// It usually leads to a sign-in page, whose 200 would pass for success.
+func (p Request) checkNothingDropped(next *http.Request) error {
+	redirect := statusOf(next.Response) + ": redirected to " + withoutQuery(next.URL)
+	switch {
+	case next.Method != p.Method:
+		return fmt.Errorf("%s, which would turn the %s into a %s", redirect, p.Method, next.Method)
+	case p.Body != "" && next.Body == nil:
+		return fmt.Errorf("%s, which would drop the body", redirect)
+	}
+	return nil
 }

@@ -2,20 +2,10 @@ package builtin
 
 import (
 	"errors"
-	"io"
 	"net/url"
-	"strings"
 
 	"github.com/belfry/belfry/internal/base/outbound"
-	"github.com/belfry/belfry/internal/base/redact"
 	"github.com/belfry/belfry/scheduler/job"
-	"github.com/belfry/belfry/scheduler/params"
-)
-
-const (
-	quotedBytes = 1 << 10
-	// longestEscape is how many bytes a reply may spend on one byte of a value.
-	longestEscape = 12
 )
 
 // withoutQuery names a URL in a log. A redirect's query is often a signed ticket.
@@ -36,19 +26,4 @@ func transportFailure(err error) error {
 // confidential lists the secrets that a server might echo.
 func (p Request) confidential() []string {
 	return requestSchema().Secrets(requestSchema().Encode(p))
-}
-
-// bodyStart quotes the start of a body. It reads on past the cut, to recognise a hidden value that
-// the cut would halve.
-func bodyStart(body io.Reader, hidden []string) string {
-	limit := quotedBytes + 1
-	for _, value := range hidden {
-		limit = max(limit, quotedBytes+longestEscape*len(value))
-	}
-	text, _ := io.ReadAll(io.LimitReader(body, int64(limit))) // Whatever did arrive is worth quoting.
-	quote, cut := redact.NewSecrets(hidden).ReplaceInStart(string(text), params.Mask, quotedBytes)
-	if cut {
-		quote += "…"
-	}
-	return strings.TrimSpace(strings.ToValidUTF8(quote, "\uFFFD"))
 }

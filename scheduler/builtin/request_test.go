@@ -128,7 +128,7 @@ func TestRedirectsAreHeldToTheAllowList(t *testing.T) {
 }
 
 func TestRedirectLoopEnds(t *testing.T) {
-	server := newWitness(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) })
+	server := newWitness(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusTemporaryRedirect) })
 	if got := jobtest.Run(t, allowing(t, server.URL), post(server.URL)); fmt.Sprint(got.Err) != "stopped after 10 redirects" {
 		t.Errorf("got %v", got.Err)
 	}

@@ -66,7 +66,7 @@ func TestBadJobNamesTheFieldAndStoresNothing(t *testing.T) {
 		{`"timeout":"soon"`, "timeout", "unit"},
 		{`"params":{"txt":"a"}`, "params.txt", "did you mean text?"},
 		{`"params":{"text":"` + strings.Repeat("x", 70_000) + `"}`, "params", "64 KiB"},
-		{`"handler":"http.request","params":{"url":"https://app.test"}`, "params.url", "--allow-url"},
+		{`"handler":"http.request","params":{"url":"https://app.test"}`, "params.url", "no URL is yet"},
 		{`"schedule":{"kind":"cron","cron":"61 * * * *"}`, "schedule.cron", "61"},
 		{`"schedule":{"kind":"cron","cron":"* * * * *","zone":"Mars/Base"}`, "schedule.zone", ""},
 		{`"schedule":{"kind":"rate","every":"often"}`, "schedule.every", "unit"},
