@@ -59,7 +59,7 @@ func TestCommandGetsOnlyWhatItWasGiven(t *testing.T) {
 func TestCommandFailuresSayWhy(t *testing.T) {
 	for want, command := range map[string]builtin.Command{
 		"exit status 3: disk full":                        shell("", "echo 'disk full' >&2; exit 3"),
-		"exit status 1: no table\n\nstarting\n  no table": shell("", "echo starting >&2; echo; echo '  no table'; exit 1"),
+		"exit status 1: no table\n\nstarting\n  no table": shell("", "echo starting >&2; echo; echo '  no table'; printf '\\033[0m'; exit 1"),
 		"exit status 2: 30\n\n11\n12\n":                   shell("", "seq 30; echo ::progress 1/2; exit 2"),
 		"not found":                                       {Argv: []string{"belfry-no-such-program"}},
 		"working directory":                               shell(filepath.Join(t.TempDir(), "gone"), "true"),

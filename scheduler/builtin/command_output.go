@@ -20,7 +20,6 @@ type lineLog struct {
 	log     func(line string)
 	pending []byte
 	afterCR bool
-	last    string // The last line that was not blank.
 
 	drawn        string // The state before the pending one, if it was not logged.
 	redrawnSince time.Time
@@ -68,9 +67,6 @@ func (l *lineLog) endLine() {
 	}
 	l.pending, l.drawn, l.redrawnSince = l.pending[:0], "", time.Time{}
 	l.log(line)
-	if !isBlank(line) {
-		l.last = strings.TrimSpace(line)
-	}
 }
 
 // flush logs a last line that has no line end.

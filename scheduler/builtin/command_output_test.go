@@ -11,7 +11,7 @@ func TestAProgressMeterIsLoggedNowAndThenAndAtItsEnd(t *testing.T) {
 	_, _ = log.Write([]byte("\r1%\r2%\r3%"))
 	log.redrawnSince = log.redrawnSince.Add(-redrawInterval)
 	_, _ = log.Write([]byte("\r4%\r100%\r    \r\n\x1b[0m\n"))
-	if want := []string{"3%", "100%", "\x1b[0m"}; !slices.Equal(got, want) || log.last != "100%" {
-		t.Errorf("got %q, and %q as the last", got, log.last)
+	if want := []string{"3%", "100%", "\x1b[0m"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -38,7 +38,7 @@ func (r *report) line(line string) {
 	}
 	line = r.hide(line)
 	r.run.Log.Info(line)
-	if strings.TrimSpace(line) == "" {
+	if isBlank(line) {
 		return
 	}
 	r.last, r.size = append(r.last, line), r.size+len(line)
