@@ -13,8 +13,9 @@ func (s *Server) auditTrail(c *gin.Context) error {
 	ctx, in, zone := c.Request.Context(), queryOf(c), viewerOf(c).Zone
 	filter := audit.Filter{
 		Actor: in.text("actor"), Via: in.text("via"), Action: in.text("action"), SubjectKind: in.text("kind"), SubjectID: in.text("id"),
-		From: in.time("from", zone), To: in.time("to", zone), Cursor: in.Get("cursor"),
+		Cursor: in.Get("cursor"),
 	}
+	filter.From, filter.To = in.period(zone)
 	if err := in.wrong.Err(); err != nil {
 		return err
 	}

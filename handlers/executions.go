@@ -19,6 +19,7 @@ import (
 func (s *Server) executionRoutes() {
 	s.handle(views.ExecutionsRoute, s.executions)
 	s.handle(views.ExecutionsCSVRoute, s.executionsCSV)
+	s.handle(views.ClearExecutionsDialogRoute, s.clearExecutionsDialog)
 	s.handle(views.ClearExecutionsRoute, s.clearExecutions)
 	s.handle(views.ExecutionRoute, with(s.Scheduler.Execution, s.execution))
 	s.handle(views.CancelRoute, withID(s.cancelExecution))
@@ -30,8 +31,9 @@ func executionFilter(c *gin.Context) (scheduler.ExecutionFilter, error) {
 	in, zone := queryOf(c), viewerOf(c).Zone
 	filter := scheduler.ExecutionFilter{
 		Status: scheduler.Status(in.Get("status")), Node: in.Get("node"), Trigger: job.Trigger(in.Get("trigger")),
-		From: in.time("from", zone), To: in.time("to", zone), Cursor: in.Get("cursor"),
+		Cursor: in.Get("cursor"),
 	}
+	filter.From, filter.To = in.period(zone)
 	if in.Get("job_id") != "" {
 		var err error
 		filter.JobID, err = scheduler.ParseID(in.Get("job_id"))
@@ -104,18 +106,6 @@ func (s *Server) findJob(c *gin.Context, search string) (only scheduler.Job, cho
 		return found.Items[0], nil, err
 	}
 	return scheduler.Job{}, found.Items, err
-}
-
-func (s *Server) clearExecutions(c *gin.Context) error {
-	filter, err := executionFilter(c)
-	if err != nil {
-		return err
-	}
-	cleared, err := s.Scheduler.ClearExecutions(c.Request.Context(), filter)
-	if err != nil {
-		return err
-	}
-	return s.done(c, phrase.Count(cleared, "%d execution is deleted.", "%d executions are deleted.", cleared))
 }
 
 // attemptOf picks an attempt by its number or, with none, the latest: the one that failed or is running.

@@ -35,7 +35,7 @@ func (s *Server) guarded(route views.Route, serve func(*gin.Context) error) gin.
 		}()
 		err := s.admit(c, route)
 		if err == nil {
-			err = serve(c)
+			err = s.serveOnce(c, serve)
 		}
 		if err != nil {
 			s.fail(c, err)

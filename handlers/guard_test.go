@@ -81,7 +81,7 @@ func TestSupportSeesNoButtonThatChangesAnything(t *testing.T) {
 	for _, execution := range []string{p.Run(failing.ID).ID.String(), p.Begin(busy.ID).ID.String(), p.Run(busy.ID).ID.String()} {
 		pages = append(pages, "/executions/"+execution)
 	}
-	changing := regexp.MustCompile(`hx-post="[^"]*"|href="[^"]*/(new|edit|disable|run-with-params)\b`)
+	changing := regexp.MustCompile(`hx-post="[^"]*"|href="[^"]*/(new|edit|disable|pause|clear|delete|run-with-params)\b`)
 	support, admin := signedIn(t, p, rbac.Support), signedIn(t, p, rbac.Admin)
 	for _, page := range pages {
 		if found := changing.FindAllString(support.get(page).is(http.StatusOK).body, -1); !slices.Equal(found, []string{`hx-post="/logout"`}) {

@@ -44,7 +44,7 @@ func (in *inputs) number(name string) int {
 }
 
 func (in *inputs) ids(name string) (ids []scheduler.ID) {
-	for _, text := range in.Values[name] {
+	for text := range strings.FieldsSeq(strings.Join(in.Values[name], " ")) {
 		id, err := scheduler.ParseID(text)
 		if in.wrong.Nest(name, err); err != nil {
 			break
@@ -82,4 +82,19 @@ func (in *inputs) time(name string, zone *time.Location) time.Time {
 		return time.Time{}
 	}
 	return schedule.OnClock(at, zone)
+}
+
+// period reads the inputs from and to, of which to is left out. A date with no time stands for that whole day.
+func (in *inputs) period(zone *time.Location) (from, to time.Time) {
+	end := func(name string, days int) time.Time {
+		if day, err := time.Parse(time.DateOnly, in.text(name)); err == nil {
+			return schedule.OnClock(day.AddDate(0, 0, days), zone)
+		}
+		return in.time(name, zone)
+	}
+	from, to = end("from", 0), end("to", 1)
+	if !from.IsZero() && !to.IsZero() && !to.After(from) {
+		in.wrong.Add("to", "must be later than the start of the range")
+	}
+	return from, to
 }

@@ -1,8 +1,8 @@
 package handlers
 
 import (
-	"context"
-	"errors"
+	"net/url"
+	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -17,24 +17,24 @@ func (s *Server) jobActionRoutes() {
 	s.handle(views.DisableJobDialogRoute, with(s.Scheduler.JobOrDeleted, s.disableJobDialog))
 	s.handle(views.DisableJobRoute, with(s.Scheduler.JobOrDeleted, s.disableJob))
 	s.handle(views.DeleteJobRoute, with(s.Scheduler.JobOrDeleted, s.deleteJob))
-	s.handle(views.UndeleteJobRoute, withID(s.undeleteJob))
+	s.handle(views.UndeleteJobRoute, with(s.Scheduler.JobOrDeleted, s.undeleteJob))
 	s.handle(views.ResetRetriesRoute, withID(s.resetRetries))
+	s.handle(views.PauseDialogRoute, with(s.Scheduler.Job, s.pauseDialog))
+	s.handle(views.ChangePauseRoute, with(s.Scheduler.Job, s.changePause))
+}
 
-	s.handle(views.EnableJobsRoute, s.inBulk(phrase.New("enabled"), func(ctx context.Context, id scheduler.ID) error {
-		_, err := s.Scheduler.EnableJob(ctx, id)
-		return err
-	}))
-	s.handle(views.DisableJobsRoute, s.inBulk(phrase.New("disabled"), func(ctx context.Context, id scheduler.ID) error {
-		_, err := s.Scheduler.DisableJob(ctx, id, scheduler.Pause{})
-		return err
-	}))
-	s.handle(views.DeleteJobsRoute, s.inBulk(phrase.New("deleted"), s.Scheduler.DeleteJob))
+// mendable leads from a refusal of a job as it is stored to the form where it can be edited.
+func mendable(c *gin.Context, id scheduler.ID, err error) error {
+	if problem.Is(err, problem.Invalid) {
+		return wayOn{err, []views.Act{views.MendJob(c.Request.Context(), id)}}
+	}
+	return err
 }
 
 func (s *Server) enableJob(c *gin.Context, id scheduler.ID) error {
 	j, err := s.Scheduler.EnableJob(c.Request.Context(), id)
 	if err != nil {
-		return err
+		return mendable(c, id, err)
 	}
 	return s.done(c, phrase.New("“%s” is enabled.", j.Name))
 }
@@ -43,21 +43,48 @@ func (s *Server) disableJobDialog(c *gin.Context, j scheduler.Job) error {
 	return s.render(c, views.DisableJob(j, views.NewForm(nil)))
 }
 
+func readPause(c *gin.Context, in *inputs) scheduler.Pause {
+	return scheduler.Pause{Reason: in.Get("reason"), Until: in.time("until", viewerOf(c).Zone)}
+}
+
 // disableJob serves the dialog's form, and the list's switch, which posts nothing.
 func (s *Server) disableJob(c *gin.Context, j scheduler.Job) error {
 	in := formOf(c)
-	pause := scheduler.Pause{Reason: in.Get("reason"), Until: in.time("until", viewerOf(c).Zone)}
+	pause := readPause(c, in)
 	err := in.wrong.Err()
 	if err == nil {
 		_, err = s.Scheduler.DisableJob(c.Request.Context(), j.ID, pause)
 	}
 	switch {
+	case err == nil && !j.Enabled:
+		return s.done(c, phrase.New("“%s” was disabled already. It keeps its reason, and does not come back sooner.", j.Name))
 	case err == nil:
 		return s.done(c, phrase.New("“%s” is disabled.", j.Name))
 	case len(in.Values) == 0:
 		return err
 	}
 	return s.render(c, views.DisableJob(j, s.refused(c, err)))
+}
+
+func (s *Server) pauseDialog(c *gin.Context, j scheduler.Job) error {
+	values := url.Values{"reason": {j.DisabledReason}, "version": {strconv.Itoa(j.LastChange)}}
+	if !j.DisabledUntil.IsZero() {
+		values.Set("until", j.DisabledUntil.In(viewerOf(c).Zone).Format(views.InputTime))
+	}
+	return s.render(c, views.ChangePause(j, views.NewForm(values)))
+}
+
+func (s *Server) changePause(c *gin.Context, j scheduler.Job) error {
+	in := formOf(c)
+	pause, seen := readPause(c, in), in.version()
+	err := in.wrong.Err()
+	if err == nil {
+		_, err = s.Scheduler.ChangePause(c.Request.Context(), j.ID, seen, pause)
+	}
+	if err != nil {
+		return s.render(c, views.ChangePause(j, s.refused(c, err)))
+	}
+	return s.done(c, phrase.New("The pause of “%s” is changed.", j.Name))
 }
 
 func (s *Server) deleteJob(c *gin.Context, j scheduler.Job) error {
@@ -67,12 +94,19 @@ func (s *Server) deleteJob(c *gin.Context, j scheduler.Job) error {
 	return s.done(c, phrase.New("“%s” is deleted.", j.Name))
 }
 
-func (s *Server) undeleteJob(c *gin.Context, id scheduler.ID) error {
-	j, err := s.Scheduler.UndeleteJob(c.Request.Context(), id)
-	if err != nil {
-		return err
+// undeleteJob serves the button, and the dialog that it opens if the job's name has been taken.
+func (s *Server) undeleteJob(c *gin.Context, j scheduler.Job) error {
+	in := formOf(c)
+	back, err := s.Scheduler.UndeleteJobAs(c.Request.Context(), j.ID, in.text("name"))
+	switch {
+	case err == nil:
+		return s.done(c, phrase.New("“%s” is back, disabled.", back.Name))
+	case in.Has("name"):
+		return s.render(c, views.UndeleteAs(j, s.refused(c, err)))
+	case problem.Is(err, problem.Conflict) && j.Newer == nil && !j.System:
+		return s.openDialog(c, views.UndeleteAs(j, views.RefusedForm(url.Values{"name": {j.Name}}, s.refusal(c, err))))
 	}
-	return s.done(c, phrase.New("“%s” is back, disabled.", j.Name))
+	return err
 }
 
 func (s *Server) resetRetries(c *gin.Context, id scheduler.ID) error {
@@ -81,39 +115,4 @@ func (s *Server) resetRetries(c *gin.Context, id scheduler.ID) error {
 		return err
 	}
 	return s.done(c, phrase.New("The retries of “%s” follow its code again.", j.Name))
-}
-
-// inBulk changes each posted job that it can, and names the first that it cannot.
-func (s *Server) inBulk(outcome phrase.Phrase, change func(context.Context, scheduler.ID) error) func(*gin.Context) error {
-	return func(c *gin.Context) error {
-		ctx, ids := c.Request.Context(), c.PostFormArray("id")
-		if len(ids) == 0 || len(ids) > scheduler.MaxLimit {
-			return problem.New(problem.Invalid, "select from 1 to %d jobs", scheduler.MaxLimit)
-		}
-		var changed int
-		var first phrase.Phrase
-		for _, text := range ids {
-			id, err := scheduler.ParseID(text)
-			if err == nil {
-				err = change(ctx, id)
-			}
-			refusal, refused := errors.AsType[*problem.Error](err)
-			switch {
-			case err == nil:
-				changed++
-			case !refused || refusal.Kind == problem.Unavailable:
-				return err
-			case first.IsZero():
-				if j, err := s.Scheduler.JobOrDeleted(ctx, id); err == nil {
-					text = j.Name
-				}
-				first = phrase.New("%s: %s", text, refusal.In(viewerOf(c).Catalogue()))
-			}
-		}
-		if !first.IsZero() {
-			c.Header("HX-Trigger", "refresh")
-			return problem.New(problem.Conflict, "Only %d of %d jobs could be %s. %s", changed, len(ids), outcome, first)
-		}
-		return s.done(c, phrase.Count(changed, "%d job is %s.", "%d jobs are %s.", changed, outcome))
-	}
 }

@@ -50,6 +50,11 @@ func (s *Server) jobs(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	if !fromHTMX(c) || len(list.Items) == 0 {
+		if list.DeletedGroups, err = s.Scheduler.DeletedGroups(ctx); err != nil {
+			return err
+		}
+	}
 	if !fromHTMX(c) { // The filters are outside what reloads.
 		if list.Groups, err = s.Scheduler.Groups(ctx); err != nil {
 			return err

@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"bytes"
+	"errors"
 	"mime"
 	"net/http"
 	"net/url"
@@ -41,6 +42,14 @@ func (s *Server) render(c *gin.Context, page templ.Component) error {
 		c.Header("HX-Refresh", "true")
 	}
 	return send(c, templ.Raw(fragment.String()), views.Trouble())
+}
+
+// openDialog answers a button's request with a Dialog page, when something has to be asked after all.
+func (s *Server) openDialog(c *gin.Context, page templ.Component) error {
+	c.Request.Header.Set("HX-Target", "dialog#dialog")
+	c.Header("HX-Retarget", "#dialog")
+	c.Header("HX-Reswap", "innerHTML")
+	return s.render(c, page)
 }
 
 // send writes components under the status already set, or nothing if one of them fails.
@@ -123,6 +132,14 @@ func (s *Server) logFailure(c *gin.Context, err error) {
 	}
 }
 
+// wayOn is a refusal with the acts that could put it right.
+type wayOn struct {
+	error
+	acts []views.Act
+}
+
+func (w wayOn) Unwrap() error { return w.error }
+
 // fail presents a route's error: as the way to sign in, a page or a toast.
 func (s *Server) fail(c *gin.Context, err error) {
 	switch {
@@ -133,23 +150,28 @@ func (s *Server) fail(c *gin.Context, err error) {
 	case problem.Is(err, problem.Unauthenticated):
 		err = s.askToSignIn(c)
 	default:
-		err = s.explain(c, s.refusal(c, err))
+		way, _ := errors.AsType[wayOn](err)
+		err = s.explain(c, s.refusal(c, err), way.acts...)
 	}
 	if err != nil {
 		s.logFailure(c, err)
 	}
 }
 
-func (s *Server) explain(c *gin.Context, refusal *problem.Error) error {
+func (s *Server) explain(c *gin.Context, refusal *problem.Error, waysOn ...views.Act) error {
 	c.Header("Content-Type", "")
 	c.Header("Content-Disposition", "")
 	if !fromHTMX(c) {
 		return send(c, views.Refusal(c.Writer.Status(), refusal))
 	}
-	c.Header("HX-Reswap", "none")
 	c.Header("HX-Push-Url", "false")
+	if c.GetHeader("HX-Source") == "form#"+views.FiltersID {
+		// The list of the earlier filters must not stay under these, to be read or acted on.
+		return send(c, views.RefusedFilters(targetOf(c), refusal), views.Trouble())
+	}
+	c.Header("HX-Reswap", "none")
 	if !polling(c) {
-		return send(c, views.Toast(views.Bad, refusal.In(viewerOf(c).Catalogue())))
+		return send(c, views.Toast(views.Bad, views.InWords(c.Request.Context(), refusal), waysOn...))
 	}
 	if refusal.Kind == problem.NotFound || refusal.Kind == problem.Forbidden {
 		c.Header("HX-Refresh", "true")

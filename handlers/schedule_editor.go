@@ -63,7 +63,10 @@ func (in *inputs) scheduleSpec() schedule.Spec {
 	case schedule.Once:
 		spec.At = in.onceAt(spec.Zone)
 	case schedule.Rate, schedule.Delay:
-		spec.Every, spec.InitialDelay = in.duration("schedule.every"), in.duration("schedule.initial_delay")
+		spec.Every = in.duration("schedule.every")
+		if in.text("schedule.initial_delay") != "" {
+			spec.InitialDelay = schedule.GivenDelay(in.duration("schedule.initial_delay"))
+		}
 		fallthrough
 	case schedule.Manual:
 		// The zone's input is hidden for these kinds, so a slip left in it could not be mended.
@@ -147,7 +150,7 @@ func writeSchedule(values url.Values, spec schedule.Spec, viewerZone *time.Locat
 	values.Set("schedule.zone", cmp.Or(spec.Zone, viewerZone.String()))
 	values.Set("schedule.cron", spec.Cron)
 	values.Set("schedule.every", duration.Format(cmp.Or(spec.Every, 5*time.Minute)))
-	values.Set("schedule.initial_delay", optionalDuration(spec.InitialDelay))
+	values.Set("schedule.initial_delay", spec.InitialDelayText())
 
 	// Leaving out a dialect that the expression implies lets the next one imply another.
 	undecided := spec
@@ -175,12 +178,4 @@ func writeBuilder(values url.Values, b schedule.Builder) {
 	for _, day := range b.Weekdays {
 		values.Add("builder.weekdays", strconv.Itoa(int(day)))
 	}
-}
-
-// optionalDuration leaves an input empty for none.
-func optionalDuration(d time.Duration) string {
-	if d == 0 {
-		return ""
-	}
-	return duration.Format(d)
 }

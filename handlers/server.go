@@ -68,6 +68,7 @@ func New(config Config) (*Server, error) {
 	s.jobRoutes()
 	s.jobFormRoutes()
 	s.jobActionRoutes()
+	s.jobSelectionRoutes()
 	s.jobRunRoutes()
 	s.jobVersionRoutes()
 	s.transferRoutes()

@@ -24,8 +24,12 @@ func (s *Server) transferRoutes() {
 }
 
 func (s *Server) export(c *gin.Context) error {
+	selected, err := s.selectedJobs(c)
+	if err != nil {
+		return err
+	}
 	download(c, "application/yaml", "belfry-jobs.yaml")
-	return transfer.Export(c.Request.Context(), s.Scheduler, c.QueryArray("id"), c.Writer)
+	return transfer.Export(c.Request.Context(), s.Scheduler, selected, c.Writer)
 }
 
 func (s *Server) importForm(c *gin.Context) error {

@@ -11,45 +11,47 @@ type Permission string
 
 // The permissions.
 const (
-	JobList         Permission = "monitor:job:list"
-	JobRun          Permission = "monitor:job:run"
-	JobChangeStatus Permission = "monitor:job:changeStatus"
-	JobAdd          Permission = "monitor:job:add"
-	JobEdit         Permission = "monitor:job:edit"
-	JobRemove       Permission = "monitor:job:remove"
-	LogList         Permission = "monitor:job:log:list"
-	LogRemove       Permission = "monitor:job:log:remove"
-	AgentManage     Permission = "monitor:agent:manage"
-	AlertManage     Permission = "monitor:alert:manage"
-	SecretManage    Permission = "monitor:secret:manage"
-	UserManage      Permission = "system:user:manage"
-	RoleManage      Permission = "system:role:manage"
-	AuditList       Permission = "system:audit:list"
+	JobList          Permission = "monitor:job:list"
+	JobRun           Permission = "monitor:job:run"
+	JobRunWithParams Permission = "monitor:job:runWithParams"
+	JobChangeStatus  Permission = "monitor:job:changeStatus"
+	JobAdd           Permission = "monitor:job:add"
+	JobEdit          Permission = "monitor:job:edit"
+	JobRemove        Permission = "monitor:job:remove"
+	LogList          Permission = "monitor:job:log:list"
+	LogRemove        Permission = "monitor:job:log:remove"
+	AgentManage      Permission = "monitor:agent:manage"
+	AlertManage      Permission = "monitor:alert:manage"
+	SecretManage     Permission = "monitor:secret:manage"
+	UserManage       Permission = "system:user:manage"
+	RoleManage       Permission = "system:role:manage"
+	AuditList        Permission = "system:audit:list"
 )
 
 // Permissions lists them all, from the mildest up.
 func Permissions() []Permission {
 	return []Permission{
-		JobList, LogList, JobRun, JobChangeStatus, JobAdd, JobEdit, JobRemove, LogRemove,
+		JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove,
 		AgentManage, AlertManage, SecretManage, UserManage, RoleManage, AuditList,
 	}
 }
 
 var permissionLabels = map[Permission]phrase.Phrase{
-	JobList:         phrase.New("See jobs"),
-	LogList:         phrase.New("See executions and logs"),
-	JobRun:          phrase.New("Run and cancel"),
-	JobChangeStatus: phrase.New("Enable and disable jobs"),
-	JobAdd:          phrase.New("Create jobs"),
-	JobEdit:         phrase.New("Edit jobs"),
-	JobRemove:       phrase.New("Delete jobs"),
-	LogRemove:       phrase.New("Delete history"),
-	AgentManage:     phrase.New("Manage agents"),
-	AlertManage:     phrase.New("Manage alert channels"),
-	SecretManage:    phrase.New("Manage secrets"),
-	UserManage:      phrase.New("Manage users"),
-	RoleManage:      phrase.New("Manage roles"),
-	AuditList:       phrase.New("See the audit trail"),
+	JobList:          phrase.New("See jobs"),
+	LogList:          phrase.New("See executions and logs"),
+	JobRun:           phrase.New("Run and cancel"),
+	JobChangeStatus:  phrase.New("Enable and disable jobs"),
+	JobRunWithParams: phrase.New("Run with other params"),
+	JobAdd:           phrase.New("Create jobs"),
+	JobEdit:          phrase.New("Edit jobs"),
+	JobRemove:        phrase.New("Delete jobs"),
+	LogRemove:        phrase.New("Delete history"),
+	AgentManage:      phrase.New("Manage agents"),
+	AlertManage:      phrase.New("Manage alert channels"),
+	SecretManage:     phrase.New("Manage secrets"),
+	UserManage:       phrase.New("Manage users"),
+	RoleManage:       phrase.New("Manage roles"),
+	AuditList:        phrase.New("See the audit trail"),
 }
 
 // Label says in a few words what the permission allows.

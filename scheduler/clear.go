@@ -30,17 +30,45 @@ func (s *Scheduler) DeleteExecution(ctx context.Context, id ID) error {
 }
 
 // ClearExecutions deletes the finished executions that match a filter, and returns how many went.
-// It works in small batches, so an error leaves the rest in place.
+// Of a range that crosses an end of the period, it deletes only the due times inside. It works in
+// small batches, so an error leaves the rest in place.
 func (s *Scheduler) ClearExecutions(ctx context.Context, filter ExecutionFilter) (int64, error) {
 	if err := s.writable(); err != nil {
 		return 0, err
 	}
-	q, err := filter.query()
+	q, err := s.clearing(filter)
 	if err != nil {
 		return 0, err
 	}
-	q.To = min(cmp.Or(q.To, store.Never), s.clock.Millis()+1) // What arrives meanwhile was not asked for.
+	if err := s.cutRangesAtEnds(ctx, q); err != nil {
+		return 0, err
+	}
 	return s.eraseAll(ctx, q, nil, audit.Entry{Action: "execution.clear", SubjectKind: "history", Detail: describeQuery(q)})
+}
+
+// clearing leaves out what arrives meanwhile, which was not asked for.
+func (s *Scheduler) clearing(filter ExecutionFilter) (store.ExecutionQuery, error) {
+	q, err := filter.query()
+	q.To = min(cmp.Or(q.To, store.Never), cmp.Or(q.FinishedBy, s.clock.Millis())+1, s.clock.Millis()+1)
+	return q, err
+}
+
+// ClearCountLimit is where CountClearable stops counting.
+const ClearCountLimit = 100_000
+
+// CountClearable says how many executions ClearExecutions would delete, up to ClearCountLimit.
+func (s *Scheduler) CountClearable(ctx context.Context, filter ExecutionFilter) (int64, error) {
+	q, err := s.clearing(filter)
+	if err != nil {
+		return 0, err
+	}
+	session := s.store.Session(ctx)
+	count, err := session.CountFinished(q, ClearCountLimit)
+	if err != nil || q.From == 0 || q.From >= q.To {
+		return count, err
+	}
+	ranges, err := session.RangesAcross(q, q.From, ClearCountLimit)
+	return min(count+int64(len(ranges)), ClearCountLimit), err
 }
 
 func describeQuery(q store.ExecutionQuery) string {

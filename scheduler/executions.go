@@ -172,6 +172,8 @@ type ExecutionFilter struct {
 	Node     string
 	Trigger  job.Trigger
 	From, To time.Time // On ListedAt; To is left out.
+	// FinishedBy holds a clearing to what had finished when it was counted.
+	FinishedBy time.Time
 
 	OldestFirst bool
 	Limit       int
@@ -182,8 +184,9 @@ func (f ExecutionFilter) query() (store.ExecutionQuery, error) {
 	var wrong problem.Fields
 	q := store.ExecutionQuery{
 		JobID: f.JobID, Node: strings.TrimSpace(f.Node), From: millis(f.From), To: millis(f.To), OldestFirst: f.OldestFirst,
-		Status:  typed.Choice(&wrong, "status", f.Status, "", Statuses()...),
-		Trigger: typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp),
+		FinishedBy: millis(f.FinishedBy),
+		Status:     typed.Choice(&wrong, "status", f.Status, "", Statuses()...),
+		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp),
 	}
 	typed.Text(&wrong, "node", q.Node, NameLimit)
 	if !f.To.IsZero() && (q.To <= 0 || f.To.Before(f.From)) {

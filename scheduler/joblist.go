@@ -142,6 +142,32 @@ func (s *Scheduler) CountJobs(ctx context.Context, filter JobFilter) (count int6
 	return count, nil
 }
 
+// JobIDs lists all the jobs that a filter matches, by name.
+func (s *Scheduler) JobIDs(ctx context.Context, filter JobFilter) (ids []ID, err error) {
+	q, err := s.search(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range q.view.ByName {
+		if q.matches(e) {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids, nil
+}
+
+// JobsByID returns those of the jobs that exist, deleted or not, in the given order.
+func (s *Scheduler) JobsByID(ctx context.Context, ids []ID) ([]Job, error) { return s.jobs(ctx, ids) }
+
+// DeletedGroups lists the groups that have only deleted jobs, up to MaxLimit of them.
+func (s *Scheduler) DeletedGroups(ctx context.Context) ([]string, error) {
+	view, err := s.directory.View(s.store.Session(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(view.DeletedGroups[:min(len(view.DeletedGroups), MaxLimit)]), nil
+}
+
 // Groups lists the groups in use, up to MaxLimit of them.
 func (s *Scheduler) Groups(ctx context.Context) ([]string, error) {
 	view, err := s.directory.View(s.store.Session(ctx))

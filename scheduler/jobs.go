@@ -28,9 +28,11 @@ type Job struct {
 	Definition
 	ID      ID
 	Version int // Grows with each edit. UpdateJob takes it back.
-	Enabled bool
-	System  bool
-	State   JobState
+	// LastChange is the number of its latest version, which enabling and disabling make too.
+	LastChange int
+	Enabled    bool
+	System     bool
+	State      JobState
 	// Newer is set if a newer version of Belfry stored the job, and says what this one cannot read.
 	// The job is then read-only, and its Definition has only the parts that are known.
 	Newer error
@@ -152,7 +154,7 @@ func (r *reader) job(row *store.Job, mark store.Mark) (Job, error) {
 	times, err := r.schedules.Parse(spec, anchorAt)
 	return Job{
 		Definition: read.Definition, Newer: read.newer, InCode: read.inCode,
-		ID: row.ID, Version: row.Version, Enabled: row.Enabled, System: row.System(),
+		ID: row.ID, Version: row.Version, LastChange: row.LastChange, Enabled: row.Enabled, System: row.System(),
 		Secrets: r.secretNames(row), Times: times, NextDueAt: instant(mark.NextDueAt),
 		DisabledBy: row.DisabledBy, DisabledReason: row.DisabledReason, DisabledUntil: instant(row.DisabledUntil),
 		CreatedAt: instant(row.CreatedAt), UpdatedAt: instant(row.UpdatedAt),

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
@@ -33,7 +34,7 @@ func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, er
 		return Execution{}, err
 	}
 	if earlier.OneOff != "" && !authority.Of(ctx).GiveParams {
-		return Execution{}, problem.New(problem.Forbidden, "that run had one-off params, so repeating it needs the permission to edit jobs")
+		return Execution{}, problem.New(problem.Forbidden, "that run had one-off params, so repeating it needs the permission to run with other params")
 	}
 	asRun, err := s.values(earlier.Handler, earlier.Params, "")
 	if err != nil {
@@ -76,7 +77,7 @@ type manualRun struct {
 }
 
 func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values, due time.Time) (Execution, error) {
-	if err := s.writable(); err != nil {
+	if err := cmp.Or(s.writable(), refuseHiddenParts(ctx, oneOff)); err != nil {
 		return Execution{}, err
 	}
 	rows, err := s.store.Session(ctx).Jobs(id)
@@ -106,6 +107,18 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 	}
 	s.node.Cluster.Notices.Holds.Send(ctx)
 	return s.readerFor(ctx).execution(stored)
+}
+
+// refuseHiddenParts stops someone who is shown params with masks from sending one back inside a
+// changed value. The handler would get the mask in place of what it stands for.
+func refuseHiddenParts(ctx context.Context, oneOff params.Values) error {
+	var wrong problem.Fields
+	for _, name := range slices.Sorted(maps.Keys(oneOff)) {
+		if !authority.Of(ctx).EditJobs && strings.Contains(params.Text(oneOff[name]), params.Mask) {
+			wrong.Add("params."+name, "has a part that is hidden from you: leave it as it was, or type all of it")
+		}
+	}
+	return wrong.Err()
 }
 
 // pickRunner picks this node if it can run the job, or else the least busy one that can.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
@@ -13,24 +14,26 @@ import (
 
 // EnableJob starts a job's schedule from now. Time spent disabled is not caught up.
 func (s *Scheduler) EnableJob(ctx context.Context, id ID) (Job, error) {
-	return s.changeJob(ctx, id, func(c *change, d *draft) error {
-		if d.Enabled {
-			return nil
-		}
-		parsed, err := s.schedules.Parse(d.Schedule, c.now)
-		if err != nil {
-			return err
-		}
-		var wrong problem.Fields
-		if checkTimeLeft(&wrong, parsed, c.time()); len(wrong) > 0 {
-			return wrong.Err()
-		}
-		if err := c.enable(d); err != nil {
-			return err
-		}
-		c.save(d, Enabled, "")
+	return s.changeJob(ctx, id, (*change).switchOn)
+}
+
+func (c *change) switchOn(d *draft) error {
+	if d.Enabled {
 		return nil
-	})
+	}
+	parsed, err := c.schedules.Parse(d.Schedule, c.now)
+	if err != nil {
+		return err
+	}
+	var wrong problem.Fields
+	if checkTimeLeft(&wrong, parsed, c.time()); len(wrong) > 0 {
+		return wrong.Err()
+	}
+	if err := c.enable(d); err != nil {
+		return err
+	}
+	c.save(d, Enabled, "")
+	return nil
 }
 
 func (c *change) enable(d *draft) error {
@@ -51,30 +54,89 @@ type Pause struct {
 // ReasonLimit bounds Pause.Reason, in characters.
 const ReasonLimit = 500
 
-// DisableJob stops new due times, and leaves unfinished executions alone. On a job that is disabled
-// already, a pause that says anything replaces the one it has.
-func (s *Scheduler) DisableJob(ctx context.Context, id ID, pause Pause) (Job, error) {
-	pause.Reason = strings.TrimSpace(pause.Reason)
+func (p Pause) checked(now time.Time) (Pause, error) {
+	p.Reason = strings.TrimSpace(p.Reason)
 	var wrong problem.Fields
-	typed.Text(&wrong, "reason", pause.Reason, ReasonLimit)
-	if !pause.Until.IsZero() && !pause.Until.After(s.Now()) {
+	typed.Text(&wrong, "reason", p.Reason, ReasonLimit)
+	if !p.Until.IsZero() && !p.Until.After(now) {
 		wrong.Add("until", "has passed: choose a time in the future")
 	}
-	if err := wrong.Err(); err != nil {
+	return p, wrong.Err()
+}
+
+// DisableJob stops new due times, and leaves unfinished executions alone. A job that is disabled
+// already never comes back sooner for it, and keeps its reason: an empty pause changes nothing, and
+// another can only lengthen the one it has and add a reason. ChangePause replaces a pause.
+func (s *Scheduler) DisableJob(ctx context.Context, id ID, pause Pause) (Job, error) {
+	pause, err := pause.checked(s.Now())
+	if err != nil {
+		return Job{}, err
+	}
+	return s.changeJob(ctx, id, func(c *change, d *draft) error { return c.switchOff(d, pause) })
+}
+
+func (c *change) switchOff(d *draft, pause Pause) error {
+	if d.Enabled {
+		return c.disable(d, pause)
+	}
+	if pause == (Pause{}) {
+		return nil
+	}
+	if d.DisabledUntil == 0 || !pause.Until.IsZero() && millis(pause.Until) < d.DisabledUntil {
+		pause.Until = instant(d.DisabledUntil)
+	}
+	reason := withReason(d.DisabledReason, pause.Reason)
+	if reason == d.DisabledReason && millis(pause.Until) == d.DisabledUntil {
+		return nil
+	}
+	if pause.Reason != "" && utf8.RuneCountInString(reason) > reasonsLimit {
+		return problem.InField(problem.Conflict, "reason", "has no room beside the reasons that the job has: change its pause instead")
+	}
+	return c.disable(d, pause)
+}
+
+// reasonsLimit bounds the reasons that gather on one pause, in characters.
+const reasonsLimit = 4 * ReasonLimit
+
+// withReason adds a reason to those that a job has, unless it is among them.
+func withReason(reasons, another string) string {
+	const separator = "; "
+	switch {
+	case reasons == "":
+		return another
+	case another == "" || strings.Contains(separator+reasons+separator, separator+another+separator):
+		return reasons
+	}
+	return reasons + separator + another
+}
+
+// ChangePause replaces the reason and the end of a disabled job's pause, unless the job has changed
+// since its LastChange was seen. With 0 for that, it replaces whatever is there.
+func (s *Scheduler) ChangePause(ctx context.Context, id ID, seen int, pause Pause) (Job, error) {
+	pause, err := pause.checked(s.Now())
+	if err != nil {
 		return Job{}, err
 	}
 	return s.changeJob(ctx, id, func(c *change, d *draft) error {
-		if !d.Enabled && pause == (Pause{}) && d.DisabledUntil == 0 {
+		switch {
+		case d.Enabled:
+			return problem.New(problem.Conflict, "this job is enabled, so it has no pause to change")
+		case seen != 0 && seen != d.LastChange:
+			return problem.InField(problem.Conflict, "version", "someone else has changed this job since you opened its pause")
+		case pause.Reason == d.DisabledReason && millis(pause.Until) == d.DisabledUntil:
 			return nil
 		}
+		d.DisabledReason = ""
 		return c.disable(d, pause)
 	})
 }
 
+// disable keeps any reason that the job has.
 func (c *change) disable(d *draft, pause Pause) error {
 	if err := c.stopSchedule(d); err != nil {
 		return err
 	}
+	pause.Reason = withReason(d.DisabledReason, pause.Reason)
 	d.Enabled, d.DisabledBy, d.DisabledReason, d.DisabledUntil = false, c.actor, pause.Reason, millis(pause.Until)
 	c.save(d, Disabled, pause.Reason)
 	return nil

@@ -11,6 +11,8 @@ interface HtmxContext {
   target: HTMLElement;
   confirm?: string;
   fetch?: typeof fetch;
+  swap: string;
+  hx?: { retarget?: string; trigger?: string };
   request: { action: string; method: string; body: FormData; headers: Record<string, string> };
   response: { status: number; headers: Headers };
 }
@@ -20,6 +22,7 @@ type HtmxEvent<More = object> = CustomEvent<{ ctx: HtmxContext } & More>;
 interface DocumentEventMap {
   "htmx:config:request": HtmxEvent;
   "htmx:confirm": HtmxEvent<{ issueRequest(): void; dropRequest(): void }>;
+  "htmx:before:request": HtmxEvent;
   "htmx:before:response": HtmxEvent;
   "htmx:before:swap": HtmxEvent;
   "htmx:after:swap": HtmxEvent;

@@ -316,7 +316,7 @@ func runAgain(ctx context.Context, e scheduler.Execution) Act {
 		}
 	}
 	if len(e.OneOff) > 0 && !can(ctx, RunWithParamsRoute) {
-		act.Blocked = t(ctx, "Repeating one-off params needs the permission to edit jobs")
+		act.Blocked = t(ctx, "Repeating one-off params needs the permission to run with other params")
 	}
 	return act
 }

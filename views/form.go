@@ -81,7 +81,7 @@ func (f *Form) unshown(ctx context.Context) string {
 			rest.Fields = append(rest.Fields, blamed)
 		}
 	}
-	return sentence(rest.In(ViewerOf(ctx).Catalogue()))
+	return InWords(ctx, &rest)
 }
 
 func (f *Form) attributes(ctx context.Context, field Field) templ.Attributes {

@@ -7,22 +7,20 @@ import (
 	"github.com/belfry/belfry/scheduler"
 )
 
-// The routes that act on jobs. Those without an id in their path act on the posted ids.
+// The routes that act on one job.
 var (
 	EnableJobRoute         = post("/jobs/:id/enable", rbac.JobChangeStatus)
 	DisableJobDialogRoute  = get("/jobs/:id/disable", rbac.JobChangeStatus)
 	DisableJobRoute        = post("/jobs/:id/disable", rbac.JobChangeStatus)
 	RunJobRoute            = post("/jobs/:id/run", rbac.JobRun)
-	RunWithParamsFormRoute = get("/jobs/:id/run-with-params", rbac.JobRun, rbac.JobEdit)
-	RunWithParamsRoute     = post("/jobs/:id/run-with-params", rbac.JobRun, rbac.JobEdit)
+	RunWithParamsFormRoute = get("/jobs/:id/run-with-params", rbac.JobRun, rbac.JobRunWithParams)
+	RunWithParamsRoute     = post("/jobs/:id/run-with-params", rbac.JobRun, rbac.JobRunWithParams)
 	RunDueTimeRoute        = post("/jobs/:id/run-due-time", rbac.JobRun)
 	DeleteJobRoute         = post("/jobs/:id/delete", rbac.JobRemove)
 	UndeleteJobRoute       = post("/jobs/:id/undelete", rbac.JobAdd)
 	ResetRetriesRoute      = post("/jobs/:id/reset-retries", rbac.JobEdit)
-
-	EnableJobsRoute  = post("/jobs/enable", rbac.JobChangeStatus)
-	DisableJobsRoute = post("/jobs/disable", rbac.JobChangeStatus)
-	DeleteJobsRoute  = post("/jobs/delete", rbac.JobRemove)
+	PauseDialogRoute       = get("/jobs/:id/pause", rbac.JobChangeStatus)
+	ChangePauseRoute       = post("/jobs/:id/pause", rbac.JobChangeStatus)
 )
 
 func newJob(ctx context.Context) Act {
@@ -58,11 +56,20 @@ func editJob(ctx context.Context, j scheduler.Job) Act {
 	return Act{To: EditJobRoute.To(j.ID), Label: t(ctx, "Edit"), Icon: "icon-pencil", Blocked: unchangeable(ctx, j)}
 }
 
+// MendJob is the way on from a refusal that an edit of the job would put right.
+func MendJob(ctx context.Context, id scheduler.ID) Act {
+	return Act{To: EditJobRoute.To(id), Label: t(ctx, "Edit the job"), Icon: "icon-pencil"}
+}
+
 func enableJob(ctx context.Context, j scheduler.Job) Act {
 	return Act{To: EnableJobRoute.To(j.ID), Label: t(ctx, "Enable"), Icon: "icon-circle-play", Look: Primary, Blocked: unchangeable(ctx, j)}
 }
 
+// disableJob changes the pause of a job that is disabled already.
 func disableJob(ctx context.Context, j scheduler.Job) Act {
+	if !j.Enabled {
+		return Act{To: PauseDialogRoute.To(j.ID), Label: t(ctx, "Change the pause…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
+	}
 	return Act{To: DisableJobDialogRoute.To(j.ID), Label: t(ctx, "Disable…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
 }
 

@@ -354,7 +354,7 @@ func jobHeader(j scheduler.Job) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Menu("job-menu", "", moreJobActs(ctx, j)...).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Menu("job-menu", "", append(either(j.Enabled, nil, []Act{disableJob(ctx, j)}), moreJobActs(ctx, j)...)...).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -40,6 +40,9 @@ func judge(ctx context.Context, named map[string]Agent, p scheduler.Proposal) er
 	case name == "": // An unbound job may stay so.
 		delete(p.Params, Param)
 		return nil
+	case !exists && p.Undeleting: // It comes back unbound, or a later agent of that name would get it unasked.
+		delete(p.Params, Param)
+		return nil
 	case !exists:
 		return problem.InField(problem.Invalid, agentField, "there is no agent named %.128q", name)
 	}

@@ -63,7 +63,7 @@ func TestADisabledOrMissingAgentStopsItsJobs(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	testserver.Eventually(t, "the job is paused", func() bool {
-		_, err := n.DisableJob(n.ctx, j.ID, scheduler.Pause{Until: n.Now().Add(100 * time.Millisecond)})
+		_, err := n.ChangePause(n.ctx, j.ID, 0, scheduler.Pause{Until: n.Now().Add(100 * time.Millisecond)})
 		return err == nil
 	})
 	testserver.Eventually(t, "the pause has ended", func() bool { return n.job(j.ID).DisabledUntil.IsZero() })
@@ -75,7 +75,8 @@ func TestADisabledOrMissingAgentStopsItsJobs(t *testing.T) {
 	disabled(n.UndeleteJob(n.ctx, j.ID))
 	n.must(n.agents.Delete(n.ctx, a.ID))
 	missing := n.refused(problem.Invalid, `there is no agent named "a"`)
-	missing(n.UndeleteJob(n.ctx, j.ID))
+	n.ok(n.UndeleteJob(n.ctx, j.ID))
+	n.refused(problem.Invalid, "no agent is bound")(n.EnableJob(n.ctx, j.ID))
 	missing(n.CreateJob(n.ctx, jobOf("other", "a")))
 	n.refused(problem.Invalid, "params.agent: is required")(n.CreateJob(n.ctx, jobOf("other", " ")))
 }

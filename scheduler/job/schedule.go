@@ -52,8 +52,8 @@ func (s Schedule) Dialect(dialect Dialect) Schedule {
 }
 
 // InitialDelay returns a [FixedRate] or [FixedDelay] schedule that is first due this long after the
-// job is enabled, rather than after one interval.
+// job is enabled, rather than after one interval. Zero is at once.
 func (s Schedule) InitialDelay(delay time.Duration) Schedule {
-	s.spec.InitialDelay = delay
+	s.spec.InitialDelay = schedule.GivenDelay(delay)
 	return s
 }

@@ -68,7 +68,9 @@ func keyword[T ~string](typed T) T {
 func (s *Schedule) readInterval(spec Spec, fields *problem.Fields) {
 	const longest = maxIntervalDays * 24 * time.Hour
 	s.spec.Every = spec.Every.Truncate(time.Millisecond)
-	s.spec.InitialDelay = spec.InitialDelay.Truncate(time.Millisecond)
+	if spec.InitialDelay > 0 {
+		s.spec.InitialDelay = GivenDelay(spec.InitialDelay.Truncate(time.Millisecond))
+	}
 	if spec.Every < minInterval {
 		fields.Add("every", "must be at least 1 second, such as 30s or 5m")
 	} else if spec.Every > longest {
@@ -112,7 +114,7 @@ func (s *Schedule) StartedAt(t time.Time) *Schedule {
 
 func (s *Schedule) firstAfterStart(start int64) int64 {
 	if s.spec.InitialDelay != 0 {
-		return start + s.spec.InitialDelay.Milliseconds()
+		return start + max(s.spec.InitialDelay.Milliseconds(), 1) // Due times come strictly after the start.
 	}
 	return start + s.spec.Every.Milliseconds()
 }

@@ -87,6 +87,7 @@ func TestSpecJSON(t *testing.T) {
 	for text, spec := range map[string]Spec{
 		`{"kind":"cron","cron":"0 9 * * *","dialect":"unix","zone":"UTC"}`: cronSpec(Unix, "0 9 * * *", "UTC"),
 		`{"kind":"rate","every":"90s","initial_delay":"5m"}`:               {Kind: Rate, Every: 90 * time.Second, InitialDelay: 5 * time.Minute},
+		`{"kind":"rate","every":"90s","initial_delay":"0s"}`:               {Kind: Rate, Every: 90 * time.Second, InitialDelay: GivenDelay(0)},
 		`{"kind":"once","at":"2030-05-01T09:00:00.000Z"}`:                  {Kind: Once, At: instant("2030-05-01 09")},
 	} {
 		var read Spec

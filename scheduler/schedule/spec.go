@@ -40,8 +40,27 @@ type Spec struct {
 	Dialect      Dialect       // For Cron.
 	Zone         string        // An IANA name. Empty means UTC.
 	Every        time.Duration // For Rate and Delay.
-	InitialDelay time.Duration // For Rate and Delay. Zero means one interval.
+	InitialDelay time.Duration // For Rate and Delay. Zero means one interval; see [GivenDelay].
 	At           time.Time     // For Once.
+}
+
+// atOnce is the initial delay that is no wait at all, since zero stands for one that was left out.
+const atOnce = time.Nanosecond
+
+// GivenDelay is the [Spec.InitialDelay] for a length that someone stated, so that zero means no wait.
+func GivenDelay(length time.Duration) time.Duration {
+	if length >= 0 && length < time.Millisecond {
+		return atOnce
+	}
+	return length
+}
+
+// InitialDelayText gives the initial delay as it is typed: empty if it was left out.
+func (s Spec) InitialDelayText() string {
+	if s.InitialDelay == 0 {
+		return ""
+	}
+	return duration.Format(s.InitialDelay.Truncate(time.Millisecond))
 }
 
 // MarshalJSON writes the API's form, leaving out empty fields.
@@ -54,12 +73,9 @@ func (s Spec) MarshalJSON() ([]byte, error) {
 		Every        string  `json:"every,omitempty"`
 		InitialDelay string  `json:"initial_delay,omitempty"`
 		At           string  `json:"at,omitempty"`
-	}{Kind: s.Kind, Cron: s.Cron, Dialect: s.Dialect, Zone: s.Zone}
+	}{Kind: s.Kind, Cron: s.Cron, Dialect: s.Dialect, Zone: s.Zone, InitialDelay: s.InitialDelayText()}
 	if s.Every != 0 {
 		text.Every = duration.Format(s.Every)
-	}
-	if s.InitialDelay != 0 {
-		text.InitialDelay = duration.Format(s.InitialDelay)
 	}
 	if !s.At.IsZero() {
 		text.At = s.At.UTC().Format("2006-01-02T15:04:05.000Z")
@@ -102,7 +118,9 @@ func (s *Spec) set(key, value string) (err error) {
 	case "every":
 		s.Every, err = optionalDuration(trimmed)
 	case "initial_delay":
-		s.InitialDelay, err = optionalDuration(trimmed)
+		if s.InitialDelay, err = optionalDuration(trimmed); err == nil && trimmed != "" {
+			s.InitialDelay = GivenDelay(s.InitialDelay)
+		}
 	case "at":
 		if trimmed != "" && s.At.UnmarshalText([]byte(strings.ToUpper(trimmed))) != nil {
 			return problem.New(problem.Invalid, "must be a time with its offset, such as 2030-01-31T09:00:00Z")

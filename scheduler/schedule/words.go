@@ -52,7 +52,9 @@ func (s *Schedule) words() words {
 	case Delay:
 		w = say("%s after each run ends", "每次执行结束%s后", lengthWords(s.spec.Every))
 	}
-	if s.spec.InitialDelay != 0 {
+	if s.spec.InitialDelay == atOnce {
+		w = say("%s, starting as soon as it is enabled", "%s，启用后立即首次执行", w)
+	} else if s.spec.InitialDelay != 0 {
 		w = say("%s, starting %s after being enabled", "%s，启用%s后首次执行", w, lengthWords(s.spec.InitialDelay))
 	}
 	return w

@@ -1,4 +1,4 @@
-// Finding elements, and hearing their events.
+// Finding elements, hearing their events, and speaking to the viewer.
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -18,4 +18,41 @@ export function on(type, selector, handle) {
     if (element) handle(/** @type {HTMLInputElement} */ (element), event);
   };
   document.addEventListener(type, listener, { capture: true });
+}
+
+/**
+ * @param {string} question
+ * @param {string} yes The label of the button that agrees.
+ * @returns {Promise<boolean>} whether the viewer agreed
+ */
+export function ask(question, yes) {
+  const dialog = dialogById("confirm");
+  byId("confirm-question").textContent = question;
+  byId("confirm-yes").textContent = yes;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true }));
+}
+
+/**
+ * Shows an error. A form's stands above its last button, where it covers nothing and no dialog hides it.
+ * @param {Element} toast
+ * @param {Element} source What made the request that failed.
+ */
+export function showError(toast, source) {
+  const form = source.matches("form[hx-post]") && source.checkVisibility() ? source : undefined;
+  const buttons = [...(form?.children ?? [])].findLast((child) => child.querySelector('[type="submit"]'));
+  if (!buttons) return byId("toasts").append(toast);
+  toast.setAttribute("role", "alert");
+  buttons.before(toast);
+  toast.scrollIntoView({ block: "center" });
+}
+
+/**
+ * @param {string} id Of a template that holds a toast.
+ * @param {Element} source
+ */
+export function showErrorFrom(id, source) {
+  const toast = /** @type {HTMLTemplateElement} */ (byId(id)).content.firstElementChild;
+  showError(/** @type {Element} */ (toast?.cloneNode(true)), source);
 }

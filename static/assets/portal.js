@@ -1,8 +1,13 @@
-// What the portal needs beyond HTML and htmx: preferences, dialogs and selection.
+// What the portal needs beyond HTML and htmx: preferences, dialogs and focus here, and the rest in modules.
 
-import { byId, dialogById, on } from "./dom.js";
+import { ask, byId, dialogById, on } from "./dom.js";
+import "./filters.js";
+import "./once.js";
 import "./placeholders.js";
 import "./requests.js";
+import "./schedule.js";
+import "./selection.js";
+import "./typed.js";
 
 // Preferences are cookies, because the server draws the pages.
 
@@ -32,15 +37,11 @@ on("click", "[data-prefer]", (button) => {
 
 // Dialogs, menus, toasts and focus.
 
-document.addEventListener("htmx:confirm", (event) => {
+document.addEventListener("htmx:confirm", async (event) => {
   event.preventDefault();
   const { ctx, issueRequest, dropRequest } = event.detail;
-  const dialog = dialogById("confirm");
-  byId("confirm-question").textContent = ctx.confirm ?? "";
-  byId("confirm-yes").textContent = ctx.sourceElement.textContent;
-  dialog.returnValue = "";
-  dialog.addEventListener("close", () => (dialog.returnValue === "yes" ? issueRequest() : dropRequest()), { once: true });
-  dialog.showModal();
+  if (await ask(ctx.confirm ?? "", ctx.sourceElement.textContent?.trim() || ctx.sourceElement.ariaLabel || "")) issueRequest();
+  else dropRequest();
 });
 
 /** @param {ParentNode} root */
@@ -53,21 +54,21 @@ function focusFirstError(root) {
 focusFirstError(document);
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (ctx.target instanceof HTMLDialogElement && ctx.target.hasChildNodes()) ctx.target.showModal();
-  if (ctx.target instanceof HTMLFormElement) focusFirstError(ctx.target);
-  countSelection();
+  const target = ctx.hx?.retarget ? document.querySelector(ctx.hx.retarget) : ctx.target;
+  if (target instanceof HTMLDialogElement && target.hasChildNodes() && ctx.swap !== "none") target.showModal();
+  if (target instanceof HTMLFormElement || target instanceof HTMLDialogElement) focusFirstError(target);
 });
 
 // The server sends this after a change.
-document.addEventListener("refresh", () => {
-  dialogById("dialog").close();
-  selectAll(false);
-});
+document.addEventListener("refresh", () => dialogById("dialog").close());
+
+// A page that Back brings out of the browser's cache shows what was true when it was left.
+addEventListener("pageshow", ({ persisted }) => persisted && document.dispatchEvent(new Event("refresh")));
 
 on("click", "[data-close]", (button, event) => {
+  if (button.closest(".toast")) return button.closest(".toast")?.remove();
   if (button.closest("dialog")) event.preventDefault();
   button.closest("dialog")?.close();
-  button.closest(".toast")?.remove();
 });
 on("animationend", ".toast", (toast) => toast.remove());
 on("click", ".menu-item", (item) => /** @type {HTMLElement | null} */ (item.closest("[popover]"))?.hidePopover());
@@ -79,8 +80,8 @@ on("focusin", "[data-select-text]", (input) => input.select());
 
 // A browser sends a half-typed date or number as empty, which would mean "for ever" or "everything".
 document.addEventListener("htmx:config:request", (event) => {
-  const { sourceElement, request } = event.detail.ctx;
-  if (request.method === "GET") return;
+  const { sourceElement, request, target } = event.detail.ctx;
+  if (request.method === "GET" && target !== byId("dialog")) return;
   const inputs = sourceElement.closest("form, main")?.querySelectorAll("input") ?? [];
   const halfTyped = [...inputs].find((input) => input.validity.badInput && input.checkVisibility());
   if (!halfTyped) return;
@@ -95,32 +96,3 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   search.select();
 });
-
-// The schedule is saved from whichever was edited last: the builder or the expression.
-on("input", "[data-source]", (part) => {
-  /** @type {HTMLInputElement} */ (byId("schedule-source")).value = part.dataset.source ?? "";
-});
-
-// Selecting rows.
-
-const rowBoxes = () => /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("[data-select-row]")]);
-
-function countSelection() {
-  const chosen = rowBoxes().filter((box) => box.checked).length;
-  if (!byId("selection")) return;
-  byId("selection").hidden = chosen === 0;
-  byId("selection-count").textContent = String(chosen);
-  const all = /** @type {HTMLInputElement | null} */ (document.querySelector("[data-select-all]"));
-  if (!all) return;
-  all.checked = chosen > 0 && chosen === rowBoxes().length;
-  all.indeterminate = chosen > 0 && !all.checked;
-}
-
-/** @param {boolean} checked */
-function selectAll(checked) {
-  for (const box of rowBoxes()) box.checked = checked;
-  countSelection();
-}
-
-on("change", "[data-select-all]", (box) => selectAll(box.checked));
-on("change", "[data-select-row]", countSelection);

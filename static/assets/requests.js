@@ -1,6 +1,6 @@
 // The manners of requests: when to poll, and what to do when one fails or its sign-in has ended.
 
-import { byId, dialogById } from "./dom.js";
+import { byId, dialogById, showError, showErrorFrom } from "./dom.js";
 
 /** @param {HTMLElement} region */
 function inUse(region) {
@@ -60,21 +60,46 @@ async function fetchSignedIn(address, options) {
   return fetchSignedIn(address, options);
 }
 
+/**
+ * A browser refuses to send a file that has changed on disk since it was chosen, and says only that
+ * the request failed.
+ * @param {Element} source
+ */
+async function requireUnchangedFiles(source) {
+  for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (source.querySelectorAll('input[type="file"]'))) {
+    try {
+      await input.files?.[0]?.slice(0, 1).arrayBuffer();
+    } catch {
+      input.value = "";
+      showErrorFrom("file-changed", source);
+      input.focus({ preventScroll: true });
+      throw new DOMException("The file has changed", "AbortError");
+    }
+  }
+}
+
 document.addEventListener("htmx:config:request", (event) => {
   const { sourceElement, sourceEvent, request } = event.detail.ctx;
   // Someone else may have signed in since, here or in another tab. The server then refuses the request.
   const { drawnFor } = document.body.dataset;
   if (drawnFor) request.headers["Belfry-Drawn-For"] = drawnFor;
-  if (!sourceElement.hasAttribute("hx-sse:connect")) event.detail.ctx.fetch = fetchSignedIn;
+  if (!sourceElement.hasAttribute("hx-sse:connect")) {
+    event.detail.ctx.fetch = (address, options) => requireUnchangedFiles(sourceElement).then(() => fetchSignedIn(address, options));
+  }
   if (sourceEvent?.type === "every") {
     request.headers["Belfry-Poll"] = "true";
     if (document.hidden || inUse(sourceElement)) event.preventDefault();
   }
   // An error stays on screen until the viewer tries something else.
-  if (sourceEvent?.type !== "every" && sourceEvent?.type !== "refresh") document.querySelector("#toasts .tone-bad")?.remove();
-  if (sourceElement.matches(".filters")) {
-    for (const [name, value] of [...request.body]) if (value === "") request.body.delete(name);
-  }
+  if (sourceEvent?.type === "every" || sourceEvent?.type === "refresh") return;
+  document.querySelector("#toasts .tone-bad")?.remove();
+  if (request.method === "POST") sourceElement.querySelector(":scope > .toast")?.remove();
+});
+
+// The server sends a form's failure as a toast, which would cover the form's buttons.
+document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
+  const toast = document.querySelector("#toasts .tone-bad:last-child");
+  if (toast && ctx.response?.status >= 400 && ctx.sourceElement.matches("form[hx-post]") && !ctx.hx?.trigger) showError(toast, ctx.sourceElement);
 });
 
 let freshAt = Date.now();
@@ -86,13 +111,32 @@ function showStale() {
   byId("stale").hidden = false;
 }
 
-document.addEventListener("htmx:error", showStale);
-
-document.addEventListener("htmx:before:response", (event) => {
-  const { status, headers } = event.detail.ctx.response;
-  // An answer from something else, such as a proxy's 502 page, must not be swapped in.
-  if (!headers.has("Belfry-Portal")) event.preventDefault();
-  if (event.defaultPrevented || (status >= 500 && event.detail.ctx.sourceEvent?.type === "every")) return showStale();
+function showFresh() {
   freshAt = Date.now();
   byId("stale").hidden = true;
+}
+
+// A page that does not poll has to ask, to learn that Belfry is back.
+setInterval(async () => {
+  if (byId("stale").hidden || document.hidden || document.querySelector('[hx-trigger*="every"]')) return;
+  const answer = await fetch(`${document.body.dataset.home}healthz`, { cache: "no-store" }).catch(() => undefined);
+  if (answer?.ok) showFresh();
+  else if (!byId("stale").hidden) showStale();
+}, 3000);
+
+/** @param {HtmxContext} [ctx] */
+function showUnanswered(ctx) {
+  if (ctx?.request.method !== "POST" || ctx.sourceElement.matches("input, select")) return showStale();
+  showErrorFrom(ctx.sourceElement.matches("form") ? "unanswered-form" : "unanswered-action", ctx.sourceElement);
+}
+
+document.addEventListener("htmx:error", (event) => showUnanswered(event.detail.ctx));
+
+document.addEventListener("htmx:before:response", (event) => {
+  const { ctx } = event.detail;
+  // An answer from something else, such as a proxy's 502 page, must not be swapped in.
+  if (!ctx.response.headers.has("Belfry-Portal")) event.preventDefault();
+  if (event.defaultPrevented) return showUnanswered(ctx);
+  if (ctx.response.status >= 500 && ctx.sourceEvent?.type === "every") return showStale();
+  showFresh();
 });

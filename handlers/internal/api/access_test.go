@@ -28,6 +28,7 @@ var leastRole = map[string]string{
 	"POST /schedules/preview":                   "support",
 	"POST /jobs/{id}/run":                       "operator",
 	"POST /jobs/{id}/run-due-time":              "operator",
+	"PUT /jobs/{id}/pause":                      "operator",
 	"POST /jobs/{id}/enable":                    "operator",
 	"POST /jobs/{id}/disable":                   "operator",
 	"POST /executions/{id}/cancel":              "operator",
@@ -113,14 +114,14 @@ func TestEveryOperationIsGuarded(t *testing.T) {
 	}
 }
 
-func TestOneOffParamsNeedEdit(t *testing.T) {
+func TestOneOffParamsNeedTheirPermission(t *testing.T) {
 	admin := start(t)
 	operator, job := admin.as("operator"), admin.create("a", "echo", `{"text":"stored","n":1}`)
-	operator.do("POST "+job+"/run", `{"params":{"n":2}}`).is(403, "monitor:job:edit")
+	operator.do("POST "+job+"/run", `{"params":{"n":2}}`).is(403, "monitor:job:runWithParams")
 	operator.run("POST "+job+"/run", `{"params":{}}`, "SUCCESS")
 	oneOff := admin.as("editor").run("POST "+job+"/run", `{"params":{"n":2}}`, "SUCCESS")
 	admin.do("GET "+oneOff, "").is(200, `"result":"stored 2 0"`)
-	operator.do("POST "+oneOff+"/run-again", "").is(403, "permission to edit")
+	operator.do("POST "+oneOff+"/run-again", "").is(403, "permission to run with other params")
 }
 
 func TestHiddenValuesStayHidden(t *testing.T) {

@@ -88,7 +88,7 @@ type Schedule struct {
 	Dialect      string `json:"dialect,omitempty" doc:"unix, spring or quartz. If left out, the expression decides."`
 	Zone         string `json:"zone,omitempty" doc:"An IANA time zone. UTC by default."`
 	Every        string `json:"every,omitempty" doc:"For rate and delay." example:"30s"`
-	InitialDelay string `json:"initial_delay,omitempty" doc:"For rate and delay. One interval by default."`
+	InitialDelay string `json:"initial_delay,omitempty" doc:"For rate and delay. One interval by default, and 0s is at once."`
 	At           string `json:"at,omitempty" doc:"For once: an RFC 3339 time."`
 }
 

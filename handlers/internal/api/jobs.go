@@ -102,11 +102,12 @@ func (s *server) jobOperations() {
 	serveJob(s, operation{"getJob", "GET /jobs/{id}", "Get a job", rbac.JobList, http.StatusOK}, idOnly(s.Scheduler.Job))
 	serveJob(s, operation{"updateJob", "PUT /jobs/{id}", "Replace a job's definition", rbac.JobEdit, http.StatusOK}, s.updateJob)
 	serveDelete(s, operation{"deleteJob", "DELETE /jobs/{id}", "Delete a job, and keep its history", rbac.JobRemove, http.StatusNoContent}, s.Scheduler.DeleteJob)
-	serveJob(s, operation{"undeleteJob", "POST /jobs/{id}/undelete", "Bring a deleted job back, disabled", rbac.JobAdd, http.StatusOK}, idOnly(s.Scheduler.UndeleteJob))
+	serveJob(s, operation{"undeleteJob", "POST /jobs/{id}/undelete", "Bring a deleted job back, disabled", rbac.JobAdd, http.StatusOK}, s.undeleteJob)
 	serveJob(s, operation{"resetRetries", "POST /jobs/{id}/reset-retries", "Have a system job's retry settings follow its code again", rbac.JobEdit, http.StatusOK}, idOnly(s.Scheduler.ResetRetries))
 	serveJob(s, operation{"rewindJob", "POST /jobs/{id}/rewind", "Bring back a job that is settled ahead of the clock", rbac.JobEdit, http.StatusOK}, idOnly(s.Scheduler.RewindJob))
 	serveJob(s, operation{"enableJob", "POST /jobs/{id}/enable", "Enable a job", rbac.JobChangeStatus, http.StatusOK}, idOnly(s.Scheduler.EnableJob))
 	serveJob(s, operation{"disableJob", "POST /jobs/{id}/disable", "Disable a job", rbac.JobChangeStatus, http.StatusOK}, s.disableJob)
+	serveJob(s, operation{"changePause", "PUT /jobs/{id}/pause", "Replace the reason and the end of a disabled job's pause", rbac.JobChangeStatus, http.StatusOK}, s.changePause)
 }
 
 type jobQuery struct {
@@ -171,4 +172,27 @@ type jobPause struct {
 func (s *server) disableJob(ctx context.Context, id scheduler.ID, in jobPause) (scheduler.Job, error) {
 	pause := cmp.Or(in.Body, &Pause{})
 	return s.Scheduler.DisableJob(ctx, id, scheduler.Pause{Reason: pause.Reason, Until: pause.Until.Time})
+}
+
+type pauseChange struct {
+	ByID
+	Body Pause
+}
+
+func (s *server) changePause(ctx context.Context, id scheduler.ID, in pauseChange) (scheduler.Job, error) {
+	return s.Scheduler.ChangePause(ctx, id, 0, scheduler.Pause{Reason: in.Body.Reason, Until: in.Body.Until.Time})
+}
+
+// Undeletion is how a job differs when it comes back.
+type Undeletion struct {
+	Name string `json:"name,omitempty" doc:"A new name, for when another job has taken its own."`
+}
+
+type jobUndeletion struct {
+	ByID
+	Body *Undeletion
+}
+
+func (s *server) undeleteJob(ctx context.Context, id scheduler.ID, in jobUndeletion) (scheduler.Job, error) {
+	return s.Scheduler.UndeleteJobAs(ctx, id, cmp.Or(in.Body, &Undeletion{}).Name)
 }

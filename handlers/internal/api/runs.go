@@ -19,7 +19,7 @@ func (s *server) runOperations() {
 
 // OneOff is what differs in one run.
 type OneOff struct {
-	Params params.Values `json:"params,omitempty" doc:"They override the stored params key by key, and need monitor:job:edit as well."`
+	Params params.Values `json:"params,omitempty" doc:"They override the stored params key by key, and need monitor:job:runWithParams as well."`
 }
 
 type runRequest struct {
@@ -31,7 +31,7 @@ func (s *server) runJob(ctx context.Context, id scheduler.ID, in runRequest) (sc
 	if in.Body == nil || len(in.Body.Params) == 0 {
 		return s.Scheduler.RunNow(ctx, id, nil)
 	}
-	if err := require(ctx, rbac.JobEdit); err != nil {
+	if err := require(ctx, rbac.JobRunWithParams); err != nil {
 		return scheduler.Execution{}, err
 	}
 	return s.Scheduler.RunNow(ctx, id, in.Body.Params)

@@ -15,6 +15,6 @@ func WithAuthorityOf(ctx context.Context, principal rbac.Principal) context.Cont
 		AddJobs:    principal.Can(rbac.JobAdd),
 		EditJobs:   principal.Can(rbac.JobEdit),
 		EnableJobs: principal.Can(rbac.JobChangeStatus),
-		GiveParams: principal.Can(rbac.JobRun) && principal.Can(rbac.JobEdit),
+		GiveParams: principal.Can(rbac.JobRun) && principal.Can(rbac.JobRunWithParams),
 	})
 }

@@ -222,6 +222,6 @@ func TestTheAuditTrailIsFilteredAndPaged(t *testing.T) {
 	b.click("All events of team-00")
 	b.see("One subject only")
 	b.seeNo("team-01")
-	b.fill("To", "2020-01-01T00:00")
+	b.fill("To", "2020-01-01")
 	b.see("No event matches")
 }

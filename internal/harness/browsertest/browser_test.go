@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -66,6 +67,8 @@ type tab struct {
 	page *rod.Page
 	base string
 
+	warnings atomic.Int32 // How often the browser has asked before leaving a page. The visitor leaves.
+
 	mu       sync.Mutex
 	errors   []string
 	expected []string
@@ -92,6 +95,10 @@ func newTab(t *testing.T, base string) *tab {
 			if e.Type == proto.RuntimeConsoleAPICalledTypeError || e.Type == proto.RuntimeConsoleAPICalledTypeWarning {
 				b.report(e.Args[0].Value.String())
 			}
+		},
+		func(*proto.PageJavascriptDialogOpening) {
+			b.warnings.Add(1)
+			_ = proto.PageHandleJavaScriptDialog{Accept: true}.Call(page) // The page may have closed.
 		},
 		func(e *proto.LogEntryAdded) {
 			if e.Entry.Level == proto.LogLogEntryLevelError {

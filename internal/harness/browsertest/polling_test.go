@@ -52,6 +52,8 @@ func TestASelectionSurvivesAPoll(t *testing.T) {
 	b.see("Selected: 2")
 	b.audit("selection")
 	b.click("Enable")
+	b.see("Enable 2 jobs")
+	b.click("Enable")
 	b.see("2 jobs are enabled.")
 	b.seeNo("Selected:")
 	b.until("the two are on", `() => [...document.querySelectorAll(".switch")].map((s) => s.ariaChecked).join() === "true,false,true"`)

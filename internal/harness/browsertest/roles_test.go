@@ -128,13 +128,14 @@ func TestAnAdminDeletesAndClearsHistory(t *testing.T) {
 	b.press(input.Digit1, input.Digit2) // Half a date does not clear everything.
 	b.click("Clear history")
 	b.seeFocus("To")
-	b.seeNo("Are you sure?")
+	b.seeNo("will be deleted")
 
 	b.open("/executions")
 	b.fill("Job name or execution id", "catalogue")
 	b.seeNo("Month-end statements")
 	b.click("Clear history")
-	b.see("fits these filters")
+	b.see("6 finished executions will be deleted")
+	b.audit("clear-history")
 	b.click("Clear history")
 	b.see("6 executions are deleted.")
 	b.click("Clear the filters")

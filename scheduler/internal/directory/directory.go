@@ -5,6 +5,7 @@ package directory
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -35,7 +36,8 @@ func CompareIDs(a, b *Entry) int { return cmp.Compare(a.ID, b.ID) }
 
 // View is every job, deleted ones too, at one revision. It never changes.
 type View struct {
-	ByName, ByID []*Entry
+	ByName, ByID  []*Entry
+	DeletedGroups []string // Those that have only deleted jobs, in order.
 	// These leave deleted jobs out.
 	Groups        []string // In order, each in one of its spellings.
 	Uses          map[string]int64
@@ -91,9 +93,10 @@ func (v *View) with(changed map[store.ID]*Entry) *View {
 		ByName: merge(v.ByName, changed, CompareNames), ByID: merge(v.ByID, changed, CompareIDs),
 		Uses: map[string]int64{}, Needs: map[string]bool{},
 	}
-	spelling := map[string]string{}
+	spelling, deleted := map[string]string{}, map[string]string{}
 	for _, e := range next.ByID {
 		if e.Deleted {
+			deleted[e.Group] = e.ShownGroup
 			continue
 		}
 		next.Jobs++
@@ -108,6 +111,11 @@ func (v *View) with(changed map[store.ID]*Entry) *View {
 	slices.Sort(next.Groups)
 	for i, group := range next.Groups {
 		next.Groups[i] = spelling[group]
+	}
+	for _, group := range slices.Sorted(maps.Keys(deleted)) {
+		if spelling[group] == "" {
+			next.DeletedGroups = append(next.DeletedGroups, deleted[group])
+		}
 	}
 	return next
 }

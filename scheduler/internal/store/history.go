@@ -17,6 +17,7 @@ type ExecutionQuery struct {
 	Node        string
 	Trigger     job.Trigger
 	From, To    int64 // On ListedAt; To is left out.
+	FinishedBy  int64 // It leaves out runs that finished later.
 	OldestFirst bool
 	After       *ExecutionPosition
 }
@@ -81,6 +82,9 @@ func (s *Session) matchingThrough(q ExecutionQuery, index string) *gorm.DB {
 	query := s.during(q, index)
 	for _, f := range q.filters() {
 		query = query.Where(f.column+" = ?", f.value)
+	}
+	if q.FinishedBy != 0 { // A range finishes again with each due time that joins it.
+		query = query.Where("(finished_at <= ? OR status IN ?)", q.FinishedBy, []Status{Skipped, Missed})
 	}
 	var after ExecutionPosition
 	if q.After != nil {

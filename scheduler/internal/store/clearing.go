@@ -1,0 +1,17 @@
+package store
+
+// CountFinished counts the matching executions that have an outcome and begin in the period, up to a limit.
+func (s *Session) CountFinished(q ExecutionQuery, limit int) (int64, error) {
+	query, err := s.matchingExecutions(q)
+	if err != nil {
+		return 0, err
+	}
+	return count(s.db.Table("(?) AS finished", query.Select("1").Where("status NOT IN ?", unfinished).Limit(limit)))
+}
+
+// RangesAcross returns some of the matching SKIPPED and MISSED ranges that begin before a time and
+// go on to it or past it. The query's own period is ignored.
+func (s *Session) RangesAcross(q ExecutionQuery, at int64, limit int) ([]Execution, error) {
+	q.From = at
+	return s.rangesInto(q, limit)
+}
