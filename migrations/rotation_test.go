@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"testing"
 
 	"gorm.io/gorm"
@@ -24,7 +25,8 @@ func sealedUnder(t *testing.T, opened *stores.Stores, key string) map[string]int
 	}
 	var tables []string
 	must(t, opened.DB.Raw(query).Scan(&tables).Error)
-	for _, table := range tables {
+	// The log of migrations holds no text, and has the only column of a type that GORM cannot read into a map.
+	for _, table := range slices.DeleteFunc(tables, func(table string) bool { return table == "belfry_migrations" }) {
 		var rows []map[string]any
 		must(t, opened.DB.Table(table).Find(&rows).Error)
 		for _, row := range rows {

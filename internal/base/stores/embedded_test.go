@@ -27,13 +27,13 @@ func TestOneServerAFolderButCommandsBesideIt(t *testing.T) {
 	sealed, err := command.Sealer.Seal([]byte("hunter2"))
 	must(t, err)
 	must(t, command.Close())
-	if got := version(t, server); got != 2 {
-		t.Errorf("the server sees version %d", got)
+	if got := bumps(t, server); got != 1 {
+		t.Errorf("the server sees %d bumps", got)
 	}
 
 	must(t, server.Close())
 	restarted := testserver.Connect(t, stores.Config{DataDir: dir, Serve: true})
-	if plain, err := restarted.Sealer.Open(sealed); err != nil || string(plain) != "hunter2" || version(t, restarted) != 2 {
+	if plain, err := restarted.Sealer.Open(sealed); err != nil || string(plain) != "hunter2" || bumps(t, restarted) != 1 {
 		t.Errorf("after a restart the secret is %q: %v", plain, err)
 	}
 	for _, name := range []string{"belfry.db", "belfry.db-wal", "secret.key"} {

@@ -84,8 +84,8 @@ func TestOutages(t *testing.T) {
 			})
 			return froze
 		})
-		if !problem.Is(err, problem.Unavailable) || version(t, s) != 2 {
-			t.Errorf("err = %v, version = %d", err, version(t, s))
+		if !problem.Is(err, problem.Unavailable) || bumps(t, s) != 1 {
+			t.Errorf("err = %v, bumps = %d", err, bumps(t, s))
 		}
 	})
 

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	addRole     = "INSERT INTO belfry_roles (name, description) VALUES (?, ?)"
-	bumpVersion = "UPDATE belfry_policy_version SET version = version + 1"
+	addRole = "INSERT INTO belfry_roles (name, description) VALUES (?, ?)"
+	// Migrations raise this version too, each by one, so the tests count in thousands.
+	bumpVersion = "UPDATE belfry_policy_version SET version = version + 1000"
 )
 
 func must(t *testing.T, err error) {
@@ -29,10 +30,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func version(t *testing.T, s *stores.Stores) (version int) {
+func bumps(t *testing.T, s *stores.Stores) int {
 	t.Helper()
+	var version int
 	must(t, s.DB.Raw("SELECT version FROM belfry_policy_version").Scan(&version).Error)
-	return version
+	return version / 1000
 }
 
 func TestSeveralOpenEmptyStoresAtOnce(t *testing.T) {
@@ -50,8 +52,8 @@ func TestSeveralOpenEmptyStoresAtOnce(t *testing.T) {
 		})
 	}
 	nodes.Wait()
-	if got := version(t, testserver.Connect(t, cfg)); got != 5 {
-		t.Errorf("version = %d, want 5", got)
+	if got := bumps(t, testserver.Connect(t, cfg)); got != 4 {
+		t.Errorf("bumps = %d, want 4", got)
 	}
 }
 
@@ -90,8 +92,8 @@ func TestConcurrentWritersAllSucceed(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if got := version(t, s); got != 1+32*5 {
-		t.Errorf("version = %d", got)
+	if got := bumps(t, s); got != 32*5 {
+		t.Errorf("bumps = %d", got)
 	}
 }
 
@@ -100,13 +102,13 @@ func TestAFailedTransactionIsInvisibleAndBlocksNoReader(t *testing.T) {
 	refusal := problem.New(problem.Conflict, "taken")
 	err := s.Transact(t.Context(), func(tx *gorm.DB) error {
 		must(t, tx.Exec(bumpVersion).Error)
-		if got := version(t, s); got != 1 {
-			t.Errorf("a reader saw version %d", got)
+		if got := bumps(t, s); got != 0 {
+			t.Errorf("a reader saw %d bumps", got)
 		}
 		return refusal
 	})
-	if !errors.Is(err, refusal) || version(t, s) != 1 {
-		t.Errorf("err = %v, version = %d", err, version(t, s))
+	if !errors.Is(err, refusal) || bumps(t, s) != 0 {
+		t.Errorf("err = %v, bumps = %d", err, bumps(t, s))
 	}
 }
 
@@ -130,8 +132,8 @@ func TestOppositeLockOrdersBothCommit(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if got := version(t, s); got != 3 {
-		t.Errorf("version = %d, want 3", got)
+	if got := bumps(t, s); got != 2 {
+		t.Errorf("bumps = %d, want 2", got)
 	}
 }
 
@@ -147,8 +149,8 @@ func TestATimedOutTransactionIsAnOutage(t *testing.T) {
 		t.Errorf("err = %v", err)
 	}
 	must(t, s.DB.Exec(bumpVersion).Error)
-	if got := version(t, s); got != 2 {
-		t.Errorf("version = %d, want 2", got)
+	if got := bumps(t, s); got != 1 {
+		t.Errorf("bumps = %d, want 1", got)
 	}
 }
 

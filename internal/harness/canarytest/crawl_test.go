@@ -117,7 +117,8 @@ func database(admin *visitor) map[string]string {
 	tables, err := db.Migrator().GetTables()
 	admin.portal.Must(err)
 	contents := map[string]string{}
-	for _, table := range tables {
+	// The log of migrations holds no text, and has the only column of a type that GORM cannot read into a map.
+	for _, table := range slices.DeleteFunc(tables, func(table string) bool { return table == "belfry_migrations" }) {
 		var rows []map[string]any
 		admin.portal.Must(db.Table(table).Find(&rows).Error)
 		contents[table] = fmt.Sprintf("%s", rows)
