@@ -37,8 +37,14 @@ groups:
         annotations:
           summary: No node takes over lost work, records missed due times or sends alerts.
 
+      # A node records an outage's missed due times as it starts, before its first scrape, where increase() sees none.
       - alert: BelfryMissesDueTimes
-        expr: sum(increase(belfry_outcomes_total{status="MISSED"}[10m])) > 0
+        expr: |
+          sum(
+            increase(belfry_outcomes_total{status="MISSED"}[10m]) > 0
+            or (belfry_outcomes_total{status="MISSED"} unless belfry_outcomes_total{status="MISSED"} offset 10m)
+            or (belfry_outcomes_total{status="MISSED"} and ignoring (status) time() - belfry_process_start_time_seconds < 600)
+          ) > 0
         labels: {severity: warning}
         annotations:
           summary: Due times were missed in the last ten minutes.

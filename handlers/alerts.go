@@ -42,6 +42,9 @@ func (s *Server) testChannel(c *gin.Context, id scheduler.ID) error {
 	}
 	if channel.Error != "" {
 		c.Header("HX-Trigger", "refresh")
+		if channel.ReachesSome() {
+			return problem.New(problem.Conflict, "the test did not reach everyone in “%s”: %s", channel.Name, channel.Explanation())
+		}
 		return problem.New(problem.Conflict, "the test did not reach “%s”: %s", channel.Name, channel.Explanation())
 	}
 	return s.done(c, phrase.New("The test reached “%s”.", channel.Name))

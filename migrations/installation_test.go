@@ -143,6 +143,9 @@ func checkInstallation(t *testing.T, opened *stores.Stores) {
 	same("a failure", fmt.Sprintln(failed.Status, len(failed.Attempts), failed.Error), "FAILED 2 disk full\n")
 	same("its alert", got(p.Alerts.Recent(ctx, 10))(t)[0].Channel, "ops")
 	same("a channel's jobs", got(p.Alerts.Channels(ctx))(t)[0].JobIDs, []scheduler.ID{failed.JobID})
+	var awaitingRecovery []scheduler.ID
+	must(t, opened.DB.Raw("SELECT job_id FROM belfry_alert_standings WHERE event = 'failed'").Scan(&awaitingRecovery).Error)
+	same("what the channel has been told", awaitingRecovery, []scheduler.ID{failed.JobID})
 	same("an answer", latest("digest").Result, digestText)
 	same("its usage", got(p.Agents.Usage(ctx, latest("digest")))(t).Prompt, int64(modeltest.PromptTokens))
 	same("an agent's roles", got(p.Agents.Agents(ctx))(t)[0].Roles, []string{"finance"})

@@ -145,7 +145,7 @@ func (s *Service) Recent(ctx context.Context, limit int) ([]Logged, error) {
 			return nil, err
 		}
 		for _, a := range alerts {
-			recent = append(recent, Logged{Alert: a, Channel: channel.Name, Delivered: a.Number <= channel.Delivered})
+			recent = append(recent, Logged{Alert: a, Channel: channel.Name, Delivered: a.Number <= channel.Delivered && !a.Unconfirmed})
 		}
 	}
 	slices.SortStableFunc(recent, func(a, b Logged) int { return cmp.Compare(b.HappenedAt, a.HappenedAt) })

@@ -27,19 +27,26 @@ func slackBody(m message, _ string) any {
 	return object{"text": m.chat(slackEscape, slackLimit), "mrkdwn": false, "unfurl_links": false}
 }
 
-func saysOK(reply []byte) bool { return string(bytes.TrimSpace(reply)) == "ok" }
+// saysOK reads the word with which an incoming webhook answers, or the JSON of a workflow's.
+func saysOK(reply []byte) (accepted, understood bool) {
+	if string(bytes.TrimSpace(reply)) == "ok" {
+		return true, true
+	}
+	accepted, understood = fieldOf(reply, "ok").(bool)
+	return accepted, understood
+}
 
 func dingTalkBody(m message, _ string) any {
 	return object{"msgtype": "text", "text": object{"content": m.chat(noEscape, dingTalkLimit)}}
 }
 
-func signDingTalk(request *http.Request, _ []byte, m message, secret string) {
-	if secret == "" {
+func signDingTalk(request *http.Request, _ []byte, m message, c credentials) {
+	if c.Secret == "" {
 		return
 	}
 	timestamp, query := strconv.FormatInt(m.at.UnixMilli(), 10), request.URL.Query()
 	query.Set("timestamp", timestamp)
-	query.Set("sign", signature([]byte(secret), timestamp+"\n"+secret))
+	query.Set("sign", signature([]byte(c.Secret), timestamp+"\n"+c.Secret))
 	request.URL.RawQuery = query.Encode()
 }
 
@@ -62,9 +69,16 @@ func feishuBody(m message, secret string) any {
 }
 
 // hasZero accepts a JSON reply whose code is there and is 0. These receivers refuse inside a 200.
-func hasZero(code string) func([]byte) bool {
-	return func(reply []byte) bool {
-		var fields map[string]any
-		return json.Unmarshal(reply, &fields) == nil && fields[code] == 0.0
+func hasZero(name string) func([]byte) (accepted, understood bool) {
+	return func(reply []byte) (bool, bool) {
+		code, understood := fieldOf(reply, name).(float64)
+		return understood && code == 0, understood
 	}
+}
+
+// fieldOf is nil unless the reply is a JSON object with that field.
+func fieldOf(reply []byte, name string) any {
+	var fields map[string]any
+	_ = json.Unmarshal(reply, &fields)
+	return fields[name]
 }

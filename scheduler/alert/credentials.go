@@ -22,6 +22,9 @@ import (
 type credentials struct {
 	URL    string `json:"url,omitempty"`
 	Secret string `json:"secret,omitempty"`
+	// AlsoDecoded gives a webhook whose secret is base64 a second signature. A secret that the first
+	// release stored lacks it, since its receiver may compare the whole header.
+	AlsoDecoded bool `json:"also_decoded,omitempty"`
 }
 
 func (s *Service) unseal(row *channelRow) (credentials, error) {
@@ -118,8 +121,9 @@ func (s *Service) resolve(wrong *problem.Fields, old *channelRow, d Definition) 
 	case !keepsSecret:
 		c.Secret = *cmp.Or(d.Secret, new(""))
 		checkSecret(wrong, d.Settings, &c.Secret)
+		c.AlsoDecoded = d.Kind == Webhook && c.Secret != ""
 	case c.URL == stored.URL && was.server() == is.server() && was.Security == is.Security && was.Username == is.Username:
-		c.Secret = stored.Secret
+		c.Secret, c.AlsoDecoded = stored.Secret, stored.AlsoDecoded
 	default:
 		wrong.Add("secret", "must be entered again, or removed, because the destination has changed")
 	}

@@ -10,18 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 )
 
-const (
-	// claimSlack is how long past a receiver's timeout a node has to store how a delivery went.
-	claimSlack     = 5 * time.Second
-	longestBackoff = time.Minute
-	errorLimit     = 400
-)
+const errorLimit = 400
 
 // dispatch is the leader's chore that starts deliveries. It waits for none of them.
 func (s *Service) dispatch(ctx context.Context) error {
@@ -43,15 +37,23 @@ func (s *Service) deliver(ctx context.Context, row *channelRow) error {
 	if err != nil {
 		return err
 	}
-	// The deadline is set first, so that a node that freezes sends nothing under a lapsed claim.
-	deadline, until := time.Now().Add(s.pace.timeout), s.now()+(s.pace.timeout+claimSlack).Milliseconds()
-	if claimed, err := s.session(ctx).claim(row, until); !claimed {
+	// The time is taken first, so that a node that freezes posts nothing under a lapsed claim.
+	began, claim := time.Now(), s.claimEnd()
+	if claimed, err := s.session(ctx).claim(row, claim); !claimed {
 		return err
 	}
 	s.sending.Go(func() {
-		sending, cancel := context.WithDeadline(s.open, deadline)
+		if row.Kind != Email {
+			sending, cancel := context.WithDeadlineCause(s.open, began.Add(s.pace.timeout), silenceError(s.pace.timeout))
+			defer cancel()
+			s.conclude(row, claim, s.send(sending, row, m))
+			return
+		}
+		sending, cancel := context.WithCancel(s.open)
 		defer cancel()
-		s.conclude(row, until, s.send(sending, row, m))
+		stopRenewing := s.keepClaim(row, claim, cancel)
+		sent := s.send(sending, row, m)
+		s.conclude(row, stopRenewing(), sent)
 	})
 	return nil
 }
@@ -76,49 +78,52 @@ func (s *Service) message(row *channelRow, id string) message {
 	}
 }
 
-// send is empty if the message arrived, and otherwise says why not, with no credential.
-func (s *Service) send(ctx context.Context, row *channelRow, m message) (failure string) {
+// send gives up when ctx ends. If that is for a silenceError, the outcome says so.
+func (s *Service) send(ctx context.Context, row *channelRow, m message) outcome {
 	ctx = outbound.WithNetwork(ctx, s.config.Network)
 	c, err := s.unseal(row)
 	switch {
 	case err != nil:
 	case row.Kind == Email:
-		err = sendMail(ctx, row.Mail, c.Secret, m)
+		err = mailer{row.Mail, c.Secret, s.pace}.send(ctx, m)
 	default:
 		err = post(ctx, formats[row.Kind], c, m)
 	}
-	switch deadline, _ := ctx.Deadline(); {
-	case err == nil:
-		return ""
-	case !time.Now().Before(deadline): // A dial can time out just before its context does.
-		return unanswered(duration.Format(s.pace.timeout)).String()
+	if err == nil {
+		return outcome{arrived: true}
 	}
-	wording := unsent
-	if _, answered := errors.AsType[rejectedError](err); answered {
-		wording = rejected
+	_, arrived := errors.AsType[partialError](err)
+	_, inDoubt := errors.AsType[doubtError](err)
+	if deadline, bounded := ctx.Deadline(); bounded && !time.Now().Before(deadline) {
+		<-ctx.Done() // A dial can time out just before its context does.
 	}
-	return strings.Join(strings.Fields(c.cleaner(s.config.Network).Clean(wording(err.Error()).String(), errorLimit)), " ")
+	if !arrived && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	failure := c.cleaner(s.config.Network).Clean(wordingOf(err).String(), errorLimit)
+	return outcome{arrived: arrived, inDoubt: inDoubt, failure: strings.Join(strings.Fields(failure), " ")}
 }
 
 // conclude stores how a delivery went and ends its claim. It outlasts an outage of SQL, since
 // giving up would send the message twice.
-func (s *Service) conclude(sent *channelRow, claim int64, failure string) {
-	interrupted := failure != "" && s.open.Err() != nil
-	if failure != "" && !interrupted {
-		s.config.Log.Warn("an alert could not be delivered", "channel", sent.Name, "error", failure)
+func (s *Service) conclude(sent *channelRow, claim int64, o outcome) {
+	interrupted := !o.arrived && s.open.Err() != nil
+	if o.failure != "" && !interrupted {
+		s.config.Log.Warn("an alert could not be delivered", "channel", sent.Name, "error", o.failure)
 	}
-	record := func(row *channelRow) {
-		if failure == "" {
+	record := func(tx session, row *channelRow) error {
+		if o.arrived {
 			row.Delivered = max(row.Delivered, sent.Queued)
 		}
 		if row.ClaimedUntil != claim {
-			return
+			return nil
 		}
 		row.ClaimedUntil = 0
-		if !interrupted && (failure == "" || row.Version == sent.Version) { // An edit may have mended it.
-			row.note(failure, s.now())
-			row.NextAttemptAt = s.now() + min(s.pace.gap<<min(max(row.Failures-1, 0), 16), longestBackoff).Milliseconds()
+		if interrupted || !o.arrived && row.Version != sent.Version { // An edit may have mended it.
+			return nil
 		}
+		row.note(o, s.now())
+		return tx.giveUp(row, row.planNext(o, sent.Queued, s.pace.gap, s.now()))
 	}
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), s.pace.storing)
@@ -134,30 +139,17 @@ func (s *Service) conclude(sent *channelRow, claim int64, failure string) {
 	}
 }
 
-func (s *Service) amend(ctx context.Context, id scheduler.ID, change func(*channelRow)) error {
+func (s *Service) amend(ctx context.Context, id scheduler.ID, change func(session, *channelRow) error) error {
 	return s.transact(ctx, func(tx session) error {
 		row, err := tx.locking().channel(id)
 		if err != nil {
 			return err
 		}
-		change(&row)
+		if err := change(tx, &row); err != nil {
+			return err
+		}
 		return tx.saveChannel(&row)
 	})
-}
-
-func (row *channelRow) note(failure string, now int64) {
-	if row.LastError = failure; failure == "" {
-		row.Failures, row.FailingSince, row.DeliveredAt = 0, 0, now
-	} else {
-		row.Failures, row.FailingSince = row.Failures+1, cmp.Or(row.FailingSince, now)
-	}
-}
-
-// retryNow ends the wait after a failure.
-func (row *channelRow) retryNow() {
-	if row.LastError != "" {
-		row.Failures, row.NextAttemptAt = 0, 0
-	}
 }
 
 // Test sends a test message from this node, and returns the channel as that left it: with an Error
@@ -178,15 +170,20 @@ func (s *Service) Test(ctx context.Context, id scheduler.ID) (Channel, error) {
 	if err != nil {
 		return Channel{}, err
 	}
-	sending, cancel := context.WithTimeout(ctx, s.pace.timeout)
+	limit := s.pace.timeout
+	if row.Kind == Email {
+		limit = s.pace.mailTest
+	}
+	sending, cancel := context.WithTimeoutCause(ctx, limit, silenceError(limit))
 	defer cancel()
-	failure := s.send(sending, &row, s.message(&row, "test-"+rand.Text()))
-	err = s.amend(ctx, id, func(current *channelRow) {
-		if failure == "" {
+	sent := s.send(sending, &row, s.message(&row, "test-"+rand.Text()))
+	err = s.amend(ctx, id, func(_ session, current *channelRow) error {
+		if sent.arrived {
 			current.retryNow()
 		}
-		current.note(failure, s.now())
+		current.note(sent, s.now())
 		row = *current
+		return nil
 	})
 	return row.channel(), err
 }

@@ -4,56 +4,165 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
+	"net/textproto"
+	"os"
+	"strings"
+	"time"
 
 	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/belfry/belfry/internal/base/outbound"
 )
 
-// Over TLS there is no STARTTLS to find, but looking for it tells go-mail that a password is safe to send.
-var tlsPolicies = map[Security]mail.TLSPolicy{StartTLS: mail.TLSMandatory, TLS: mail.TLSOpportunistic, NoTLS: mail.NoTLS}
+// mailer holds the conversation itself, since go-mail's client sends nothing if one recipient is
+// refused, and has one time limit for every step.
+type mailer struct {
+	Mail
+	password string
+	pace     pace
+}
 
-func sendMail(ctx context.Context, settings Mail, password string, m message) error {
-	email := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := errors.Join(email.From(settings.From), email.To(settings.To...)); err != nil {
-		return err
-	}
-	email.Subject(m.title())
-	email.SetGenHeader("Auto-Submitted", "auto-generated") // No out-of-office replies.
-	email.SetBodyString(mail.TypeTextPlain, m.body(alertsListed))
-
-	connection, err := outbound.Dialer().DialContext(ctx, "tcp", settings.server())
+func (m mailer) send(ctx context.Context, text message) error {
+	email, err := m.compose(text)
 	if err != nil {
 		return err
 	}
-	defer connection.Close()
-	defer context.AfterFunc(ctx, func() { connection.Close() })() // go-mail heeds a context only while it dials.
-	options := []mail.Option{
-		mail.WithTLSPolicy(tlsPolicies[settings.Security]),
-		mail.WithTLSConfig(outbound.NetworkOf(ctx).TLS(settings.Host)),
-		mail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) {
-			if settings.Security == TLS {
-				return tls.Client(connection, outbound.NetworkOf(ctx).TLS(settings.Host)), nil
-			}
-			return connection, nil
-		}),
-	}
-	if settings.Username != "" {
-		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(settings.Username), mail.WithPassword(password))
-	}
-	sender, err := mail.NewClient(settings.Host, options...)
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	server, err := m.signIn(ctx)
 	if err != nil {
 		return err
 	}
-	server, err := sender.DialToSMTPClientWithContext(ctx)
-	if err != nil {
-		return err
+	refused, err := server.address(email)
+	if err == nil {
+		err = server.transmit(email, m.pace.mailAccept)
 	}
-	err = sender.SendWithSMTPClient(server, email)
-	_ = server.Quit()
-	if email.IsDelivered() { // Whatever went wrong after that, sending again would repeat it.
-		return nil
+	server.quit(m.pace.timeout)
+	if err == nil && len(refused) > 0 {
+		return partialError(strings.Join(refused, "; "))
 	}
 	return err
+}
+
+func (m mailer) compose(text message) (*mail.Msg, error) {
+	email := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(email.From(m.From), email.To(m.To...)); err != nil {
+		return nil, err
+	}
+	// A message that is sent again keeps its id, by which mailboxes drop the copy.
+	sender := email.GetFrom()[0].Address
+	email.SetMessageIDWithValue("belfry-" + text.id + sender[strings.LastIndex(sender, "@"):])
+	email.Subject(text.title())
+	email.SetGenHeader("Auto-Submitted", "auto-generated") // No out-of-office replies.
+	email.SetBodyString(mail.TypeTextPlain, text.body(alertsListed))
+	return email, nil
+}
+
+// mailServer is a connection that has been greeted.
+type mailServer struct {
+	*smtp.Client
+	connection *patientConn
+}
+
+// connect gives a connection that is closed when ctx ends.
+func (m mailer) connect(ctx context.Context) (mailServer, error) {
+	dialer := outbound.Dialer()
+	dialer.Timeout = m.pace.timeout
+	socket, err := dialer.DialContext(ctx, "tcp", m.server())
+	if err != nil {
+		return mailServer{}, err
+	}
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	server := mailServer{connection: &patientConn{Conn: socket, patience: m.pace.mailStep}}
+	verify := outbound.NetworkOf(ctx).TLS(m.Host)
+	var stream net.Conn = server.connection
+	if m.Security == TLS {
+		stream = tls.Client(stream, verify)
+	}
+	if server.Client, err = smtp.NewClient(stream, m.Host); err != nil {
+		return server, err
+	}
+	name, err := os.Hostname()
+	if err == nil {
+		err = server.Hello(name)
+	}
+	if err != nil || m.Security != StartTLS {
+		return server, err
+	}
+	if offered, _ := server.Extension("STARTTLS"); !offered {
+		return server, errors.New("the server does not support STARTTLS")
+	}
+	return server, server.StartTLS(verify)
+}
+
+// address names the sender and the recipients. It fails only if no recipient is taken, and otherwise lists those that were not.
+func (s mailServer) address(email *mail.Msg) (refused []string, err error) {
+	sender, senderErr := email.GetSender(false)
+	recipients, recipientsErr := email.GetRecipients()
+	if err := errors.Join(senderErr, recipientsErr); err != nil {
+		return nil, err
+	}
+	if err := s.Mail(sender); err != nil {
+		return nil, err
+	}
+	for _, recipient := range recipients {
+		err := s.Rcpt(recipient)
+		if reply, answered := errors.AsType[*textproto.Error](err); answered {
+			refused = append(refused, fmt.Sprintf("%s (%d %s)", strings.Trim(recipient, "<>"), reply.Code, reply.Msg))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if len(refused) == len(recipients) {
+		return nil, errors.New("every recipient was refused: " + strings.Join(refused, "; "))
+	}
+	return refused, nil
+}
+
+func (s mailServer) transmit(email *mail.Msg, patience time.Duration) error {
+	body, err := s.Data()
+	if err != nil {
+		return err
+	}
+	if _, err := email.WriteTo(body); err != nil {
+		return err
+	}
+	s.connection.patience = patience
+	err = body.Close()
+	if _, answered := errors.AsType[*textproto.Error](err); err != nil && !answered {
+		return doubtError{err}
+	}
+	return err
+}
+
+// quit is a courtesy: nothing that goes wrong now changes what became of the message.
+func (s mailServer) quit(patience time.Duration) {
+	if !s.connection.failed {
+		s.connection.patience = patience
+		_ = s.Quit()
+	}
+}
+
+// patientConn gives each read and write a time limit of its own, as RFC 5321 asks.
+type patientConn struct {
+	net.Conn
+	patience time.Duration
+	failed   bool
+}
+
+func (c *patientConn) Read(data []byte) (int, error) { return c.within(c.Conn.Read, data) }
+
+func (c *patientConn) Write(data []byte) (int, error) { return c.within(c.Conn.Write, data) }
+
+func (c *patientConn) within(transfer func([]byte) (int, error), data []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.patience)) // It fails only once closed, which the transfer then reports.
+	count, err := transfer(data)
+	c.failed = c.failed || err != nil
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return count, silenceError(c.patience)
+	}
+	return count, err
 }

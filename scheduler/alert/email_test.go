@@ -1,10 +1,9 @@
-//go:debug x509usefallbackroots=1
-
 package alert_test
 
 import (
+	"context"
 	"crypto/tls"
-	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,10 @@ import (
 	"net"
 	"net/http/httptest"
 	"net/mail"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,18 +24,27 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
+	"github.com/belfry/belfry/internal/base/outbound"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler/alert"
 )
 
-// trusted is a certificate for 127.0.0.1, and the only one that this process trusts.
+// trusted is a certificate for 127.0.0.1, which privateNetwork trusts.
 var trusted = sync.OnceValue(func() *tls.Config {
 	server := httptest.NewTLSServer(nil)
 	defer server.Close()
-	roots := x509.NewCertPool()
-	roots.AddCert(server.Certificate())
-	x509.SetFallbackRoots(roots)
 	return &tls.Config{Certificates: server.TLS.Certificates}
 })
+
+func privateNetwork(t *testing.T) outbound.Network {
+	file := filepath.Join(t.TempDir(), "ca.pem")
+	writeErr := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: trusted().Certificates[0].Certificate[0]}), 0o600)
+	network, err := outbound.NewNetwork(outbound.Settings{CAFile: file})
+	if err := errors.Join(writeErr, err); err != nil {
+		t.Fatal(err)
+	}
+	return network
+}
 
 const mailPassword = "open sesame "
 
@@ -40,11 +52,34 @@ const mailPassword = "open sesame "
 type mailSession struct {
 	received *inbox[string]
 	envelope string
+
+	offers, honours string // Ways to sign in.
+	beforeAccepting func()
 }
 
-func (*mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
+func (s *mailSession) AuthMechanisms() []string { return strings.Fields(s.offers) }
 
-func (s *mailSession) Auth(string) (sasl.Server, error) {
+// loginServer asks for the name, and then for the password.
+type loginServer struct{ answers []string }
+
+func (l *loginServer) Next(response []byte) (challenge []byte, done bool, err error) {
+	l.answers = append(l.answers, string(response))
+	if len(l.answers) < 3 {
+		return []byte([]string{"Username:", "Password:"}[len(l.answers)-1]), false, nil
+	}
+	if !slices.Equal(l.answers[1:], []string{"cy", mailPassword}) {
+		return nil, true, smtp.ErrAuthFailed
+	}
+	return nil, true, nil
+}
+
+func (s *mailSession) Auth(mechanism string) (sasl.Server, error) {
+	if mechanism != s.honours {
+		return nil, smtp.ErrAuthFailed
+	}
+	if mechanism == sasl.Login {
+		return &loginServer{}, nil
+	}
 	return sasl.NewPlainServer(func(_, user, password string) error {
 		if s.envelope = user + " "; password != mailPassword {
 			return &smtp.SMTPError{Code: 535, Message: "wrong password " + password}
@@ -59,9 +94,10 @@ func (s *mailSession) Mail(from string, _ *smtp.MailOptions) error {
 }
 
 func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if s.envelope += " " + to; to == "nobody@example.com" {
+	if to == "nobody@example.com" {
 		return &smtp.SMTPError{Code: 550, Message: "no such mailbox"}
 	}
+	s.envelope += " " + to
 	return nil
 }
 
@@ -72,7 +108,8 @@ func (s *mailSession) Data(r io.Reader) error {
 	}
 	subject, subjectErr := new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
 	body, bodyErr := io.ReadAll(quotedprintable.NewReader(message.Body))
-	s.received.put(fmt.Sprintf("%s\n%s\n%s", s.envelope, subject, body))
+	s.received.put(fmt.Sprintf("%s\n%s\n%s\nid %s", s.envelope, subject, body, message.Header.Get("Message-ID")))
+	s.beforeAccepting()
 	return errors.Join(subjectErr, bodyErr)
 }
 
@@ -94,9 +131,15 @@ func mailTo(port int, security alert.Security) alert.Definition {
 	return d
 }
 
-func mailServer(t *testing.T, security alert.Security) (alert.Definition, *inbox[string]) {
+func mailServer(t *testing.T, security alert.Security, changes ...func(*mailSession, *smtp.Conn)) (alert.Definition, *inbox[string]) {
 	received := new(inbox[string])
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &mailSession{received: received}, nil }))
+	server := smtp.NewServer(smtp.BackendFunc(func(connection *smtp.Conn) (smtp.Session, error) {
+		session := &mailSession{received: received, offers: sasl.Plain, honours: sasl.Plain, beforeAccepting: func() {}}
+		for _, change := range changes {
+			change(session, connection)
+		}
+		return session, nil
+	}))
 	server.ErrorLog = log.New(io.Discard, "", 0)
 	listener, port := localPort(t)
 	switch security {
@@ -149,4 +192,63 @@ func TestEmailThatCannotBeSentSaysWhy(t *testing.T) {
 	_, silent := localPort(t)
 	n.Hurry(100 * time.Millisecond)
 	contains(t, try("silent", mailTo(silent, alert.NoTLS)), "no answer within")
+}
+
+func TestARefusedRecipientSilencesNobodyElse(t *testing.T) {
+	n := idle(t, openStores(t)).start()
+	d, received := mailServer(t, alert.NoTLS)
+	d.Mail.To = []string{"Nobody <nobody@example.com>", "ada@example.com"}
+	id := n.add(d)
+	n.run(n.job("a", "work"), "no")
+	channel := n.await(id, "it has delivered", func(c alert.Channel) bool { return !c.DeliveredAt.IsZero() })
+	contains(t, channel.Error, "refused nobody@example.com (550", "no such mailbox")
+	if got := received.all(); len(got) != 1 || !strings.Contains(got[0], "to ada@example.com\n") || channel.Waiting != 0 || !channel.ReachesSome() {
+		t.Errorf("got %q and %+v", got, channel)
+	}
+}
+
+func TestSigningInFindsTheWayThatAServerHonours(t *testing.T) {
+	n := idle(t, openStores(t))
+	for offers, honours := range map[string]string{"NTLM CRAM-MD5 PLAIN": sasl.Plain, "GSSAPI NTLM LOGIN": sasl.Login, "CRAM-MD5 PLAIN LOGIN": sasl.Login, "XOAUTH2": ""} {
+		d, _ := mailServer(t, alert.StartTLS, func(s *mailSession, _ *smtp.Conn) { s.offers, s.honours = offers, honours })
+		d.Name, d.Mail.Username, d.Secret = offers, "cy", new(mailPassword)
+		if failure := n.test(n.add(d)); honours == "" {
+			contains(t, failure, "no way to sign in", offers)
+		} else if failure != "" {
+			t.Errorf("%s: %s", offers, failure)
+		}
+	}
+}
+
+func TestASlowMailServerIsWaitedForUnderARenewedClaim(t *testing.T) {
+	accepting, accept := context.WithCancel(t.Context())
+	defer accept()
+	n := idle(t, openStores(t)).start()
+	d, received := mailServer(t, alert.NoTLS, func(s *mailSession, _ *smtp.Conn) { s.beforeAccepting = func() { <-accepting.Done() } })
+	id := n.add(d)
+	n.run(n.job("a", "work"), "no")
+	received.await(t, 1)
+	claim := func() (until int64) {
+		n.ok(n.stores.DB.Raw("SELECT claimed_until FROM belfry_alert_channels").Scan(&until).Error)
+		return until
+	}
+	first := claim()
+	testserver.Eventually(t, "the claim is renewed", func() bool { return claim() > first })
+	accept()
+	if channel := n.await(id, "it has delivered", func(c alert.Channel) bool { return c.Waiting == 0 }); channel.Error != "" || len(received.all()) != 1 || claim() != 0 {
+		t.Errorf("got %q after %d messages", channel.Error, len(received.all()))
+	}
+}
+
+func TestMailThatIsNeverAcknowledgedKeepsItsIDAndIsGivenUp(t *testing.T) {
+	n := idle(t, openStores(t))
+	n.NeverWait()
+	d, received := mailServer(t, alert.NoTLS, func(s *mailSession, c *smtp.Conn) { s.beforeAccepting = func() { _ = c.Conn().Close() } })
+	id := n.start().add(d)
+	n.run(n.job("a", "work"), "no")
+	contains(t, received.await(t, 1)[0], "id <belfry-"+id.String()+"-1-1@example.com>")
+	n.await(id, "it has given up", func(c alert.Channel) bool { return c.Waiting == 0 })
+	if got := received.all(); len(got) != 6 || len(slices.Compact(got)) != 1 {
+		t.Errorf("got %q", got)
+	}
 }

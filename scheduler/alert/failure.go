@@ -1,8 +1,11 @@
 package alert
 
 import (
+	"errors"
 	"strings"
+	"time"
 
+	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/phrase"
 )
 
@@ -12,14 +15,49 @@ func unanswered(timeout string) phrase.Phrase { return phrase.New("no answer wit
 func rejected(reply string) phrase.Phrase     { return phrase.New("the receiver answered %s", reply) }
 func unsent(cause string) phrase.Phrase       { return phrase.New("sending failed: %s", cause) }
 
+func partial(refused string) phrase.Phrase {
+	return phrase.New("the other recipients got it, but the mail server refused %s", refused)
+}
+
 // rejectedError is the reply of a receiver that did not take a message.
 type rejectedError string
 
 func (e rejectedError) Error() string { return string(e) }
 
+// partialError lists the recipients that were refused, of a message that reached the others.
+type partialError string
+
+func (e partialError) Error() string { return string(e) }
+
+// silenceError is how long a receiver was waited for.
+type silenceError time.Duration
+
+func (e silenceError) Error() string { return unanswered(duration.Format(time.Duration(e))).String() }
+
+// doubtError marks the failure of a message that may have arrived all the same.
+type doubtError struct{ error }
+
+func (e doubtError) Unwrap() error { return e.error }
+
+func wordingOf(err error) phrase.Phrase {
+	if waited, silent := errors.AsType[silenceError](err); silent {
+		return unanswered(duration.Format(time.Duration(waited)))
+	}
+	if _, answered := errors.AsType[rejectedError](err); answered {
+		return rejected(err.Error())
+	}
+	if _, arrived := errors.AsType[partialError](err); arrived {
+		return partial(err.Error())
+	}
+	return unsent(err.Error())
+}
+
+// ReachesSome reports whether the channel's Error is only that some of its recipients were refused.
+func (c Channel) ReachesSome() bool { return strings.HasPrefix(c.Error, partial("").String()) }
+
 // Explanation is the channel's Error, for people. What a receiver or the network said stays as it is.
 func (c Channel) Explanation() phrase.Phrase {
-	for _, wording := range []func(string) phrase.Phrase{unanswered, rejected, unsent} {
+	for _, wording := range []func(string) phrase.Phrase{unanswered, rejected, unsent, partial} {
 		if detail, ok := strings.CutPrefix(c.Error, wording("").String()); ok {
 			return wording(detail)
 		}

@@ -62,7 +62,7 @@ func idle(t *testing.T, st *stores.Stores, definitions ...job.Definition) *node 
 	var err error
 	n.jobs, err = scheduler.New(st, scheduler.Config{Grace: 1, ManualRuns: 1000, Log: log}, append(definitions, work)...)
 	n.ok(err)
-	n.Service = alert.New(alert.Config{Stores: st, Scheduler: n.jobs, PublicURL: portal, Catalogue: views.CatalogueOf, Log: log})
+	n.Service = alert.New(alert.Config{Stores: st, Scheduler: n.jobs, Network: privateNetwork(t), PublicURL: portal, Catalogue: views.CatalogueOf, Log: log})
 	n.Hurry(time.Minute)
 	t.Cleanup(n.Close)
 	return n

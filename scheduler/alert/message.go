@@ -30,6 +30,7 @@ func (e Event) Label() phrase.Phrase {
 	return map[Event]phrase.Phrase{
 		Failed: phrase.New("Failed"), Missed: phrase.New("Missed"), HandlerMissing: phrase.New("Handler missing"),
 		Slow: phrase.New("Running long"), Blocked: phrase.New("Blocked"), Recovered: phrase.New("Recovered"),
+		Flapping: phrase.New("Flapping"), Unresolved: phrase.New("Unresolved"),
 	}[e]
 }
 
@@ -46,6 +47,10 @@ func (a Alert) sentence() phrase.Phrase {
 		return phrase.New("%s is running longer than expected", job)
 	case Blocked:
 		return phrase.New("%s skipped a due time behind a run that has lasted over five minutes", job)
+	case Flapping:
+		return phrase.New("%s keeps getting into trouble and recovering", job)
+	case Unresolved:
+		return phrase.New("%s has still not recovered", job)
 	default:
 		return phrase.New("%s has recovered", job)
 	}
@@ -53,8 +58,14 @@ func (a Alert) sentence() phrase.Phrase {
 
 // Explanation is the alert's detail, for people.
 func (a Alert) Explanation() phrase.Phrase {
-	if a.Event == Missed {
+	switch a.Event {
+	case Missed:
 		return scheduler.Reason(a.Detail).InWords()
+	case Flapping:
+		return phrase.New("Its ups and downs are not told until it has settled.")
+	case Unresolved:
+		since, _ := time.Parse(time.RFC3339, a.Detail) // It was written in that layout.
+		return phrase.New("It has not succeeded since its trouble began, at %s UTC.", since.Format(time.DateTime))
 	}
 	return phrase.Verbatim(a.Detail)
 }
@@ -100,7 +111,7 @@ func (m message) paragraphs(most int) []paragraph {
 		if m.total > 1 {
 			lines = append(lines, m.say(a.sentence()))
 		}
-		if a.Detail != "" {
+		if a.Detail != "" || a.Event == Flapping {
 			lines = append(lines, m.say(a.Explanation()))
 		}
 		lines = append(lines, a.At().Format(time.DateTime)+" UTC")

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	failingMetric = prometheus.NewDesc("belfry_alert_channel_failing", "Whether the channel's latest message did not arrive.", []string{"channel"}, nil)
+	failingMetric = prometheus.NewDesc("belfry_alert_channel_failing", "Whether the channel's latest message did not reach everyone.", []string{"channel"}, nil)
 	waitingMetric = prometheus.NewDesc("belfry_alerts_waiting", "Alerts that the channel has yet to deliver.", []string{"channel"}, nil)
 )
 

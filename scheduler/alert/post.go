@@ -10,7 +10,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/belfry/belfry/internal/base/outbound"
 )
@@ -19,17 +21,17 @@ import (
 type format struct {
 	body func(m message, secret string) any
 	// sign is nil where the signature is part of the body, or there is none.
-	sign func(request *http.Request, body []byte, m message, secret string)
-	// accepted reads the body of a 2xx reply. It is nil where the status says it all.
-	accepted func(reply []byte) bool
+	sign func(request *http.Request, body []byte, m message, c credentials)
+	// verdict reads the body of a 2xx reply. It is nil where the status says it all.
+	verdict func(reply []byte) (accepted, understood bool)
 }
 
 var formats = map[Kind]format{
 	Webhook:  {body: webhookBody, sign: signWebhook},
-	Slack:    {body: slackBody, accepted: saysOK},
-	DingTalk: {body: dingTalkBody, sign: signDingTalk, accepted: hasZero("errcode")},
-	WeCom:    {body: weComBody, accepted: hasZero("errcode")},
-	Feishu:   {body: feishuBody, accepted: hasZero("code")},
+	Slack:    {body: slackBody, verdict: saysOK},
+	DingTalk: {body: dingTalkBody, sign: signDingTalk, verdict: hasZero("errcode")},
+	WeCom:    {body: weComBody, verdict: hasZero("errcode")},
+	Feishu:   {body: feishuBody, verdict: hasZero("code")},
 }
 
 // A redirect is a failure: following it would take the message somewhere that no admin chose.
@@ -45,6 +47,10 @@ func post(ctx context.Context, f format, c credentials, m message) error {
 	if err != nil {
 		return err
 	}
+	var written atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		WroteRequest: func(info httptrace.WroteRequestInfo) { written.Store(info.Err == nil) },
+	})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL, bytes.NewReader(body))
 	if err != nil {
 		return err
@@ -52,18 +58,28 @@ func post(ctx context.Context, f format, c credentials, m message) error {
 	request.Header.Set("Content-Type", "application/json; charset=utf-8")
 	request.Header.Set("User-Agent", "Belfry")
 	if f.sign != nil {
-		f.sign(request, body, m, c.Secret)
+		f.sign(request, body, m, c)
 	}
 	response, err := client.Do(request)
-	if withURL, failed := errors.AsType[*url.Error](err); failed {
+	if withURL, failed := errors.AsType[*url.Error](err); failed && written.Load() {
+		return doubtError{withURL.Err}
+	} else if failed {
 		return withURL.Err
 	}
 	defer response.Body.Close()
 	reply, _ := io.ReadAll(io.LimitReader(response.Body, replyLimit)) // One cut short is judged as it is.
-	if response.StatusCode/100 != 2 || f.accepted != nil && !f.accepted(reply) {
-		return rejectedError(response.Status + " " + string(reply))
+	accepted, understood := response.StatusCode/100 == 2, true
+	if accepted && f.verdict != nil {
+		accepted, understood = f.verdict(reply)
 	}
-	return nil
+	refusal := rejectedError(response.Status + " " + string(reply))
+	switch {
+	case accepted:
+		return nil
+	case understood:
+		return refusal
+	}
+	return doubtError{refusal}
 }
 
 func signature(key []byte, text string) string {

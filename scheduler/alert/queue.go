@@ -3,6 +3,7 @@ package alert
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/belfry/belfry/scheduler"
@@ -15,11 +16,19 @@ const alertsKept = 10_000
 // news is an alert that has no channel yet.
 type news struct {
 	Alert
-	openedAt int64
+	closedAt int64 // Of its incident, or store.Never.
+	order    int64
 }
 
-// queue is the leader's chore that turns incidents into alerts.
+// queue is the leader's chore that makes alerts.
 func (s *Service) queue(ctx context.Context) error {
+	if err := s.queueIncidents(ctx); err != nil {
+		return err
+	}
+	return s.review(ctx)
+}
+
+func (s *Service) queueIncidents(ctx context.Context) error {
 	untold, err := s.session(ctx).untold(1)
 	if err != nil || len(untold) == 0 {
 		return err
@@ -62,7 +71,7 @@ func newsOf(tx session, incidents []store.Incident, errorOf func(*store.Executio
 		if job.DeletedIn != 0 {
 			continue
 		}
-		n := news{Alert{JobID: job.ID, JobName: job.Name, JobGroup: job.Group}, incident.OpenedAt}
+		n := news{Alert: Alert{JobID: job.ID, JobName: job.Name, JobGroup: job.Group}, closedAt: cmp.Or(incident.ClosedAt, store.Never)}
 		if incident.Untold&store.Recovered != 0 {
 			n.Event, n.ExecutionID, n.HappenedAt = Recovered, incident.ClosedBy, incident.ClosedAt
 			recoveries = append(recoveries, n)
@@ -73,25 +82,58 @@ func newsOf(tx session, incidents []store.Incident, errorOf func(*store.Executio
 			openings = append(openings, n)
 		}
 	}
-	told := slices.Concat(openings, recoveries) // Openings come first among equals.
-	slices.SortStableFunc(told, func(a, b news) int { return cmp.Compare(a.HappenedAt, b.HappenedAt) })
-	return told, nil
+	return inOrder(slices.Concat(openings, recoveries)), nil
 }
 
-// offer queues what a channel covers. It hears nothing of an incident that is older than itself,
-// so it gets no recovery without its alert.
+// inOrder sorts news by time, but keeps each job's as its incidents were opened and closed. Runs that
+// overlap can be stored in another order than they ended, and the last word must be how the job stands.
+func inOrder(told []news) []news {
+	slices.SortStableFunc(told, func(a, b news) int { // Openings stay first among equals.
+		return cmp.Or(cmp.Compare(a.closedAt, b.closedAt), cmp.Compare(a.HappenedAt, b.HappenedAt))
+	})
+	latest := map[scheduler.ID]int64{}
+	for i, n := range told {
+		latest[n.JobID] = max(latest[n.JobID], n.HappenedAt)
+		told[i].order = latest[n.JobID]
+	}
+	slices.SortStableFunc(told, func(a, b news) int { return cmp.Compare(a.order, b.order) })
+	return told
+}
+
+func (row *channelRow) covers(jobID scheduler.ID) bool {
+	_, chosen := slices.BinarySearch(row.JobIDs, jobID)
+	return chosen || row.AllJobs
+}
+
+// offer queues what a channel is to be told. It hears nothing of an incident that is older than itself.
 func (s *Service) offer(tx session, channel *channelRow, told []news) error {
+	told = slices.DeleteFunc(slices.Clone(told), func(n news) bool { return !channel.covers(n.JobID) || n.HappenedAt < channel.CreatedAt })
+	if len(told) == 0 {
+		return nil
+	}
+	standings, err := tx.standings(channel.ID, store.IDsOf(told, func(n news) scheduler.ID { return n.JobID }))
+	if err != nil {
+		return err
+	}
 	var alerts []Alert
 	for _, n := range told {
-		if _, chosen := slices.BinarySearch(channel.JobIDs, n.JobID); (chosen || channel.AllJobs) && n.openedAt >= channel.CreatedAt {
-			alerts = append(alerts, n.Alert)
+		known := cmp.Or(standings[n.JobID], &standing{ChannelID: channel.ID, JobID: n.JobID})
+		if alert, tell := known.hear(n.Alert); tell {
+			alerts, standings[n.JobID] = append(alerts, alert), known
 		}
 	}
-	if len(alerts) == 0 {
-		return nil
+	return s.tell(tx, channel, slices.Collect(maps.Values(standings)), alerts)
+}
+
+// tell queues a locked channel's alerts, and stores what it then knows.
+func (s *Service) tell(tx session, channel *channelRow, known []*standing, alerts []Alert) error {
+	if err := tx.saveStandings(known); err != nil || len(alerts) == 0 {
+		return err
 	}
 	if channel.Queued == channel.Delivered {
 		channel.NextAttemptAt = max(channel.NextAttemptAt, s.now()+s.pace.gather.Milliseconds())
+	} else { // New alerts do not sit out the long wait after an unconfirmed message.
+		channel.NextAttemptAt = min(channel.NextAttemptAt, s.now()+longestBackoff.Milliseconds())
 	}
 	return tx.enqueue(channel, alerts)
 }

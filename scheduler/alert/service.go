@@ -1,7 +1,7 @@
 // Package alert tells people of incidents, over the channels that admins define.
 //
 //	outcome → incident → an alert for each channel → one message with all that the channel has waiting
-//	          (scheduler) (queue.go)                  (deliver.go)
+//	          (scheduler) (queue.go, standing.go)     (deliver.go)
 //
 // Each arrow is a write to SQL, so a restart loses nothing. A channel numbers its alerts and
 // remembers how far it has delivered them. A node sends only while it holds the channel's claim in
@@ -49,12 +49,19 @@ type Service struct {
 type pace struct {
 	gather  time.Duration // How long an alert waits for others to join it.
 	gap     time.Duration // The least time between a channel's messages. It doubles with each failure.
-	timeout time.Duration // How long a receiver has to answer.
+	timeout time.Duration // How long a receiver has to answer, or a mail server to take the connection.
+	renewal time.Duration // How often a claim is renewed while a mail server is waited for.
 	storing time.Duration // How long one try at storing a delivery may take, and so hold up a shutdown.
+
+	mailStep, mailAccept time.Duration // How long a mail server has for each command, and to accept the message.
+	mailTest             time.Duration // How long it has in all while a person waits.
 }
 
-// DingTalk and WeCom take 20 messages a minute.
-var usualPace = pace{gather: time.Second, gap: 4 * time.Second, timeout: 10 * time.Second, storing: 2 * time.Second}
+// DingTalk and WeCom take 20 messages a minute. The waits for mail are those of RFC 5321, section 4.5.3.2.
+var usualPace = pace{
+	gather: time.Second, gap: 4 * time.Second, timeout: 10 * time.Second, renewal: 4 * time.Second, storing: 2 * time.Second,
+	mailStep: 5 * time.Minute, mailAccept: 10 * time.Minute, mailTest: 45 * time.Second,
+}
 
 // New gives the scheduler's leader the chore of alerting, so it comes before the scheduler's Run.
 func New(config Config) *Service {

@@ -27,13 +27,15 @@ type channelRow struct {
 	CreatedAt   int64 `gorm:"autoCreateTime:false"`
 
 	Queued        int64 // The number of its latest alert.
-	Delivered     int64 // The number up to which alerts have arrived.
+	Delivered     int64 // The number up to which alerts have arrived, or been given up.
 	NextAttemptAt int64
 	ClaimedUntil  int64
 	Failures      int
 	LastError     string
 	FailingSince  int64
 	DeliveredAt   int64
+	Doubts        int   // How many messages since the last that arrived may have arrived too.
+	Doubted       int64 // The number of the last alert in the first of those.
 }
 
 func (channelRow) TableName() string { return "belfry_alert_channels" }
@@ -82,6 +84,9 @@ func (s session) deleteChannel(id scheduler.ID) error {
 	if err := s.db.Where("channel_id = ?", id).Delete(&Alert{}).Error; err != nil {
 		return err
 	}
+	if err := s.db.Where("channel_id = ?", id).Delete(&standing{}).Error; err != nil {
+		return err
+	}
 	return s.db.Where("id = ?", id).Delete(&channelRow{}).Error
 }
 
@@ -91,11 +96,11 @@ func (s session) audit(ctx context.Context, action string, row *channelRow) erro
 	})
 }
 
-// jobs returns the names, handlers and deletion of those of the jobs that exist.
+// jobs returns the names, handlers and states of those of the jobs that exist.
 func (s session) jobs(ids []scheduler.ID) (map[scheduler.ID]store.Job, error) {
 	jobs := map[scheduler.ID]store.Job{}
 	for part := range slices.Chunk(ids, store.BatchSize) {
-		rows, err := all[store.Job](s.db.Select("id", "name", "job_group", "handler", "deleted_in").Where("id IN ?", part))
+		rows, err := all[store.Job](s.db.Select("id", "name", "job_group", "handler", "enabled", "deleted_in").Where("id IN ?", part))
 		if err != nil {
 			return nil, err
 		}
@@ -163,6 +168,16 @@ func (s session) enqueue(channel *channelRow, alerts []Alert) error {
 		return err
 	}
 	return s.db.Model(channel).Select("queued", "next_attempt_at").Updates(channel).Error
+}
+
+// giveUp stops a locked channel from sending its alerts up to a number, and marks them so. The caller saves the channel.
+func (s session) giveUp(channel *channelRow, through int64) error {
+	if through <= channel.Delivered {
+		return nil
+	}
+	waiting := s.db.Model(&Alert{}).Where("channel_id = ? AND number > ? AND number <= ?", channel.ID, channel.Delivered, through)
+	channel.Delivered = through
+	return waiting.Update("unconfirmed", true).Error
 }
 
 // latest returns a channel's alerts with numbers in (after, through], newest first.

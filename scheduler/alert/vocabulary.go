@@ -76,7 +76,7 @@ type Channel struct {
 
 	Waiting       int64 // Alerts not yet delivered.
 	DeliveredAt   time.Time
-	Error         string // Why the latest message or test did not arrive, if it did not.
+	Error         string // Why the latest message or test did not reach everyone, if it did not.
 	FailingSince  time.Time
 	NextAttemptAt time.Time // Zero unless it is waiting to try again.
 }
@@ -92,10 +92,12 @@ const (
 	Slow           = Event(store.CauseSlow)
 	Blocked        = Event(store.CauseBlocked)
 
-	Recovered Event = "recovered"
+	Flapping   Event = "flapping"   // The job keeps getting into trouble and out of it.
+	Unresolved Event = "unresolved" // The daily reminder.
+	Recovered  Event = "recovered"
 )
 
-var events = []Event{Failed, Missed, HandlerMissing, Slow, Blocked, Recovered}
+var events = []Event{Failed, Missed, HandlerMissing, Slow, Blocked, Flapping, Unresolved, Recovered}
 
 // Alert is one event, for one channel.
 type Alert struct {
@@ -105,9 +107,10 @@ type Alert struct {
 	JobID       scheduler.ID
 	JobName     string
 	JobGroup    string
-	ExecutionID scheduler.ID // Zero for a missing handler.
-	Detail      string       // The error's first line, why a due time was missed, or the missing handler.
+	ExecutionID scheduler.ID // Zero for a missing handler, and for a reminder.
+	Detail      string       // The error's first line, why a due time was missed, the missing handler, or since when it is unresolved.
 	HappenedAt  int64
+	Unconfirmed bool // It was sent several times, and then given up.
 }
 
 // At is when it happened.

@@ -35,14 +35,21 @@ func webhookBody(m message, _ string) any {
 	}
 }
 
-func signWebhook(request *http.Request, body []byte, m message, secret string) {
+func signWebhook(request *http.Request, body []byte, m message, c credentials) {
 	timestamp := strconv.FormatInt(m.at.Unix(), 10)
 	request.Header.Set("Webhook-Id", m.id)
 	request.Header.Set("Webhook-Timestamp", timestamp)
-	if secret != "" {
-		key, _ := webhookKey(secret) // It was checked when it was saved.
-		request.Header.Set("Webhook-Signature", "v1,"+signature(key, m.id+"."+timestamp+"."+string(body)))
+	if c.Secret == "" {
+		return
 	}
+	signed := m.id + "." + timestamp + "." + string(body)
+	key, _ := webhookKey(c.Secret) // It was checked when it was saved.
+	signatures := "v1," + signature(key, signed)
+	// The libraries decode a secret even without its prefix. Other receivers take it as it is, and the header has room for both.
+	if decoded, err := base64.StdEncoding.DecodeString(c.Secret); err == nil && c.AlsoDecoded {
+		signatures = "v1," + signature(decoded, signed) + " " + signatures
+	}
+	request.Header.Set("Webhook-Signature", signatures)
 }
 
 // webhookKey reads a secret in the specification's form, and takes any other text as the key itself.

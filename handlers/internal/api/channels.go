@@ -33,7 +33,7 @@ type AlertChannel struct {
 	HasSecret    bool   `json:"has_secret" readOnly:"true"`
 	Waiting      int64  `json:"waiting" readOnly:"true" doc:"Alerts not yet delivered."`
 	DeliveredAt  Time   `json:"delivered_at" readOnly:"true"`
-	Error        string `json:"error" readOnly:"true" doc:"Why the latest message or test did not arrive. Empty if it did."`
+	Error        string `json:"error" readOnly:"true" doc:"Why the latest message or test did not arrive, or which recipients were refused. Empty if it reached everyone."`
 	FailingSince Time   `json:"failing_since" readOnly:"true"`
 }
 
