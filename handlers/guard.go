@@ -10,6 +10,7 @@ import (
 
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/views"
@@ -36,6 +37,8 @@ func (s *Server) guarded(route views.Route, serve func(*gin.Context) error) gin.
 		err := s.admit(c, route)
 		if err == nil {
 			err = s.serveOnce(c, serve)
+		} else if viewer := viewerOf(c); route.Pattern == views.OverviewRoute.Pattern && viewer.SignedIn() && !route.Allows(viewer) {
+			err = s.goHome(c, phrase.Phrase{}) // Signing in and the logo lead here, whatever the role.
 		}
 		if err != nil {
 			s.fail(c, err)
@@ -66,7 +69,7 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 	if viewer.ReadOnly && route.Changes() {
 		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
 	}
-	actor := audit.Actor{Name: principal.Name, Via: audit.Portal, Address: c.ClientIP()}
+	actor := audit.Actor{Name: principal.Name, UserID: principal.UserID, Via: audit.Portal, Address: c.ClientIP()}
 	c.Request = c.Request.WithContext(web.WithAuthorityOf(audit.WithActor(c.Request.Context(), actor), principal))
 
 	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, cmp.Or(route.BodyLimit, web.BodyLimit))
@@ -74,6 +77,12 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 		return web.Unreadable(err)
 	}
 	return nil
+}
+
+// goHome leads a viewer who is signed in to the first section that they may see. Everyone has an account.
+func (s *Server) goHome(c *gin.Context, message phrase.Phrase) error {
+	home, _ := views.Home(c.Request.Context())
+	return s.goTo(c, home, message)
 }
 
 func notAllowed() error { return problem.New(problem.Forbidden, "your role does not allow this") }

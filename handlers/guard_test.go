@@ -63,7 +63,9 @@ func TestEveryRouteTurnsAwayThoseWithoutThePermission(t *testing.T) {
 		if to := nobody.send(route.Method, anyPath(route), nil).is(http.StatusSeeOther).header.Get("Location"); !strings.HasPrefix(to, "/login") {
 			t.Errorf("%s sends a stranger to %q", route.Pattern, to)
 		}
-		if needsPermission(route) {
+		if route.Pattern == views.OverviewRoute.Pattern {
+			guest.get("/").sets("Location", "/account")
+		} else if needsPermission(route) {
 			guest.send(route.Method, anyPath(route), nil).is(http.StatusForbidden)
 		}
 		if needsPermission(route) && route.Changes() {

@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"net/url"
 	"strconv"
 
 	"github.com/gin-gonic/gin"
@@ -22,12 +23,20 @@ func (s *Server) versions(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Versions(j, versions))
+	handlers, err := s.Scheduler.Handlers(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Versions(j, versions, handlers))
 }
 
 // lostSecrets reads which version a request is about, and what must be typed to restore it.
 func (s *Server) lostSecrets(c *gin.Context, id scheduler.ID) (lost views.LostSecrets, err error) {
-	lost.JobID = id
+	j, err := s.Scheduler.Job(c.Request.Context(), id)
+	if err != nil {
+		return lost, err
+	}
+	lost.JobID, lost.Version = id, j.Version
 	lost.Number, err = strconv.Atoi(c.Param("number"))
 	if err != nil {
 		return lost, problem.InField(problem.Invalid, "version", "must be a whole number")
@@ -41,7 +50,7 @@ func (s *Server) restoreVersionForm(c *gin.Context, id scheduler.ID) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.RestoreVersion(lost, views.NewForm(nil)))
+	return s.render(c, views.RestoreVersion(lost, views.NewForm(url.Values{"version": {c.Query("version")}})))
 }
 
 func (s *Server) restoreVersion(c *gin.Context, id scheduler.ID) error {
@@ -50,18 +59,20 @@ func (s *Server) restoreVersion(c *gin.Context, id scheduler.ID) error {
 		return err
 	}
 	var retyped *scheduler.Retyped
+	seen := queryOf(c).version()
 	if in := formOf(c); in.checked("warned") {
+		seen = in.version()
 		retyped = &scheduler.Retyped{Secrets: map[string]string{}, KeepPresent: in.checked("keep_present")}
 		for _, slot := range lost.Slots {
 			retyped.Secrets[slot.String()] = in.Get("secrets." + slot.String())
 		}
 	}
-	_, err = s.Scheduler.RestoreVersion(c.Request.Context(), id, lost.Number, retyped)
+	_, err = s.Scheduler.RestoreVersion(c.Request.Context(), id, lost.Number, seen, retyped)
 	switch {
 	case err == nil:
 		return s.done(c, phrase.New("Version %d is restored.", lost.Number))
 	case retyped != nil:
 		return s.render(c, views.RestoreVersion(lost, s.refused(c, err)))
 	}
-	return err
+	return refreshOnConflict(c, err)
 }

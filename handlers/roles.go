@@ -80,7 +80,7 @@ func (s *Server) updateRole(c *gin.Context) error {
 		}
 		return s.render(c, views.RoleForm(stored, s.refused(c, refusal)))
 	}
-	return s.done(c, phrase.New("“%s” is saved.", role.Name))
+	return s.doneToAccess(c, views.RolesRoute, phrase.New("“%s” is saved.", role.Name))
 }
 
 func (s *Server) setPermission(granted bool) func(*gin.Context) error {
@@ -90,9 +90,9 @@ func (s *Server) setPermission(granted bool) func(*gin.Context) error {
 			return err
 		}
 		if granted {
-			return s.done(c, phrase.New("“%s” now has the permission “%s”.", role, permission.Label()))
+			return s.doneToAccess(c, views.RolesRoute, phrase.New("“%s” now has the permission “%s”.", role, permission.Label()))
 		}
-		return s.done(c, phrase.New("“%s” no longer has the permission “%s”.", role, permission.Label()))
+		return s.doneToAccess(c, views.RolesRoute, phrase.New("“%s” no longer has the permission “%s”.", role, permission.Label()))
 	}
 }
 

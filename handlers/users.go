@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -72,7 +73,7 @@ func (s *Server) setUserRoles(c *gin.Context, user rbac.User) error {
 	if err := s.Access.SetRoles(c.Request.Context(), user.ID, formOf(c).version(), c.PostFormArray("roles")...); err != nil {
 		return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.UserRoles(user, s.refused(c, err), roles) })
 	}
-	return s.done(c, phrase.New("“%s” is saved.", user.Name))
+	return s.doneToAccess(c, views.UsersRoute, phrase.New("“%s” is saved.", user.Name))
 }
 
 func (s *Server) resetPasswordForm(c *gin.Context, user rbac.User) error {
@@ -100,6 +101,21 @@ func (s *Server) changeUser(change func(ctx context.Context, id int64, version i
 		}
 		return s.done(c, phrase.New("“%s” is %s.", user.Name, outcome))
 	})
+}
+
+// doneToAccess is done for a change that may have altered what the viewer may do. If it has, the
+// whole page is drawn anew, or another if they may no longer see it.
+func (s *Server) doneToAccess(c *gin.Context, page views.Route, message phrase.Phrase) error {
+	viewer := viewerOf(c)
+	now, err := s.signedIn(c, false)
+	if err != nil || slices.Equal(now.Permissions, viewer.Principal.Permissions) {
+		return s.done(c, message)
+	}
+	viewer.Principal = now
+	if page.Allows(viewer) {
+		return s.goTo(c, page.To(), message)
+	}
+	return s.goHome(c, phrase.New("%s You may no longer see that page.", message))
 }
 
 // refreshOnConflict has the page show what a colleague has changed, beside the refusal of a stale action.

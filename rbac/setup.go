@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 )
@@ -73,7 +74,11 @@ func (s *Service) CompleteSetup(ctx context.Context, token, name, password strin
 		if err := s.checkSetupLink(tx, token); err != nil {
 			return err
 		}
-		if err := insertUser(actingAs(ctx, user.Name), tx, &user, []string{Admin}); err != nil {
+		created, err := insertUser(tx, &user, []string{Admin})
+		if err != nil {
+			return err
+		}
+		if err := audit.Record(actingAs(ctx, user), tx, created); err != nil {
 			return err
 		}
 		cookie, err = s.startSignIn(ctx, tx, user)

@@ -46,7 +46,7 @@ func (s *Service) SignIn(ctx context.Context, name, password string) (cookie str
 		if user.ID != 0 {
 			failure = user.entry(failure.Action, "")
 		}
-		if err := audit.Record(actingAs(ctx, ""), s.db(ctx), failure); err != nil {
+		if err := audit.Record(actingAs(ctx, userRow{}), s.db(ctx), failure); err != nil {
 			return "", stores.Explain(err)
 		}
 		return "", wrongPassword()
@@ -72,13 +72,13 @@ func (s *Service) startSignIn(ctx context.Context, tx *gorm.DB, user userRow) (c
 	if err := tx.Create(&row).Error; err != nil {
 		return "", err
 	}
-	return cookie, audit.Record(actingAs(ctx, user.Name), tx, user.entry("user.sign_in", ""))
+	return cookie, audit.Record(actingAs(ctx, user), tx, user.entry("user.sign_in", ""))
 }
 
 // actingAs names the actor of a request that came without a sign-in.
-func actingAs(ctx context.Context, name string) context.Context {
+func actingAs(ctx context.Context, user userRow) context.Context {
 	actor := audit.ActorOf(ctx)
-	actor.Name = name
+	actor.Name, actor.UserID = user.Name, user.ID
 	return audit.WithActor(ctx, actor)
 }
 
@@ -115,7 +115,7 @@ func (s *Service) SignOut(ctx context.Context, cookie string) error {
 		if err := tx.Delete(&signInRow{Hash: hash}).Error; err != nil {
 			return err
 		}
-		return audit.Record(actingAs(ctx, user.Name), tx, user.entry("user.sign_out", ""))
+		return audit.Record(actingAs(ctx, user), tx, user.entry("user.sign_out", ""))
 	})
 	if err == nil {
 		s.stores.Notices.Publish(ctx, noticeTopic, "")

@@ -103,7 +103,14 @@ func (s *Service) CreateUser(ctx context.Context, name, password string, roles .
 	if err != nil {
 		return User{}, err
 	}
-	if err := s.change(ctx, func(tx *gorm.DB) error { return insertUser(ctx, tx, &row, roles) }); err != nil {
+	err = s.change(ctx, func(tx *gorm.DB) error {
+		created, err := insertUser(tx, &row, roles)
+		if err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, created)
+	})
+	if err != nil {
 		return User{}, err
 	}
 	return s.User(ctx, row.ID)
@@ -120,17 +127,15 @@ func (s *Service) newUserRow(ctx context.Context, name, password string) (userRo
 	return userRow{Name: name, FoldedName: fold(name), PasswordHash: hash, CreatedAt: s.now(), Version: 1}, err
 }
 
-func insertUser(ctx context.Context, tx *gorm.DB, row *userRow, roles []string) error {
+// insertUser gives the entry for the caller to record, since the first user has no id to act by until then.
+func insertUser(tx *gorm.DB, row *userRow, roles []string) (audit.Entry, error) {
 	if err := tx.Create(row).Error; stores.IsDuplicate(err) {
-		return problem.InField(problem.Conflict, "username", "is already taken")
+		return audit.Entry{}, problem.InField(problem.Conflict, "username", "is already taken")
 	} else if err != nil {
-		return err
+		return audit.Entry{}, err
 	}
 	roles, err := assignRoles(tx, row.ID, roles)
-	if err != nil {
-		return err
-	}
-	return audit.Record(ctx, tx, row.entry("user.create", strings.Join(roles, ", ")))
+	return row.entry("user.create", strings.Join(roles, ", ")), err
 }
 
 // SetRoles replaces a user's roles.

@@ -51,5 +51,5 @@ func (s *Scheduler) cancelAll(session *store.Session, jobID ID) error {
 }
 
 func executionEntry(action string, row *store.Execution) audit.Entry {
-	return audit.Entry{Action: action, SubjectKind: "execution", SubjectID: row.ID.String(), Subject: row.JobGroup + "/" + row.JobName}
+	return audit.Entry{Action: action, SubjectKind: "execution", SubjectID: row.ID.String(), Subject: row.JobGroup + "/" + row.JobName, JobID: int64(row.JobID)}
 }

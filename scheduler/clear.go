@@ -43,7 +43,7 @@ func (s *Scheduler) ClearExecutions(ctx context.Context, filter ExecutionFilter)
 	if err := s.cutRangesAtEnds(ctx, q); err != nil {
 		return 0, err
 	}
-	return s.eraseAll(ctx, q, nil, audit.Entry{Action: "execution.clear", SubjectKind: "history", Detail: describeQuery(q)})
+	return s.eraseAll(ctx, q, nil, audit.Entry{Action: "execution.clear", SubjectKind: "history", Detail: describeQuery(q), JobID: int64(q.JobID)})
 }
 
 // clearing leaves out what arrives meanwhile, which was not asked for.

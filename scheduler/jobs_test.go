@@ -76,7 +76,7 @@ func TestEditsAreVersionsAndAStaleOneIsRefused(t *testing.T) {
 	_, err = n.UpdateJob(c.ctx, j.ID, 1, mine)
 	c.refused(err, problem.Conflict, "someone else has edited")
 
-	restored, err := n.RestoreVersion(c.ctx, j.ID, 1, nil)
+	restored, err := n.RestoreVersion(c.ctx, j.ID, 1, 0, nil)
 	c.ok(err)
 	same(c, "differences from the first version", len(scheduler.Diff(restored.Definition, mine)), 0)
 	same(c, "enabled", restored.Enabled, true)

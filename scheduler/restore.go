@@ -63,12 +63,16 @@ func (s *Scheduler) LostSecrets(ctx context.Context, id ID, number int) (Handler
 
 // RestoreVersion makes an earlier definition, with the secrets that it had, the job's next version.
 // The switch stays as it is. A version that has lost its secrets is refused unless retyped is given.
-func (s *Scheduler) RestoreVersion(ctx context.Context, id ID, number int, retyped *Retyped) (Job, error) {
+// So is any, if the job has been edited since the version seen; 0 stands for whatever is there.
+func (s *Scheduler) RestoreVersion(ctx context.Context, id ID, number, seen int, retyped *Retyped) (Job, error) {
 	e, err := s.earlier(ctx, id, number)
 	if err != nil {
 		return Job{}, err
 	}
 	return s.changeJob(ctx, id, func(c *change, d *draft) error {
+		if seen != 0 && seen != d.Version {
+			return problem.New(problem.Conflict, "someone else has edited this job meanwhile, so nothing was restored: read their change first")
+		}
 		valid, err := c.checkRestored(e, retyped, &d.Job)
 		if err != nil {
 			return err

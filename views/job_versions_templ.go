@@ -13,6 +13,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/internal/base/phrase"
@@ -41,7 +42,7 @@ var versionActions = map[scheduler.Action]state{
 }
 
 // Versions lists every change to a job.
-func Versions(j scheduler.Job, versions page.Of[scheduler.Version]) templ.Component {
+func Versions(j scheduler.Job, versions page.Of[scheduler.Version], handlers []scheduler.Handler) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -91,7 +92,7 @@ func Versions(j scheduler.Job, versions page.Of[scheduler.Version]) templ.Compon
 					return templ_7745c5c3_Err
 				}
 				for _, version := range versions.Items {
-					templ_7745c5c3_Err = versionEntry(j, version).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = versionEntry(j, version, handlers).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -124,7 +125,7 @@ func Versions(j scheduler.Job, versions page.Of[scheduler.Version]) templ.Compon
 	})
 }
 
-func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
+func versionEntry(j scheduler.Job, version scheduler.Version, handlers []scheduler.Handler) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -148,7 +149,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 		var templ_7745c5c3_Var5 string
 		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("version-" + strconv.Itoa(version.Number)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 52, Col: 51}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 53, Col: 51}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 		if templ_7745c5c3_Err != nil {
@@ -161,7 +162,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(version.Number)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 54, Col: 67}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 55, Col: 67}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -180,9 +181,9 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(version.Actor)
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(actorName(ctx, version.Actor))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 56, Col: 69}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 57, Col: 85}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -202,7 +203,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 		}
 		if restorable(j, version) {
 			route := either(version.SecretsLost, RestoreVersionFormRoute, RestoreVersionRoute)
-			templ_7745c5c3_Err = Action(Act{To: route.To(j.ID, version.Number), Label: t(ctx, "Restore v%d", version.Number), Icon: "icon-history", Dialog: version.SecretsLost}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: route.To(j.ID, version.Number).With("version", j.Version), Label: t(ctx, "Restore v%d", version.Number), Icon: "icon-history", Dialog: version.SecretsLost}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -219,7 +220,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(version.Note)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 66, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 67, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -238,7 +239,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "A newer version of Belfry stored this, so some changes may not show."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 69, Col: 114}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 70, Col: 114}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -254,7 +255,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Differences(version.Changes).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Differences(version.Changes, handlerAmong(handlers, version.Definition.Handler), handlerAmong(handlers, version.Previous.Handler)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -283,6 +284,7 @@ func restorable(j scheduler.Job, version scheduler.Version) bool {
 // LostSecrets is a version whose secrets are not known, and the places that it may have had them in.
 type LostSecrets struct {
 	JobID   scheduler.ID
+	Version int // The job's present one.
 	Number  int
 	Handler scheduler.Handler
 	Slots   []params.Slot
@@ -350,7 +352,7 @@ func RestoreVersion(lost LostSecrets, form *Form) templ.Component {
 						var templ_7745c5c3_Var14 string
 						templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "This version's secrets were not kept. Enter those that it had. The job goes without any that you leave empty."))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 103, Col: 126}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 105, Col: 126}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 						if templ_7745c5c3_Err != nil {
@@ -378,6 +380,10 @@ func RestoreVersion(lost LostSecrets, form *Form) templ.Component {
 					}
 				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, " ")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = form.Version(lost.Version).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -426,8 +432,18 @@ func slotLabel(ctx context.Context, handler scheduler.Handler, slot params.Slot)
 	return paramLabel(ctx, handler, slot.Param) + " · " + slot.Part
 }
 
-// Differences shows a change field by field.
-func Differences(changes []scheduler.Difference) templ.Component {
+func handlerOfParam(handlers []scheduler.Handler, path string) scheduler.Handler {
+	name, _, _ := strings.Cut(strings.TrimPrefix(path, "params."), ".")
+	for _, handler := range handlers {
+		if _, known := handler.Params.Field(name); known {
+			return handler
+		}
+	}
+	return scheduler.Handler{}
+}
+
+// Differences shows a change field by field. A param has its label from the first of the handlers that knows it.
+func Differences(changes []scheduler.Difference, handlers ...scheduler.Handler) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -449,14 +465,14 @@ func Differences(changes []scheduler.Difference) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, change := range changes {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<dt class=\"text-muted [overflow-wrap:anywhere]\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<dt class=\"font-sans text-muted [overflow-wrap:anywhere]\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var17 string
-			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(change.Field)
+			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(jobFieldLabel(ctx, handlerOfParam(handlers, change.Field), change.Field))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 128, Col: 65}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 141, Col: 135}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -474,7 +490,7 @@ func Differences(changes []scheduler.Difference) templ.Component {
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Changed. The value is hidden."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 131, Col: 81}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 144, Col: 81}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -490,9 +506,9 @@ func Differences(changes []scheduler.Difference) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var19 string
-				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(change.Before)
+				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(jobFieldValue(ctx, change.Field, change.Before))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 133, Col: 72}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 146, Col: 106}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -513,9 +529,9 @@ func Differences(changes []scheduler.Difference) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(change.After)
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(jobFieldValue(ctx, change.Field, change.After))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 137, Col: 85}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 150, Col: 119}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {

@@ -474,7 +474,7 @@ func userActs(ctx context.Context, user rbac.User, isLastAdmin bool) []Act {
 		{To: UserRolesFormRoute.To(user.ID), Label: t(ctx, "Change roles…"), Icon: "icon-shield", Dialog: true},
 		{To: ResetPasswordFormRoute.To(user.ID), Label: t(ctx, "Reset password…"), Icon: "icon-key-round", Dialog: true},
 		{To: TokensRoute.To().With("user", user.Name), Label: t(ctx, "See their API tokens"), Icon: "icon-key-round"},
-		{To: AuditRoute.To().With("actor", user.Name), Label: t(ctx, "See what they did"), Icon: "icon-scroll-text"},
+		{To: AuditRoute.To().With("actor", ActorKey(user.Name, user.ID)), Label: t(ctx, "See what they did"), Icon: "icon-scroll-text"},
 		{
 			To: EndSignInsRoute.To(user.ID), Label: t(ctx, "Sign out everywhere"), Icon: "icon-log-out",
 			Confirm: t(ctx, "“%s” will have to sign in again. Their API tokens keep working.", user.Name),

@@ -44,7 +44,7 @@ func TestOnlyNamedRolesBindOnEveryPath(t *testing.T) {
 	forbidden(n.UndeleteJob(editor, theirs.ID))
 	n.ok(n.UndeleteJob(n.ctx, theirs.ID))
 	n.ok(n.UpdateJob(editor, theirs.ID, 0, jobOf("renamed", "shared")))
-	forbidden(n.RestoreVersion(editor, theirs.ID, 1, nil))
+	forbidden(n.RestoreVersion(editor, theirs.ID, 1, 0, nil))
 }
 
 func TestADisabledOrMissingAgentStopsItsJobs(t *testing.T) {

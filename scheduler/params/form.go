@@ -61,6 +61,7 @@ func (s *Schema) ToForm(values Values) url.Values {
 func Text(value any) string {
 	var lines []string
 	switch value := value.(type) {
+	case nil:
 	case []any:
 		for _, item := range value {
 			lines = append(lines, fmt.Sprint(item))

@@ -75,8 +75,8 @@ func TestOnlyAnEditThatSaysSoDropsACredential(t *testing.T) {
 	leaves("map[X-Api-Key:********] [headers]")(s.UpdateJob(s.Context(), j.ID, 0, j.Definition))
 	j.Params["headers"] = nil
 	leaves("<nil> []")(s.UpdateJob(s.Context(), j.ID, 0, j.Definition))
-	leaves("map[Accept:text/html X-Api-Key:********] [headers]")(s.RestoreVersion(s.Context(), j.ID, 2, nil))
-	leaves("map[Accept:text/csv] []")(s.RestoreVersion(s.Context(), j.ID, 1, nil))
+	leaves("map[Accept:text/html X-Api-Key:********] [headers]")(s.RestoreVersion(s.Context(), j.ID, 2, 0, nil))
+	leaves("map[Accept:text/csv] []")(s.RestoreVersion(s.Context(), j.ID, 1, 0, nil))
 }
 
 func TestAJobArrivesDisabledWithoutItsCredentials(t *testing.T) {

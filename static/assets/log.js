@@ -7,8 +7,12 @@ const maxLines = 1500;
 
 const followBox = () => /** @type {HTMLInputElement | null} */ (document.getElementById("log-follow"));
 
+/** Where the window was last scrolled to its end. Lines may have come since. */
+let endTop = 0;
+
 function scrollToEnd() {
   byId("log-window").scrollTop = byId("log-window").scrollHeight;
+  endTop = byId("log-window").scrollTop;
 }
 
 /**
@@ -27,6 +31,20 @@ function trim(end) {
   button.value = edge?.id.slice(1) ?? "";
   // Swapped by htmx, so that a stream being replaced is closed.
   htmx.swap({ text: button.outerHTML, sourceElement: byId(`log-${end}`), target: byId(`log-${end}`), swap: "innerHTML" });
+}
+
+let followingSoon = false;
+
+/** Follows a few times a second. A busy log has dozens of events in that time, and each scroll lays the window out. */
+function followSoon() {
+  if (followingSoon) return;
+  followingSoon = true;
+  setTimeout(() => {
+    followingSoon = false;
+    if (followBox()?.checked === false) return;
+    trim("earlier");
+    scrollToEnd();
+  }, 150);
 }
 
 /** Shows the line that was linked to, or else the end. */
@@ -53,6 +71,7 @@ document.addEventListener("htmx:after:settle", (event) => {
   const target = /** @type {Element} */ (event.target);
   if (target.id === "log" || target.id === "log-body") return open();
   if (target.id !== "log-lines") return;
+  if (followBox()?.checked && target.childElementCount < maxLines + 300) return followSoon();
   const lines = [...target.children];
   const inFirstHalf = anchor !== undefined && lines.indexOf(anchor.line) < lines.length / 2;
   trim(inFirstHalf ? "later" : "earlier");
@@ -67,6 +86,7 @@ document.addEventListener(
     const box = followBox();
     const view = byId("log-window");
     if (event.target !== view || !box) return;
+    if (box.checked && view.scrollTop >= endTop) return;
     const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 8;
     box.checked = atEnd && !byId("log-later").querySelector("button");
   },

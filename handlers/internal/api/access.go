@@ -24,7 +24,7 @@ func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 		return err
 	}
 	actor := audit.ActorOf(ctx)
-	actor.Name = principal.Name
+	actor.Name, actor.UserID = principal.Name, principal.UserID
 	ctx = context.WithValue(audit.WithActor(ctx, actor), principalKey{}, principal)
 	c.Request = c.Request.WithContext(web.WithAuthorityOf(ctx, principal))
 	return require(ctx, needs)

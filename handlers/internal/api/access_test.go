@@ -149,7 +149,7 @@ func TestChangesAreAuditedUnderTheTokensUser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := events.Items[0]; got.Action != "job.create" || got.Actor != (audit.Actor{Name: "editor", Via: audit.API, Address: "192.0.2.1"}) {
+	if got := events.Items[0]; got.Action != "job.create" || got.Actor.UserID == 0 || got.Actor != (audit.Actor{Name: "editor", UserID: got.Actor.UserID, Via: audit.API, Address: "192.0.2.1"}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -49,9 +49,10 @@ type Retyped struct {
 type oneVersion struct {
 	ByID
 	Number int `path:"number"`
+	Seen   int `query:"version" minimum:"0" doc:"The call is refused if the job has been edited since this version."`
 	Body   *Retyped
 }
 
 func (s *server) restoreVersion(ctx context.Context, id scheduler.ID, in oneVersion) (scheduler.Job, error) {
-	return s.Scheduler.RestoreVersion(ctx, id, in.Number, (*scheduler.Retyped)(in.Body))
+	return s.Scheduler.RestoreVersion(ctx, id, in.Number, in.Seen, (*scheduler.Retyped)(in.Body))
 }

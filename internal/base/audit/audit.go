@@ -22,6 +22,7 @@ const (
 // Actor is whoever is making a change.
 type Actor struct {
 	Name    string
+	UserID  int64 // Zero for one that is no user of the portal, such as the command line's.
 	Via     string
 	Address string
 }
@@ -38,7 +39,7 @@ func ActorOf(ctx context.Context) Actor {
 	if actor, ok := ctx.Value(actorKey{}).(Actor); ok {
 		return actor
 	}
-	return Actor{Name: "system", Via: System}
+	return Actor{Name: System, Via: System}
 }
 
 // Entry describes one change. It must hold no secret.
@@ -48,12 +49,14 @@ type Entry struct {
 	SubjectID   string
 	Subject     string // Its name at the time.
 	Detail      string
+	JobID       int64 // Set if the subject is not a job but belongs to one, as an execution does.
 }
 
 type eventRow struct {
 	ID          int64
 	HappenedAt  int64
 	Actor       string
+	ActorID     int64
 	Via         string
 	Address     string
 	Action      string
@@ -61,6 +64,7 @@ type eventRow struct {
 	SubjectID   string
 	Subject     string
 	Detail      string
+	JobID       int64
 }
 
 func (eventRow) TableName() string { return "belfry_audit_events" }
@@ -73,6 +77,7 @@ func Record(ctx context.Context, tx *gorm.DB, entries ...Entry) error {
 		rows[i] = eventRow{
 			HappenedAt:  now,
 			Actor:       fit(actor.Name, 128),
+			ActorID:     actor.UserID,
 			Via:         actor.Via,
 			Address:     fit(actor.Address, 64),
 			Action:      entry.Action,
@@ -80,6 +85,7 @@ func Record(ctx context.Context, tx *gorm.DB, entries ...Entry) error {
 			SubjectID:   fit(entry.SubjectID, 128),
 			Subject:     fit(entry.Subject, 300),
 			Detail:      fit(entry.Detail, 4000),
+			JobID:       entry.JobID,
 		}
 	}
 	return tx.CreateInBatches(rows, 100).Error

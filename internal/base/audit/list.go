@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -23,6 +24,8 @@ type Event struct {
 // Filter picks events. Its empty fields pick all.
 type Filter struct {
 	Actor       string
+	UserID      *int64 // Tells namesakes apart. See Actor.UserID.
+	JobID       int64  // The events of a job, and of what belongs to it.
 	Via         string
 	Action      string
 	SubjectKind string
@@ -44,6 +47,12 @@ func List(ctx context.Context, db *gorm.DB, filter Filter) (page.Of[Event], erro
 		Actor: filter.Actor, Via: filter.Via, Action: filter.Action,
 		SubjectKind: filter.SubjectKind, SubjectID: filter.SubjectID,
 	})
+	if filter.UserID != nil {
+		query = query.Where("actor_id = ?", *filter.UserID)
+	}
+	if filter.JobID != 0 {
+		query = query.Where("job_id = ? OR (subject_kind = 'job' AND subject_id = ?)", filter.JobID, strconv.FormatInt(filter.JobID, 10))
+	}
 	if !filter.From.IsZero() {
 		query = query.Where("happened_at >= ?", filter.From.UnixMilli())
 	}
@@ -68,17 +77,18 @@ func List(ctx context.Context, db *gorm.DB, filter Filter) (page.Of[Event], erro
 	}
 	for _, row := range rows {
 		events.Items = append(events.Items, Event{
-			Entry: Entry{row.Action, row.SubjectKind, row.SubjectID, row.Subject, row.Detail},
+			Entry: Entry{row.Action, row.SubjectKind, row.SubjectID, row.Subject, row.Detail, row.JobID},
 			ID:    row.ID,
 			At:    time.UnixMilli(row.HappenedAt).UTC(),
-			Actor: Actor{row.Actor, row.Via, row.Address},
+			Actor: Actor{row.Actor, row.ActorID, row.Via, row.Address},
 		})
 	}
 	return events, nil
 }
 
-// Actors lists everyone whom the trail names as an actor, deleted users too.
-func Actors(ctx context.Context, db *gorm.DB) (actors []string, err error) {
-	err = db.WithContext(ctx).Model(&eventRow{}).Where("actor > ''").Distinct().Order("actor").Pluck("actor", &actors).Error
+// Actors lists the name and user id of everyone whom the trail has as an actor, deleted users too.
+func Actors(ctx context.Context, db *gorm.DB) (actors []Actor, err error) {
+	err = db.WithContext(ctx).Model(&eventRow{}).Select("actor AS name, actor_id AS user_id").Where("actor > ''").
+		Group("actor, actor_id").Order("actor, actor_id").Scan(&actors).Error
 	return actors, stores.Explain(err)
 }

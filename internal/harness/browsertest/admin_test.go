@@ -110,7 +110,7 @@ func TestAnAdminEditsThePermissionMatrix(t *testing.T) {
 
 	b.inRow("system:audit:list", role+": See the audit trail")
 	b.see("now has the permission “See the audit trail”")
-	b.inRow("monitor:job:log:list", role+": See executions and logs")
+	b.inRow("See executions and logs", role+": See executions and logs")
 	b.see("no longer has")
 	auditor.open("/audit")
 	auditor.see("+system:audit:list")

@@ -1,0 +1,68 @@
+package views
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/scheduler"
+)
+
+// jobFields labels a job's fields as its form does, by their paths in the API.
+var jobFields = []worded{
+	{"name", phrase.New("Name")}, {"group", phrase.New("Group")}, {"description", phrase.New("Description")},
+	{"handler", phrase.New("Handler")}, {"secrets", phrase.New("Secrets")},
+	{"schedule.kind", phrase.New("Schedule")}, {"schedule.cron", phrase.New("Cron expression")}, {"schedule.dialect", phrase.New("Dialect")},
+	{"schedule.zone", phrase.New("Time zone")}, {"schedule.every", phrase.New("Interval")},
+	{"schedule.initial_delay", phrase.New("Initial delay")}, {"schedule.at", phrase.New("Date and time")},
+	{"overlap", phrase.New("If still running")}, {"misfire", phrase.New("If missed")}, {"late_limit", phrase.New("Late limit")},
+	{"takeover", phrase.New("If its node dies")}, {"max_retries", phrase.New("Retries")}, {"retry_interval", phrase.New("Wait between retries")},
+	{"backoff", phrase.New("Backoff")}, {"timeout", phrase.New("Timeout")}, {"expected_duration", phrase.New("Expected duration")},
+}
+
+// handlerAmong is zero if no handler has the key.
+func handlerAmong(handlers []scheduler.Handler, key string) scheduler.Handler {
+	if i := slices.IndexFunc(handlers, func(h scheduler.Handler) bool { return slices.Contains(h.Keys(), key) }); i >= 0 {
+		return handlers[i]
+	}
+	return scheduler.Handler{}
+}
+
+// jobFieldLabel takes a path such as "schedule.cron" or "params.headers.X-Api-Key".
+func jobFieldLabel(ctx context.Context, handler scheduler.Handler, path string) string {
+	param, isParam := strings.CutPrefix(path, "params.")
+	if !isParam {
+		return wordsFor(ctx, jobFields, path)
+	}
+	if name, part, hasPart := strings.Cut(param, "."); hasPart {
+		return paramLabel(ctx, handler, name) + " · " + part
+	}
+	return paramLabel(ctx, handler, param)
+}
+
+// jobFieldValue words a value from a scheduler.Difference. An empty one stays empty.
+func jobFieldValue(ctx context.Context, path, value string) string {
+	if value == "" {
+		return ""
+	}
+	switch path {
+	case "schedule.kind":
+		return labelOf(kindOptions(ctx), value)
+	case "schedule.dialect":
+		return sentence(value)
+	case "schedule.at":
+		return timeWords(ctx, value)
+	case "overlap":
+		return labelOf(overlapOptions(ctx), value)
+	case "misfire":
+		return labelOf(misfireOptions(ctx), value)
+	case "backoff":
+		return either(value == string(scheduler.Exponential), t(ctx, "Double the wait each time"), t(ctx, "The same wait each time"))
+	case "takeover":
+		return either(value == "true", t(ctx, "Another node takes over"), t(ctx, "The execution fails"))
+	case "late_limit", "timeout", "expected_duration":
+		return either(value == "0s", t(ctx, "None"), value)
+	}
+	return value
+}
