@@ -26,5 +26,6 @@ interface DocumentEventMap {
   "htmx:before:response": HtmxEvent;
   "htmx:before:swap": HtmxEvent;
   "htmx:after:swap": HtmxEvent;
+  "htmx:sse:before:message": CustomEvent<{ message: { data: string; event: string; id: string } }>;
   "htmx:error": CustomEvent<{ ctx?: HtmxContext }>;
 }

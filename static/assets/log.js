@@ -7,12 +7,8 @@ const maxLines = 1500;
 
 const followBox = () => /** @type {HTMLInputElement | null} */ (document.getElementById("log-follow"));
 
-/** Where the window was last scrolled to its end. Lines may have come since. */
-let endTop = 0;
-
 function scrollToEnd() {
   byId("log-window").scrollTop = byId("log-window").scrollHeight;
-  endTop = byId("log-window").scrollTop;
 }
 
 /**
@@ -24,27 +20,17 @@ function trim(end) {
   if (lines.length <= maxLines) return;
   const dropped = end === "earlier" ? lines.slice(0, -maxLines) : lines.slice(maxLines);
   for (const line of dropped) line.remove();
+  offerMore(end);
+}
 
+/** @param {"earlier" | "later"} end */
+function offerMore(end) {
   const edge = end === "earlier" ? byId("log-lines").firstElementChild : byId("log-lines").lastElementChild;
   const template = /** @type {HTMLTemplateElement} */ (byId(`log-${end}-template`));
   const button = /** @type {HTMLButtonElement} */ (template.content.firstElementChild?.cloneNode(true));
   button.value = edge?.id.slice(1) ?? "";
   // Swapped by htmx, so that a stream being replaced is closed.
   htmx.swap({ text: button.outerHTML, sourceElement: byId(`log-${end}`), target: byId(`log-${end}`), swap: "innerHTML" });
-}
-
-let followingSoon = false;
-
-/** Follows a few times a second. A busy log has dozens of events in that time, and each scroll lays the window out. */
-function followSoon() {
-  if (followingSoon) return;
-  followingSoon = true;
-  setTimeout(() => {
-    followingSoon = false;
-    if (followBox()?.checked === false) return;
-    trim("earlier");
-    scrollToEnd();
-  }, 150);
 }
 
 /** Shows the line that was linked to, or else the end. */
@@ -55,6 +41,41 @@ function open() {
   byId("log-window").scrollTop += chosen.getBoundingClientRect().top - byId("log-window").getBoundingClientRect().top - 100;
 }
 
+// A busy log has dozens of events a second, too many to lay out one by one. While following, they
+// are gathered and drawn together. A browser that falls behind draws only the newest, as the rest
+// would scroll past unseen, and leaves those to the button for earlier lines.
+const gatherMillis = 150;
+const maxLinesAtOnce = 300;
+
+/** @type {{html: string, lastLine: number}[]} */
+let gathered = [];
+
+function drawGathered() {
+  if (gathered.length === 0) return;
+  const { lastLine } = gathered[gathered.length - 1];
+  const wasFollowing = followBox()?.checked;
+  const from = wasFollowing ? gathered.findLastIndex((event) => event.lastLine <= lastLine - maxLinesAtOnce) + 1 : 0;
+  const passesOver = from > 0 && !filtered();
+  if (passesOver) byId("log-lines").replaceChildren();
+  byId("log-lines").insertAdjacentHTML("beforeend", gathered.slice(passesOver ? from : 0).map((event) => event.html).join(""));
+  gathered = [];
+  if (passesOver) offerMore("earlier");
+  if (!wasFollowing) return;
+  trim("earlier");
+  scrollToEnd();
+}
+
+/** In a filtered log, line numbers do not tell how many lines there are. */
+const filtered = () => [...new FormData(/** @type {HTMLFormElement} */ (byId("log-filters"))).values()].some((value) => value !== "");
+
+document.addEventListener("htmx:sse:before:message", (event) => {
+  const { data, event: name, id } = event.detail.message;
+  if (name || !followBox()?.checked) return drawGathered();
+  event.preventDefault();
+  if (gathered.length === 0) setTimeout(drawGathered, gatherMillis);
+  gathered.push({ html: data, lastLine: Number(id) });
+});
+
 /** @type {{line: Element, top: number} | undefined} A line on screen, to keep where it is unless following. */
 let anchor;
 
@@ -62,7 +83,9 @@ let anchor;
 const topOf = (line) => line.getBoundingClientRect().top - byId("log-window").getBoundingClientRect().top;
 
 document.addEventListener("htmx:before:swap", ({ detail: { ctx } }) => {
+  if (ctx.target?.id === "log" || ctx.target?.id === "log-body") gathered = [];
   if (ctx.target?.id !== "log-lines") return;
+  drawGathered();
   const line = followBox()?.checked ? undefined : [...ctx.target.children].find((each) => topOf(each) >= 0);
   anchor = line && { line, top: topOf(line) };
 });
@@ -71,7 +94,6 @@ document.addEventListener("htmx:after:settle", (event) => {
   const target = /** @type {Element} */ (event.target);
   if (target.id === "log" || target.id === "log-body") return open();
   if (target.id !== "log-lines") return;
-  if (followBox()?.checked && target.childElementCount < maxLines + 300) return followSoon();
   const lines = [...target.children];
   const inFirstHalf = anchor !== undefined && lines.indexOf(anchor.line) < lines.length / 2;
   trim(inFirstHalf ? "later" : "earlier");
@@ -86,7 +108,6 @@ document.addEventListener(
     const box = followBox();
     const view = byId("log-window");
     if (event.target !== view || !box) return;
-    if (box.checked && view.scrollTop >= endTop) return;
     const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 8;
     box.checked = atEnd && !byId("log-later").querySelector("button");
   },
