@@ -28,9 +28,13 @@ func TestMissedTimesAreChartedInTheirOwnHoursUntilTheyAreCleared(t *testing.T) {
 	n.disable(often.ID)
 	n.disable(uneven.ID)
 	same(w.cluster, "missed", n.charted(scheduler.Missed, 4), "[6 9 6 6]")
-	_, err := n.ClearExecutions(w.ctx, scheduler.ExecutionFilter{JobID: often.ID})
+	period := scheduler.ExecutionFilter{From: utc("2030-01-04 01:00:30"), To: utc("2030-01-04 02:15:00")}
+	_, err := n.ClearExecutions(w.ctx, period)
 	w.ok(err)
-	same(w.cluster, "missed after a clearing", n.charted(scheduler.Missed, 4), "[0 3 0 3]")
+	same(w.cluster, "missed after clearing a period", n.charted(scheduler.Missed, 4), "[6 2 4 6]")
+	_, err = n.ClearExecutions(w.ctx, scheduler.ExecutionFilter{JobID: often.ID})
+	w.ok(err)
+	same(w.cluster, "missed after a clearing", n.charted(scheduler.Missed, 4), "[0 1 0 3]")
 }
 
 func TestAFailureThatIsDeletedIsNoLongerCountedOrLinkedTo(t *testing.T) {

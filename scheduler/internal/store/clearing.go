@@ -2,11 +2,19 @@ package store
 
 // CountFinished counts the matching executions that have an outcome and begin in the period, up to a limit.
 func (s *Session) CountFinished(q ExecutionQuery, limit int) (int64, error) {
-	query, err := s.matchingExecutions(q)
+	queries, err := s.everyMatch(q)
 	if err != nil {
 		return 0, err
 	}
-	return count(s.db.Table("(?) AS finished", query.Select("1").Where("status NOT IN ?", unfinished).Limit(limit)))
+	var total int64
+	for _, query := range queries {
+		found, err := count(s.db.Table("(?) AS finished", query.Select("1").Where("status NOT IN ?", unfinished).Limit(limit)))
+		if err != nil {
+			return 0, err
+		}
+		total += found
+	}
+	return min(total, int64(limit)), nil
 }
 
 // RangesAcross returns some of the matching SKIPPED and MISSED ranges that begin before a time and

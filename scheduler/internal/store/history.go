@@ -103,26 +103,12 @@ func (s *Session) matchingThrough(q ExecutionQuery, index string) *gorm.DB {
 // ListExecutions returns the next matching executions, and the SKIPPED and MISSED ranges that began
 // before the period and reach into it.
 func (s *Session) ListExecutions(q ExecutionQuery, limit int) ([]Execution, error) {
-	query, err := s.matchingExecutions(q)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := all[Execution](query.Limit(limit))
+	rows, err := s.nextMatches(q, limit)
 	if err != nil || q.From == 0 || len(rows) == limit && !q.OldestFirst {
 		return rows, err
 	}
 	ranges, err := s.rangesInto(q, limit)
-	rows = append(rows, ranges...)
-	slices.SortFunc(rows, func(a, b Execution) int {
-		if !q.OldestFirst {
-			a, b = b, a
-		}
-		if q.JobID != 0 {
-			return cmp.Or(cmp.Compare(a.ListedAt, b.ListedAt), cmp.Compare(a.ManualID, b.ManualID))
-		}
-		return cmp.Or(cmp.Compare(a.ListedAt, b.ListedAt), cmp.Compare(a.ID, b.ID))
-	})
-	return rows[:min(len(rows), limit)], err
+	return q.firstOf(append(rows, ranges...), limit), err
 }
 
 func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Execution, err error) {
@@ -155,12 +141,9 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 
 // ListFinished returns the keys and times of the next matching executions that have an outcome.
 func (s *Session) ListFinished(q ExecutionQuery) ([]Execution, error) {
-	query, err := s.matchingExecutions(q)
-	if err != nil {
-		return nil, err
-	}
-	return all[Execution](query.Select("id", "job_id", "listed_at", "manual_id", "last_scheduled_at").
-		Where("status NOT IN ?", unfinished).Limit(BatchSize))
+	return s.nextMatches(q, BatchSize, func(query *gorm.DB) *gorm.DB {
+		return query.Select("id", "job_id", "listed_at", "manual_id", "last_scheduled_at").Where("status NOT IN ?", unfinished)
+	})
 }
 
 // LastDueRow returns the job's latest row for due times that begins before a time.
@@ -227,9 +210,4 @@ func (s *Session) DeleteExecutions(ids []ID) error {
 		return err
 	}
 	return s.deleteWhere("belfry_executions", "id IN ?", keys(ids))
-}
-
-// ExecutionNodes returns the name of every node that history mentions.
-func (s *Session) ExecutionNodes() ([]string, error) {
-	return pluck[string](s.db.Model(&Execution{}).Where("node > ''").Group("node").Order("node").Limit(BatchSize), "node")
 }
