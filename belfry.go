@@ -32,7 +32,8 @@ type App struct {
 // New checks the definitions, reporting every mistake at once, then connects to the stores and
 // brings their tables up to date. No job runs until [App.Run].
 //
-// The node has only the handlers that it is given. The stock ones are in package builtin.
+// The node has the handlers that it is given, and those of agents unless [Config.NoAgents] is set.
+// The stock ones are in package builtin.
 func New(cfg Config, definitions ...job.Definition) (*App, error) {
 	opened, err := node.Open(context.Background(), cfg.forNode(), definitions...)
 	if err != nil {

@@ -54,6 +54,8 @@ type Config struct {
 	Node string
 	// ReadOnly makes a node that serves pages, but runs no job and refuses changes.
 	ReadOnly bool
+	// NoAgents leaves agents out of this node: their handlers, their pages and their API calls.
+	NoAgents bool
 	// Lease is how long after a node's death its work is taken over. The default is 10 s.
 	Lease time.Duration
 	// MisfireWindow is how late a due time may be claimed before it is missed. The default is 5 s.
@@ -85,6 +87,6 @@ func (c Config) forNode() node.Config {
 		},
 		Outbound: outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},
 		BasePath: c.BasePath, PublicURL: c.PublicURL, TrustedProxies: c.TrustedProxies,
-		OnSetupLink: c.OnSetupLink, Log: c.Log,
+		NoAgents: c.NoAgents, OnSetupLink: c.OnSetupLink, Log: c.Log,
 	}
 }

@@ -19,6 +19,7 @@ func (s *Server) editAgent(c *gin.Context, a agent.Agent) error {
 	return s.renderAgentForm(c, a, views.NewForm(url.Values{
 		"version": {strconv.Itoa(a.Version)}, "name": {a.Name}, "base_url": {a.BaseURL}, "model": {a.Model}, "system_prompt": {a.SystemPrompt},
 		"enabled": {strconv.FormatBool(a.Enabled)}, "tools": a.Tools, "max_steps": {strconv.Itoa(a.MaxSteps)}, "roles": a.Roles,
+		"extra_body": {a.ExtraBody},
 	}))
 }
 
@@ -30,6 +31,11 @@ func (s *Server) renderAgentForm(c *gin.Context, a agent.Agent, form *views.Form
 	if editor.Roles, err = s.Access.Roles(c.Request.Context()); err != nil {
 		return err
 	}
+	if a.ID != 0 {
+		if editor.Use, err = s.useOf(c, a); err != nil {
+			return err
+		}
+	}
 	return s.render(c, views.AgentForm(editor))
 }
 
@@ -38,6 +44,7 @@ func typedAgent(c *gin.Context) (agent.Definition, error) {
 	d := agent.Definition{
 		Name: in.Get("name"), BaseURL: in.Get("base_url"), Model: in.Get("model"), SystemPrompt: in.Get("system_prompt"),
 		Enabled: in.checked("enabled"), Tools: in.Values["tools"], MaxSteps: in.number("max_steps"), Roles: in.Values["roles"],
+		ExtraBody: in.Get("extra_body"),
 	}
 	if key := in.text("api_key"); key != "" || in.checked("clear_api_key") {
 		d.APIKey = &key

@@ -12,6 +12,9 @@ import (
 )
 
 func (s *Server) agentRoutes() {
+	if !s.Agents.Offered() {
+		return
+	}
 	s.handle(views.AgentsRoute, s.agents)
 	s.handle(views.AgentRoute, with(s.Agents.Agent, s.agent))
 	s.handle(views.NewAgentRoute, s.newAgent)
@@ -31,13 +34,11 @@ func (s *Server) agents(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	bound := map[scheduler.ID]int64{}
-	for _, a := range agents {
-		if bound[a.ID], err = s.Scheduler.CountJobs(c.Request.Context(), a.Jobs()); err != nil {
-			return err
-		}
+	uses, err := s.Agents.Uses(c.Request.Context(), agents...)
+	if err != nil {
+		return err
 	}
-	return s.render(c, views.Agents(agents, bound))
+	return s.render(c, views.Agents(agents, uses))
 }
 
 func (s *Server) agent(c *gin.Context, a agent.Agent) error {
@@ -45,7 +46,16 @@ func (s *Server) agent(c *gin.Context, a agent.Agent) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Agent(a, jobs))
+	use, err := s.useOf(c, a)
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Agent(a, use, jobs))
+}
+
+func (s *Server) useOf(c *gin.Context, a agent.Agent) (agent.Use, error) {
+	uses, err := s.Agents.Uses(c.Request.Context(), a)
+	return uses[a.ID], err
 }
 
 func (s *Server) switchAgent(enabled bool, outcome phrase.Phrase) func(*gin.Context) error {

@@ -38,6 +38,9 @@ func post(pattern string, needs ...rbac.Permission) Route {
 // Allows reports whether the viewer has all that the route needs. One that declares nothing allows nobody.
 func (r Route) Allows(viewer *Viewer) bool {
 	for _, need := range r.Needs {
+		if need == rbac.AgentManage && viewer.NoAgents {
+			return false
+		}
 		if need != Anyone && (!viewer.SignedIn() || need != AnyUser && !viewer.Principal.Can(need)) {
 			return false
 		}

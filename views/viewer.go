@@ -31,6 +31,7 @@ type Viewer struct {
 	BasePath string
 	Version  string
 	ReadOnly bool
+	NoAgents bool // This node has no pages of agents.
 	Health   scheduler.Health
 }
 

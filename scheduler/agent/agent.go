@@ -26,23 +26,41 @@ type Service struct {
 	scheduler *scheduler.Scheduler
 	stores    *stores.Stores
 	store     *store.Store
+	offered   bool
 }
 
 // NewScheduler is scheduler.New with agents: their handler, their rules, and the service that manages them.
 // They come together, so that no scheduler has the handler without the rules.
 func NewScheduler(st *stores.Stores, cfg scheduler.Config, definitions ...job.Definition) (*scheduler.Scheduler, *Service, error) {
+	s := &Service{stores: st, store: store.New(st), offered: true}
+	return s.open(cfg, append(slices.Clip(definitions),
+		job.NewHandler(HandlerKey, "Ask an agent", s.prompt, job.MarkdownResult()),
+		job.NewHandler(FailuresKey, "List the jobs that have failed or missed due times lately, with their errors", s.failures, job.AsTool())))
+}
+
+// NewSchedulerWithoutAgents is NewScheduler for a node that runs no agent and offers none. It keeps
+// the rules, because a job that is edited on it may run on another node.
+func NewSchedulerWithoutAgents(st *stores.Stores, cfg scheduler.Config, definitions ...job.Definition) (*scheduler.Scheduler, *Service, error) {
 	s := &Service{stores: st, store: store.New(st)}
-	definitions = append(slices.Clip(definitions), job.NewHandler(HandlerKey, "Ask an agent", s.prompt, job.MarkdownResult()))
+	return s.open(cfg, definitions)
+}
+
+// Offered reports whether this node runs agents, and has their pages and calls.
+func (s *Service) Offered() bool { return s.offered }
+
+func (s *Service) open(cfg scheduler.Config, definitions []job.Definition) (*scheduler.Scheduler, *Service, error) {
 	cfg.Guards = map[string]scheduler.Guard{HandlerKey: guard}
-	cfg.KeyNeeds = map[string]func(params.Values) bool{HandlerKey: keyNeed(st)}
+	cfg.KeyNeeds = map[string]func(params.Values) bool{HandlerKey: keyNeed(s.stores)}
 	var err error
-	s.scheduler, err = scheduler.New(st, cfg, definitions...)
+	s.scheduler, err = scheduler.New(s.stores, cfg, definitions...)
 	return s.scheduler, s, err
 }
 
 // Definition is all that an admin says about an agent.
 type Definition struct {
 	Name, BaseURL, Model, SystemPrompt string
+	// ExtraBody is a JSON object of fields to add to each request, or empty. A null removes its field.
+	ExtraBody string
 	// APIKey only comes in. Nil keeps the stored key, and empty clears it.
 	APIKey   *string
 	Enabled  bool
@@ -63,7 +81,7 @@ type Agent struct {
 func agentOf(row store.Agent) Agent {
 	return Agent{
 		Definition: Definition{
-			Name: row.Name, BaseURL: row.BaseURL, Model: row.Model, SystemPrompt: row.SystemPrompt,
+			Name: row.Name, BaseURL: row.BaseURL, Model: row.Model, SystemPrompt: row.SystemPrompt, ExtraBody: row.ExtraBody,
 			Enabled: row.Enabled, Tools: row.Tools, MaxSteps: row.MaxSteps, Roles: row.Roles,
 		},
 		ID: row.ID, Version: row.Version, HasKey: row.APIKey != "",

@@ -84,6 +84,7 @@ func changedFields(was, is store.Agent) string {
 		"name": was.Name == is.Name, "base_url": was.BaseURL == is.BaseURL, "model": was.Model == is.Model,
 		"system_prompt": was.SystemPrompt == is.SystemPrompt, "api_key": was.APIKey == is.APIKey, "enabled": was.Enabled == is.Enabled,
 		"tools": slices.Equal(was.Tools, is.Tools), "max_steps": was.MaxSteps == is.MaxSteps, "roles": slices.Equal(was.Roles, is.Roles),
+		"extra_body": was.ExtraBody == is.ExtraBody,
 	} {
 		if !same {
 			fields = append(fields, field)
@@ -93,7 +94,7 @@ func changedFields(was, is store.Agent) string {
 	return strings.Join(fields, ", ")
 }
 
-// SetEnabled flips an agent's switch. Its jobs keep theirs, and fail while it is off.
+// SetEnabled flips an agent's switch. Its jobs keep theirs, and fail while it is off. So do runs that are under way.
 func (s *Service) SetEnabled(ctx context.Context, id scheduler.ID, enabled bool) error {
 	return s.scheduler.Amend(ctx, func(a scheduler.Amendment) error {
 		row, err := find(a.Session, id)
@@ -111,7 +112,7 @@ func (s *Service) SetEnabled(ctx context.Context, id scheduler.ID, enabled bool)
 	})
 }
 
-// Delete removes an agent that no job is bound to.
+// Delete removes an agent that no job is bound to. Runs that still use it fail.
 func (s *Service) Delete(ctx context.Context, id scheduler.ID) error {
 	return s.scheduler.Amend(ctx, func(a scheduler.Amendment) error {
 		row, err := find(a.Session, id)

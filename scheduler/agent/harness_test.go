@@ -46,21 +46,21 @@ type node struct {
 	ctx    context.Context // An admin's.
 }
 
-func start(t *testing.T) *node {
+func start(t *testing.T, more ...job.Definition) *node {
 	t.Helper()
-	return startOn(t, testserver.Open(t), "")
+	return startOn(t, testserver.Open(t), "", more...)
 }
 
-func startOn(t *testing.T, st *stores.Stores, name string) *node {
+func startOn(t *testing.T, st *stores.Stores, name string, more ...job.Definition) *node {
 	t.Helper()
 	n := &node{t: t, stores: st}
 	n.ctx = n.as("admin")
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	var err error
-	n.Scheduler, n.agents, err = agent.NewScheduler(n.stores, scheduler.Config{Node: name, Grace: 1, Log: log},
+	n.Scheduler, n.agents, err = agent.NewScheduler(n.stores, scheduler.Config{Node: name, Grace: 1, Log: log}, append(more,
 		job.NewHandler("shop.sales", "Count sales", sales, job.AsTool()),
 		job.NewHandler("shop_sales", "Has the same name without dots", nothing, job.AsTool()),
-		job.NewHandler("shop.close", "Is no tool", nothing))
+		job.NewHandler("shop.close", "Is no tool", nothing))...)
 	n.must(err)
 	stopped := make(chan error, 1)
 	go func() { stopped <- n.Run(t.Context()) }()

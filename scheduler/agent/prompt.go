@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-
-	"github.com/sashabaranov/go-openai"
 
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -48,41 +45,17 @@ func (s *Service) prompt(ctx context.Context, p promptParams) error {
 	if err != nil {
 		return job.Permanent(err)
 	}
-	m := newModel(agent, string(key), tools.described)
+	m, err := newModel(agent, string(key), tools.described)
+	if err != nil {
+		return job.Permanent(err)
+	}
+	if err := checkHistoryRoles(s.store.Session(ctx), agent); err != nil {
+		return err
+	}
 	job.From(ctx).Log.Info("asking the agent", "agent", agent.Name, "model", agent.Model)
 	defer func() { s.recordUsage(ctx, m.usage) }()
-	return converse(ctx, m, tools, agent, p.Input)
-}
-
-// converse calls the model, and the tools that it asks for, until it answers.
-func converse(ctx context.Context, m *model, tools toolbox, agent *store.Agent, input string) error {
-	var messages []openai.ChatCompletionMessage
-	if agent.SystemPrompt != "" {
-		messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: agent.SystemPrompt})
-	}
-	messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleUser, Content: input})
-	for step := 1; ; step++ {
-		reply, err := m.ask(ctx, messages)
-		switch {
-		case err != nil:
-			return err
-		case len(reply.ToolCalls) == 0 && strings.TrimSpace(reply.Content) == "":
-			return errors.New("the model's answer was empty")
-		case len(reply.ToolCalls) == 0:
-			job.From(ctx).SetResult(reply.Content)
-			return nil
-		case step == agent.MaxSteps:
-			return job.Permanent(fmt.Errorf("the model still asked for tools at step %d, which is this agent's limit", step))
-		}
-		messages = append(messages, reply)
-		for _, call := range reply.ToolCalls {
-			result, err := tools.call(ctx, call.Function)
-			if err != nil {
-				return err
-			}
-			messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: call.ID, Content: result})
-		}
-	}
+	c := conversation{agent: agent, model: m, tools: tools, mayGoOn: func(ctx context.Context) error { return s.checkStanding(ctx, agent) }}
+	return s.whileStanding(ctx, agent, func(ctx context.Context) error { return c.hold(ctx, p.Input) })
 }
 
 // recordUsage also counts for an attempt that failed or was cancelled: its tokens are spent.

@@ -67,7 +67,16 @@ func TestWhateverGoesWrongIsAFailure(t *testing.T) {
 		"error in a 200": {body(200, `{"error":{"message":"no credit"}}`+"\n"), retried, "no credit"},
 		"empty":          {modeltest.Answer(" ", "\n"), retried, "answer was empty"},
 		"ends early":     {after(func(*modeltest.Stream) {}), retried, "cut off"},
-		"done early":     {event("[DONE]"), retried, "cut off"},
+		"error, as text": {body(200, "{\n  \"error\": \"model is loading\"\n}"), retried, "reported: model is loading"},
+		"error, as msg":  {body(200, `{"code":1113,"msg":"余额不足"}`), retried, "reported: 余额不足"},
+		"error's status": {body(200, `{"error":{"code":402,"message":"pay up"}}`), permanent, "HTTP 402 Payment Required: pay up"},
+		"unknown body":   {body(200, `{"base_resp":{"status_msg":"bad key"}}`), retried, "bad key"},
+		"error, then done": {after(func(s *modeltest.Stream) {
+			s.Event(`{"object":"error","message":"out of memory"}`)
+			s.Event("[DONE]")
+		}), retried, "out of memory"},
+		"only thought":   {modeltest.Answer("<think>Let me see"), retried, "answer was empty"},
+		"odd finish":     {finish("insufficient_system_resource"), retried, "insufficient_system_resource"},
 		"hangs up":       {after(func(*modeltest.Stream) { panic(http.ErrAbortHandler) }), retried, "broke off"},
 		"error event":    {event(`{"error":{"message":"overloaded"}}`), retried, "overloaded"},
 		"error in chunk": {event(`{"id":"1","error":{"message":"upstream"},"choices":[{"finish_reason":"stop"}]}`), retried, "upstream"},
@@ -133,7 +142,7 @@ func TestToolsAreDescribedCalledAndLogged(t *testing.T) {
 	var told []string
 	for _, message := range last.Messages {
 		if message.Role == "tool" {
-			told = append(told, message.Content)
+			told = append(told, string(message.Content))
 		}
 	}
 	for i, want := range []string{"eu sold 7 in " + got.ID.String(), "us sold 7", "no such tool", "region: is required", "one JSON object", "token: is not a param"} {

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/sashabaranov/go-openai"
-
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -28,7 +26,7 @@ const (
 // toolbox is the tools of one agent, by the names that its model knows them by.
 type toolbox struct {
 	handlers  map[string]*registry.Handler
-	described []openai.Tool
+	described []object
 }
 
 func newToolbox(handlers *registry.Registry, keys []string) (toolbox, error) {
@@ -43,8 +41,8 @@ func newToolbox(handlers *registry.Registry, keys []string) (toolbox, error) {
 			name = fmt.Sprintf("%.32s_%s", name, store.Digest(handler.Key))
 		}
 		box.handlers[name] = handler
-		box.described = append(box.described, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{
-			Name: name, Description: handler.Description, Parameters: withoutSecrets(handler.Params).JSONSchema(),
+		box.described = append(box.described, object{"type": "function", "function": object{
+			"name": name, "description": handler.Description, "parameters": withoutSecrets(handler.Params).JSONSchema(),
 		}})
 	}
 	return box, nil
@@ -62,14 +60,11 @@ func withoutSecrets(schema *params.Schema) *params.Schema {
 
 // call gives what to tell the model. A call that was wrong in itself runs nothing, and the model
 // is told so that it can correct it. A tool that fails is an error.
-func (box toolbox) call(ctx context.Context, call openai.FunctionCall) (string, error) {
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
-	}
+func (box toolbox) call(ctx context.Context, name, arguments string) (string, error) {
 	run := *job.From(ctx)
-	handler, values, err := box.read(call)
+	handler, values, err := box.read(name, arguments)
 	if err != nil {
-		run.Log.Warn("refused a tool call", "tool", call.Name, "error", err)
+		run.Log.Warn("refused a tool call", "tool", name, "error", err)
 		return "Error: " + err.Error(), nil
 	}
 	encoded, _ := json.Marshal(values) // Resolved params always encode.
@@ -85,24 +80,30 @@ func (box toolbox) call(ctx context.Context, call openai.FunctionCall) (string, 
 		log = slog.New(concealingHandler{log.Handler(), conceal})
 	}
 	run.Log = log.With("tool", handler.Key)
+	var printed output
+	if isCommand := handler.Command.Line != ""; isCommand {
+		run.Log = slog.New(keepingHandler{run.Log.Handler(), &printed})
+	}
 	var sink resultSink
 	if err := handler.Call(ctx, &run, &sink, values); err != nil {
 		return "", fmt.Errorf("the tool %s failed: %w", handler.Key, concealedError{err, handler.Params.Conceal(values, err.Error())})
 	}
-	result := runlog.Cleaner{}.Clean(cmp.Or(*cmp.Or(sink.result.Load(), new("")), "Done."), toolResultLimit)
+	result := *cmp.Or(sink.result.Load(), new(""))
+	if text := printed.String(); result == "" && text != "" { // The log has it already.
+		return runlog.NewCleaner(handler.Params.Secrets(values)).Clean(text, toolResultLimit), nil
+	}
+	result = runlog.Cleaner{}.Clean(cmp.Or(result, "Done."), toolResultLimit)
 	log.Info(handler.Key + " answered: " + result)
 	return result, nil
 }
 
-func (box toolbox) read(call openai.FunctionCall) (*registry.Handler, params.Values, error) {
-	handler := box.handlers[call.Name]
+func (box toolbox) read(name, arguments string) (*registry.Handler, params.Values, error) {
+	handler := box.handlers[name]
 	if handler == nil {
 		return nil, nil, errors.New("there is no such tool")
 	}
 	var given params.Values
-	decoder := json.NewDecoder(strings.NewReader(call.Arguments))
-	decoder.UseNumber()
-	if !json.Valid([]byte(call.Arguments)) || decoder.Decode(&given) != nil {
+	if !json.Valid([]byte(arguments)) || decodeJSON([]byte(arguments), &given) != nil {
 		return nil, nil, errors.New("the arguments must be one JSON object")
 	}
 	// The first look refuses secrets as unknown. The second applies the handler's own rules.

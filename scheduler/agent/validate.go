@@ -1,8 +1,11 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +27,7 @@ const (
 	urlLimit    = 2048
 	modelLimit  = 256
 	keyLimit    = 8192
+	extraLimit  = 8192
 	promptLimit = 65536
 	toolLimit   = 128 // The API's own.
 )
@@ -47,6 +51,14 @@ func (s *Service) check(session *store.Session, d Definition, old store.Agent, t
 	}
 	row.Tools = checkTools(&wrong, d.Tools, old.Tools, tools)
 	row.Roles = checkRoles(&wrong, d.Roles, roles)
+	row.ExtraBody = checkExtraBody(&wrong, d.ExtraBody)
+	blind, err := roleWithoutHistory(session, row.Tools, row.Roles)
+	if err != nil {
+		return old, err
+	}
+	if blind != "" {
+		wrong.Add("roles", "the role %q may not see executions, which the tool %s reads: take away the one or the other", blind, FailuresKey)
+	}
 	if d.APIKey != nil {
 		row.APIKey = s.sealKey(&wrong, strings.TrimSpace(*d.APIKey))
 	} else if old.APIKey != "" && row.BaseURL != old.BaseURL {
@@ -62,19 +74,55 @@ func (s *Service) check(session *store.Session, d Definition, old store.Agent, t
 	return row, err
 }
 
+const completionsPath = "/chat/completions"
+
+// azureQuery is the one query that a base URL may have. Any other might hold a credential, and the URL is shown.
+var azureQuery = regexp.MustCompile(`^api-version=[\w.-]{1,40}$`)
+
 // checkBaseURL also takes the whole endpoint, which is what providers' examples show.
 func checkBaseURL(wrong *problem.Fields, address string) string {
 	before := len(*wrong)
 	if address = typed.Required(wrong, "base_url", address, urlLimit); len(*wrong) > before {
 		return address
 	}
+	base, query, hasQuery := strings.Cut(address, "?")
 	switch parsed, err := url.Parse(address); {
 	case err != nil, parsed.Scheme != "http" && parsed.Scheme != "https", parsed.Hostname() == "":
 		wrong.Add("base_url", "must be an http or https address, such as https://api.example.com/v1")
-	case parsed.User != nil, strings.ContainsAny(address, "?#"):
-		wrong.Add("base_url", "must have no user name, password, query or fragment; a credential belongs in the API key")
+	case parsed.User != nil, strings.Contains(address, "#"), hasQuery && !azureQuery.MatchString(query):
+		wrong.Add("base_url", "must have no user name, password or fragment, and no query but api-version; a credential belongs in the API key")
 	}
-	return strings.TrimSuffix(strings.TrimRight(address, "/"), "/chat/completions")
+	return strings.TrimSuffix(strings.TrimRight(base, "/"), completionsPath) + address[len(base):]
+}
+
+// ownFields are those of a request that the conversation rests on.
+var ownFields = []string{"model", "messages", "tools", "stream", "n"}
+
+// checkExtraBody gives the object on one line with its keys in order, so that the same fields are no edit.
+func checkExtraBody(wrong *problem.Fields, text string) string {
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	var fields object
+	if !json.Valid([]byte(text)) || decodeJSON([]byte(text), &fields) != nil {
+		wrong.Add("extra_body", "must be a JSON object, such as %s", `{"max_tokens": 4096}`)
+		return ""
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	for _, name := range ownFields {
+		if _, given := fields[name]; given {
+			wrong.Add("extra_body", "must not have %s, which Belfry sets itself", name)
+		}
+	}
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(fields) // What was decoded encodes.
+	text = strings.TrimSpace(line.String())
+	typed.Text(wrong, "extra_body", text, extraLimit)
+	return text
 }
 
 func (s *Service) sealKey(wrong *problem.Fields, key string) string {

@@ -55,6 +55,8 @@ type Command struct {
 	KillGrace time.Duration `yaml:"kill_grace,omitempty"`
 	// Params are what a job may tell the command, in the order of the form and of the arguments.
 	Params []CommandParam `yaml:"params,omitempty"`
+	// Tool lets an admin give the command to an agent, whose model then fills its params and reads what it prints.
+	Tool bool `yaml:"tool,omitempty"`
 }
 
 // Commands returns a handler command.NAME for each command, or the mistakes in all of them.
@@ -85,6 +87,9 @@ func Commands(commands map[string]Command) ([]job.Definition, error) {
 		if grace := command.KillGrace; grace != 0 && (grace < time.Millisecond || grace > longestKillGrace) {
 			mistakes = append(mistakes, fmt.Errorf("commands.%s.kill_grace: must be from 1ms to 1h", name))
 		}
+		if command.Tool && strings.TrimSpace(command.Description) == "" {
+			mistakes = append(mistakes, fmt.Errorf("commands.%s.description: a tool needs one, since it is all that a model knows of the command", name))
+		}
 		for _, err := range command.checkParams() {
 			mistakes = append(mistakes, fmt.Errorf("commands.%s.params: %w", name, err))
 		}
@@ -104,6 +109,7 @@ func (c Command) handler(key string) *job.Handler[any] {
 	handler.Declare(&set)
 	declaration := set.Handlers[0]
 	declaration.Description = cmp.Or(c.Description, declaration.Description)
+	declaration.Tool = c.Tool
 	declaration.Command, declaration.ParamsType = c.Fingerprint(), paramsStruct(c.Params)
 	if len(c.Params) > 0 {
 		declaration.Checks = []declared.Check{{ParamsType: declaration.ParamsType, Call: c.checkValues}}

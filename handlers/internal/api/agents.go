@@ -1,8 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
@@ -11,26 +14,42 @@ import (
 
 // Agent is a model that jobs can be bound to. Calls that take one ignore its read-only fields.
 type Agent struct {
-	ID           string   `json:"id" readOnly:"true"`
-	Name         string   `json:"name"`
-	BaseURL      string   `json:"base_url" doc:"Of an OpenAI-compatible API, such as https://api.example.com/v1."`
-	Model        string   `json:"model"`
-	SystemPrompt string   `json:"system_prompt" required:"false"`
-	APIKey       *string  `json:"api_key,omitempty" writeOnly:"true" doc:"Left out, the stored key is kept, unless base_url changes. Empty clears it."`
-	HasAPIKey    bool     `json:"has_api_key" readOnly:"true"`
-	Enabled      *bool    `json:"enabled" required:"false" doc:"Left out, a new agent is enabled and a stored one stays as it is."`
-	Tools        []string `json:"tools" required:"false" doc:"Keys of handlers that are tools."`
-	MaxSteps     int      `json:"max_steps" required:"false" doc:"How many times one attempt may call the model."`
-	Roles        []string `json:"roles" required:"false" doc:"The roles that may bind it besides admin."`
-	Version      int      `json:"version" required:"false" minimum:"0" doc:"PUT is refused if the agent has been edited since this version."`
-	CreatedAt    Time     `json:"created_at" readOnly:"true"`
-	UpdatedAt    Time     `json:"updated_at" readOnly:"true"`
+	ID           string    `json:"id" readOnly:"true"`
+	Name         string    `json:"name"`
+	BaseURL      string    `json:"base_url" doc:"Of an OpenAI-compatible API, such as https://api.example.com/v1."`
+	Model        string    `json:"model"`
+	SystemPrompt string    `json:"system_prompt" required:"false"`
+	ExtraBody    ExtraBody `json:"extra_body" required:"false" doc:"Fields to add to each request, such as max_tokens. A null removes its field."`
+	APIKey       *string   `json:"api_key,omitempty" writeOnly:"true" doc:"Left out, the stored key is kept, unless base_url changes. Empty clears it."`
+	HasAPIKey    bool      `json:"has_api_key" readOnly:"true"`
+	Enabled      *bool     `json:"enabled" required:"false" doc:"Left out, a new agent is enabled and a stored one stays as it is."`
+	Tools        []string  `json:"tools" required:"false" doc:"Keys of handlers that are tools."`
+	MaxSteps     int       `json:"max_steps" required:"false" doc:"How many times one attempt may call the model."`
+	Roles        []string  `json:"roles" required:"false" doc:"The roles that may bind it besides admin."`
+	Version      int       `json:"version" required:"false" minimum:"0" doc:"PUT is refused if the agent has been edited since this version."`
+	CreatedAt    Time      `json:"created_at" readOnly:"true"`
+	UpdatedAt    Time      `json:"updated_at" readOnly:"true"`
+}
+
+// ExtraBody is a JSON object that is kept as text, so that its numbers stay as they were written.
+type ExtraBody string
+
+func (ExtraBody) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
+}
+
+func (b ExtraBody) MarshalJSON() ([]byte, error) { return []byte(cmp.Or(b, "{}")), nil }
+
+func (b *ExtraBody) UnmarshalJSON(data []byte) error {
+	*b = ExtraBody(data)
+	return nil
 }
 
 func presentAgent(a agent.Agent) Agent {
 	return Agent{
 		ID: a.ID.String(), Name: a.Name, BaseURL: a.BaseURL, Model: a.Model, SystemPrompt: a.SystemPrompt, HasAPIKey: a.HasKey,
-		Enabled: &a.Enabled, Tools: append([]string{}, a.Tools...), MaxSteps: a.MaxSteps, Roles: append([]string{}, a.Roles...),
+		ExtraBody: ExtraBody(a.ExtraBody),
+		Enabled:   &a.Enabled, Tools: append([]string{}, a.Tools...), MaxSteps: a.MaxSteps, Roles: append([]string{}, a.Roles...),
 		Version: a.Version, CreatedAt: Time{a.CreatedAt}, UpdatedAt: Time{a.UpdatedAt},
 	}
 }
@@ -41,11 +60,15 @@ func (a Agent) parse(enabled bool) agent.Definition {
 	}
 	return agent.Definition{
 		Name: a.Name, BaseURL: a.BaseURL, Model: a.Model, SystemPrompt: a.SystemPrompt, APIKey: a.APIKey,
-		Enabled: enabled, Tools: a.Tools, MaxSteps: a.MaxSteps, Roles: a.Roles,
+		ExtraBody: string(a.ExtraBody),
+		Enabled:   enabled, Tools: a.Tools, MaxSteps: a.MaxSteps, Roles: a.Roles,
 	}
 }
 
 func (s *server) agentOperations() {
+	if !s.Agents.Offered() {
+		return
+	}
 	const needs = rbac.AgentManage
 	serve(s, operation{"listAgents", "GET /agents", "List agents", needs, http.StatusOK}, s.listAgents)
 	serve(s, operation{"createAgent", "POST /agents", "Create an agent", needs, http.StatusCreated}, s.createAgent)

@@ -8,6 +8,7 @@ import (
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/harness/modeltest"
 	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/scheduler/agent"
 )
 
 func agentBody(name, baseURL, more string) string {
@@ -89,4 +90,17 @@ func TestADeletedRoleLeavesItsAgents(t *testing.T) {
 		t.Fatal(err)
 	}
 	admin.do("GET /agents", "").is(200, `"roles":[]`)
+}
+
+func TestAnAgentsExtraBodyComesBackAsGiven(t *testing.T) {
+	admin := start(t)
+	const extra = `"extra_body":{"seed":9007199254740993,"stream_options":null}`
+	path := "/agents/" + admin.do("POST /agents", agentBody("a", "https://a.example/v1", ","+extra)).is(201, extra).text("id")
+	admin.do("PUT "+path, admin.do("GET "+path, "").is(200).Body.String()).is(200, extra, `"version":1`)
+	admin.do("PUT "+path, agentBody("a", "https://a.example/v1", `,"extra_body":{"model":"x"}`)).is(422, "extra_body")
+	admin.do("PUT "+path, agentBody("a", "https://a.example/v1", "")).is(200, `"extra_body":{}`)
+}
+
+func TestTheFailuresToolAsksForThePermissionToSeeExecutions(t *testing.T) {
+	equal(t, agent.SeeExecutions, string(rbac.LogList))
 }

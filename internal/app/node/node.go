@@ -30,6 +30,7 @@ type Config struct {
 	Stores    stores.Config
 	Scheduler scheduler.Config
 	Access    []rbac.Option
+	NoAgents  bool
 	Outbound  outbound.Settings
 
 	BasePath       string
@@ -86,7 +87,11 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 	}
 	definitions = append([]job.Definition{overNetwork(network)}, definitions...)
 	n = &Node{Stores: opened, cfg: cfg}
-	if n.Scheduler, n.Agents, err = agent.NewScheduler(opened, cfg.Scheduler, definitions...); err != nil {
+	newScheduler := agent.NewScheduler
+	if cfg.NoAgents {
+		newScheduler = agent.NewSchedulerWithoutAgents
+	}
+	if n.Scheduler, n.Agents, err = newScheduler(opened, cfg.Scheduler, definitions...); err != nil {
 		return nil, err
 	}
 	if n.Access, err = rbac.New(ctx, opened, cfg.Log, append(cfg.Access, rbac.ReadOnly(cfg.Scheduler.ReadOnly))...); err != nil {

@@ -63,7 +63,13 @@ func TestAnAgentFromItsFormToItsAnswer(t *testing.T) {
 	b.click("Create agent")
 	b.seeFocus("Base URL")
 	b.fill("Base URL", model.BaseURL)
+	b.click("Add fields to each request")
+	b.fill("Extra request fields", "max_tokens: 900")
 	b.click("Create agent")
+	b.seeFocus("Extra request fields")
+	b.fill("Extra request fields", `{"max_tokens": 900}`)
+	b.click("Create agent")
+	b.see(`{"max_tokens":900}`)
 	b.see("No job is bound to it")
 	b.see("Stored, sealed")
 
@@ -106,6 +112,32 @@ func TestAnAgentFromItsFormToItsAnswer(t *testing.T) {
 	b.click("Morning digest")
 	b.click("Enable")
 	b.see(`the agent "Analyst" is disabled`)
+}
+
+func TestDisablingAnAgentSaysWhatItStopsAndStopsIt(t *testing.T) {
+	p := portaltest.Start(t, portaltest.Options{})
+	model := modeltest.Start(t, func(s *modeltest.Stream) {
+		s.Say("Thinking\n")
+		<-s.Context.Done()
+	})
+	a := addAgent(p, "Analyst", model.BaseURL)
+	bound := p.AddJob("Digest", agent.HandlerKey, params.Values{"agent": a.Name, "input": "Write."})
+	run, err := p.Scheduler.RunNow(p.As("dana"), bound.ID, nil)
+	p.Must(err)
+	b := visit(t, p, rbac.Admin)
+	b.open("/executions/" + run.ID.String())
+	b.see("Thinking")
+
+	const use = "1 job is bound to it. 1 run is under way."
+	b.open("/agents/" + a.ID.String() + "/edit")
+	b.see(use)
+	b.audit("agent-form-in-use")
+	b.open("/agents")
+	b.click("Enable Analyst")
+	b.confirm(use, "Disable")
+	b.see("“Analyst” is disabled")
+	b.open("/executions/" + run.ID.String())
+	b.see("was disabled while it ran")
 }
 
 func TestAnEditorBindsOnlyTheAgentsThatNameTheirRole(t *testing.T) {

@@ -38,9 +38,10 @@ func TestImportingThroughAlternateNodes(t *testing.T) {
 	t.Cleanup(balancer.Close)
 	first.AddUser("erin", "editor")
 	stored := first.AddJob("Stock count", "demo.noop", nil)
+	first.AddJob("Old stock count", "demo.noop", nil)
 	var file strings.Builder
-	file.WriteString("job_name,invoke_target,cron_expression,misfire_policy,remark\n" +
-		"Stock count,demo.noop,0 0 6 ? * 2,3,\xc5\xcc\xb5\xe3\n" +
+	file.WriteString("job_name,invoke_target,cron_expression,misfire_policy,remark,create_by\n" +
+		"Stock count,demo.noop,0 0 6 ? * 2,3,\xc5\xcc\xb5\xe3,mei\n" +
 		"Close the books,ledger.close,0 0 22 L * ?,1,\n" +
 		"<b>Broken</b>,demo.noop,0 0 25 * * ?,3,\n")
 	for i := range 100 {
@@ -63,6 +64,9 @@ func TestImportingThroughAlternateNodes(t *testing.T) {
 	b.see("盘点")
 	b.see("At 06:00 every Monday")
 	b.see("<b>Broken</b>")
+	b.see("in this many rows: create_by (1)")
+	b.see("1 job of these groups is not in the file")
+	b.see("Old stock count")
 	b.until("the request has ended", `() => !document.querySelector(".htmx-request") && !document.getAnimations().length`)
 	b.audit("import-plan")
 	b.resize(375, 800)
@@ -111,6 +115,7 @@ func TestACrontabsMissingCommandsAreOneBlock(t *testing.T) {
 	b.choose("Format", "crontab")
 	b.click("Show the plan")
 	b.see("The lines to add to the config file")
+	b.see("0 1 * * * /bin/backup db")
 	lines := b.eval(`() => [...document.querySelectorAll("#import-result pre")].map((block) => block.textContent).join("")`)
 	for _, key := range []string{"commands:\n", " backup:\n", " rotate:\n"} {
 		if strings.Count(lines, key) != 1 {

@@ -5,7 +5,9 @@ package modeltest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -32,16 +34,34 @@ type Request struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
+
+	// These are as they came, for a test of what only some providers need.
+	Body   Object      `json:"-"`
+	Query  string      `json:"-"`
+	Header http.Header `json:"-"`
 }
 
 // Message is one of a request's.
 type Message struct {
-	Role, Content string
-	ToolCallID    string `json:"tool_call_id"`
-	ToolCalls     []struct {
+	Role       string
+	Content    Content
+	ToolCallID string `json:"tool_call_id"`
+	ToolCalls  []struct {
 		ID, Type string
 		Function struct{ Name, Arguments string }
 	} `json:"tool_calls"`
+}
+
+// Content is a message's text, or the JSON of its list of parts.
+type Content string
+
+// UnmarshalJSON takes either.
+func (c *Content) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		*c = Content(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(c))
 }
 
 // Server answers each request with the next reply, and with the last one from then on.
@@ -80,7 +100,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		Fail(http.StatusUnauthorized, "Incorrect API key provided: "+given)(stream)
 		return
 	}
-	if err := json.NewDecoder(r.Body).Decode(&stream.request); err != nil {
+	stream.request.Query, stream.request.Header = r.URL.RawQuery, r.Header
+	body, err := io.ReadAll(r.Body)
+	if err = errors.Join(err, json.Unmarshal(body, &stream.request), json.Unmarshal(body, &stream.request.Body)); err != nil {
 		Fail(http.StatusBadRequest, err.Error())(stream)
 		return
 	}

@@ -27,6 +27,7 @@ const Password = "a long enough password"
 
 // Options say how a node differs from a plain one with the demo handlers and fresh stores.
 type Options struct {
+	NoAgents    bool
 	Stores      *stores.Stores // To join another node.
 	Node        string
 	BasePath    string
@@ -60,7 +61,7 @@ func Start(t *testing.T, options Options) *Portal {
 			Node: cmp.Or(options.Node, "node-1"), ReadOnly: options.ReadOnly, ManualRuns: options.ManualRuns, Grace: 1,
 			Lease: time.Minute, // A machine that stalls under load must not look like a node that died.
 		},
-		Access: options.Access, BasePath: options.BasePath,
+		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath,
 		Log: slog.New(log),
 	}, append(builtin.Demo(), options.Definitions...)...)
 	p := &Portal{Node: wired, t: t}

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/belfry/belfry/internal/base/typed"
+import (
+	"strings"
+
+	"github.com/belfry/belfry/internal/base/typed"
+)
 
 // Agent is a row of agents, with its rows of agent_roles.
 type Agent struct {
@@ -10,6 +14,7 @@ type Agent struct {
 	BaseURL      string
 	Model        string
 	SystemPrompt string
+	ExtraBody    string   // A JSON object, or empty.
 	APIKey       string   // Sealed, or empty.
 	Tools        []string `gorm:"serializer:json"`
 	MaxSteps     int
@@ -47,6 +52,16 @@ func (s *Session) AgentNamed(name string) (*Agent, error) {
 	return first[Agent](s.db.Where("folded_name = ?", typed.Fold(name)))
 }
 
+// AgentStanding returns the part of an agent that says what its runs may do, or nil.
+func (s *Session) AgentStanding(id ID) (*Agent, error) {
+	return first[Agent](s.db.Select("id, enabled, base_url, api_key, tools").Where("id = ?", id))
+}
+
+// RunningParams returns the params of each execution of a handler that is running.
+func (s *Session) RunningParams(handler string) ([]string, error) {
+	return pluck[string](s.from("belfry_executions", "executions_status").Where("status = ? AND handler = ?", Running, handler), "params")
+}
+
 // SaveAgent writes an agent whole, and gives a new one its id. The caller holds the revision.
 func (s *Session) SaveAgent(agent *Agent) error {
 	if err := failure(s.db.Save(agent)); err != nil {
@@ -70,6 +85,15 @@ func (s *Session) DeleteAgent(id ID) error {
 // RoleNames lists the roles that an agent can name.
 func (s *Session) RoleNames() ([]string, error) {
 	return pluck[string](s.db.Table("belfry_roles").Order("name"), "name")
+}
+
+// RolesWith lists the roles that have a permission.
+func (s *Session) RolesWith(permission string) ([]string, error) {
+	subjects, err := pluck[string](s.db.Table("belfry_policies").Where("kind = 'p' AND object = ?", permission), "subject")
+	for i, subject := range subjects {
+		subjects[i] = strings.TrimPrefix(subject, "role:")
+	}
+	return subjects, err
 }
 
 // TokenCount is a row of token_counts: what one attempt's calls to a model used.
