@@ -6,8 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+
 	"github.com/belfry/belfry/internal/harness/modeltest"
 	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/params"
@@ -116,26 +120,29 @@ func TestAnAgentFromItsFormToItsAnswer(t *testing.T) {
 
 func TestDisablingAnAgentSaysWhatItStopsAndStopsIt(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
+	asked := make(chan struct{})
 	model := modeltest.Start(t, func(s *modeltest.Stream) {
-		s.Say("Thinking\n")
+		close(asked)
 		<-s.Context.Done()
 	})
 	a := addAgent(p, "Analyst", model.BaseURL)
 	bound := p.AddJob("Digest", agent.HandlerKey, params.Values{"agent": a.Name, "input": "Write."})
-	run, err := p.Scheduler.RunNow(p.As("dana"), bound.ID, nil)
-	p.Must(err)
+	run := p.Begin(bound.ID)
+	<-asked
 	b := visit(t, p, rbac.Admin)
-	b.open("/executions/" + run.ID.String())
-	b.see("Thinking")
 
 	const use = "1 job is bound to it. 1 run is under way."
 	b.open("/agents/" + a.ID.String() + "/edit")
 	b.see(use)
 	b.audit("agent-form-in-use")
 	b.open("/agents")
-	b.click("Enable Analyst")
+	b.withNamed("button", "Enable Analyst", func(toggle *rod.Element) error { return toggle.Type(input.Space) })
 	b.confirm(use, "Disable")
 	b.see("“Analyst” is disabled")
+	testserver.Eventually(t, "the run has ended", func() bool {
+		now, err := p.Scheduler.Execution(t.Context(), run.ID)
+		return err == nil && now.Status.Finished()
+	})
 	b.open("/executions/" + run.ID.String())
 	b.see("was disabled while it ran")
 }

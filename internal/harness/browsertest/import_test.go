@@ -91,7 +91,7 @@ func TestImportingThroughAlternateNodes(t *testing.T) {
 	b.see("edited meanwhile")
 	b.click("Apply the plan")
 	b.see("100 created, 1 updated, 0 unchanged, 2 left out")
-	if n, err := first.Scheduler.CountJobs(t.Context(), scheduler.JobFilter{Group: "default", State: scheduler.StateDisabled}); n != 101 {
+	if n, err := first.Scheduler.CountJobs(t.Context(), scheduler.JobFilter{Group: "default", State: scheduler.StateDisabled}); n != 102 {
 		t.Fatalf("%d jobs, %v", n, err)
 	}
 
