@@ -19,7 +19,7 @@ type Request struct {
 	SuccessStatuses string `json:"success_statuses" label:"Success statuses" max:"200" help:"Such as 2xx, 304, 404-410. If empty, any 2xx."`
 	SuccessText     string `json:"success_text" label:"Success text" max:"1000" help:"The run fails unless the reply has exactly this text in it."`
 	FailureText     string `json:"failure_text" label:"Failure text" max:"1000" help:"The run fails if the reply has exactly this text in it."`
-	KeepReply       string `json:"keep_reply" label:"Keep of the reply" options:"4KiB,1MiB,none" help:"How much of its start becomes the result. If empty, 4KiB."`
+	KeepReply       string `json:"keep_reply" label:"Reply to keep" options:"4KiB,1MiB,none" help:"How much of its start becomes the result. If empty, 4KiB."`
 }
 
 var requestSchema = sync.OnceValue(func() *params.Schema {
