@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -130,6 +131,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.serveIfRoom(w, r)
 }
+
+// PageRoutes lists the routes of the pages and their actions.
+func (s *Server) PageRoutes() []views.Route { return slices.Clone(s.routes) }
 
 // Close ends the open log streams, which would otherwise hold up a shutdown.
 func (s *Server) Close() { s.closeStreams() }

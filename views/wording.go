@@ -5,6 +5,7 @@ import (
 	"embed"
 	"encoding/json"
 	"io/fs"
+	"regexp"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -29,8 +30,22 @@ var chinese = sync.OnceValue(func() map[string]string {
 	return catalogue
 })
 
-// Catalogue gives the viewer's translations. English needs none.
-func (v *Viewer) Catalogue() map[string]string { return CatalogueOf(v.Language) }
+// flagHint is a remark in brackets that names a command-line flag, which is of no use on a page.
+var flagHint = regexp.MustCompile(` ?[(（]--[a-z][^)）%]*[)）]`)
+
+var pageCatalogues = sync.OnceValue(func() map[schedule.Language]map[string]string {
+	english, translations := map[string]string{}, map[string]string{}
+	for format, translated := range chinese() {
+		translations[format] = translated
+		if flagHint.MatchString(format) {
+			english[format], translations[format] = flagHint.ReplaceAllString(format, ""), flagHint.ReplaceAllString(translated, "")
+		}
+	}
+	return map[schedule.Language]map[string]string{schedule.English: english, schedule.Chinese: translations}
+})
+
+// Catalogue gives the wording of pages in the viewer's language.
+func (v *Viewer) Catalogue() map[string]string { return pageCatalogues()[v.Language] }
 
 // CatalogueOf gives the translations into a language.
 func CatalogueOf(language schedule.Language) map[string]string {

@@ -29,7 +29,7 @@
     requests.delete(ctx);
     leaving ||= ctx.keepIndicators === true; // It was told to go elsewhere.
   });
-  addEventListener("beforeunload", () => (leaving = true));
+  addEventListener("beforeunload", ({ isTrusted }) => (leaving ||= isTrusted));
   addEventListener("pageshow", ({ persisted }) => (leaving &&= !persisted));
 
   // A poll can move things between aiming and clicking. A click that misses does nothing.
