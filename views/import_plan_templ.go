@@ -851,7 +851,7 @@ func (r Review) entry(index int) templ.Component {
 			}
 		}
 		if changes := item.Changes(); len(changes) > 0 {
-			templ_7745c5c3_Err = Differences(changes).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Differences(changes, item.Handler()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

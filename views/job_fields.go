@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,17 +10,8 @@ import (
 	"github.com/belfry/belfry/scheduler"
 )
 
-// jobFields labels a job's fields as its form does, by their paths in the API.
-var jobFields = []worded{
-	{"name", phrase.New("Name")}, {"group", phrase.New("Group")}, {"description", phrase.New("Description")},
-	{"handler", phrase.New("Handler")}, {"secrets", phrase.New("Secrets")},
-	{"schedule.kind", phrase.New("Schedule")}, {"schedule.cron", phrase.New("Cron expression")}, {"schedule.dialect", phrase.New("Dialect")},
-	{"schedule.zone", phrase.New("Time zone")}, {"schedule.every", phrase.New("Interval")},
-	{"schedule.initial_delay", phrase.New("Initial delay")}, {"schedule.at", phrase.New("Date and time")},
-	{"overlap", phrase.New("If still running")}, {"misfire", phrase.New("If missed")}, {"late_limit", phrase.New("Late limit")},
-	{"takeover", phrase.New("If its node dies")}, {"max_retries", phrase.New("Retries")}, {"retry_interval", phrase.New("Wait between retries")},
-	{"backoff", phrase.New("Backoff")}, {"timeout", phrase.New("Timeout")}, {"expected_duration", phrase.New("Expected duration")},
-}
+// changedFields labels what a change can touch and no refusal blames. The rest are in inputLabels.
+var changedFields = map[string]phrase.Phrase{"takeover": phrase.New("If its node dies"), "secrets": phrase.New("Secrets")}
 
 // handlerAmong is zero if no handler has the key.
 func handlerAmong(handlers []scheduler.Handler, key string) scheduler.Handler {
@@ -33,7 +25,7 @@ func handlerAmong(handlers []scheduler.Handler, key string) scheduler.Handler {
 func jobFieldLabel(ctx context.Context, handler scheduler.Handler, path string) string {
 	param, isParam := strings.CutPrefix(path, "params.")
 	if !isParam {
-		return wordsFor(ctx, jobFields, path)
+		return cmp.Or(inputLabel(ctx, path), say(ctx, changedFields[path]), path)
 	}
 	if name, part, hasPart := strings.Cut(param, "."); hasPart {
 		return paramLabel(ctx, handler, name) + " · " + part

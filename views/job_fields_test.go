@@ -1,15 +1,15 @@
 package views
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/belfry/belfry/scheduler"
 )
 
 func TestEveryFieldOfAJobHasALabel(t *testing.T) {
+	ctx := WithViewer(t.Context(), &Viewer{})
 	for _, field := range scheduler.Fields() {
-		if field.Scalar() && !slices.ContainsFunc(jobFields, func(w worded) bool { return w.key == field.Name }) {
+		if jobFieldLabel(ctx, scheduler.Handler{}, field.Name) == field.Name {
 			t.Errorf("versions and the audit trail would show %q", field.Name)
 		}
 	}
