@@ -42,7 +42,7 @@ func (s *Scheduler) onto(w Wanted, old *store.Job, handlers handlerSet) (fitted,
 	}
 	result.needs = slices.Concat(retype, unknown)
 	if len(result.needs) == 0 {
-		return result, nil
+		return result, s.spareUnreadable(old, schema, result.Params)
 	}
 	params.SortSlots(result.needs)
 	typed := map[params.Slot]string{}
@@ -60,7 +60,28 @@ func (s *Scheduler) onto(w Wanted, old *store.Job, handlers handlerSet) (fitted,
 		}
 	}
 	result.Params = schema.Fill(result.Params, typed)
-	return result, nil
+	err := s.spareUnreadable(old, schema, result.Params)
+	if err != nil && s.stores.Sealer.Ready() != nil { // What is missing is the key, and not the secrets.
+		result.needs, result.lacks = nil, nil
+	}
+	return result, err
+}
+
+// spareUnreadable refuses to save over secrets that this process cannot open, and so cannot keep,
+// unless the new params replace every one. The stored job is nil for none.
+func (s *Scheduler) spareUnreadable(old *store.Job, schema *params.Schema, given params.Values) error {
+	if old == nil || old.Secrets == "" {
+		return nil
+	}
+	_, unreadable := s.stores.Sealer.Open(old.Secrets)
+	if unreadable == nil {
+		return nil
+	}
+	public, err := s.values(old.Handler, old.Params, "")
+	if err != nil || schema.ReplacesAll(given, public, names(old.SecretNames)) {
+		return err
+	}
+	return unreadable
 }
 
 // keepAll has a definition keep every secret of the stored job, and returns that job's params with them.

@@ -32,6 +32,10 @@ func (s *Scheduler) earlier(ctx context.Context, id ID, number int) (e earlier, 
 	if len(rows) == 0 || rows[0].Number != number {
 		return e, problem.New(problem.NotFound, "the job has no version %d", number)
 	}
+	// Its secrets are not lost just because this node has no key, so nobody is asked to do without them.
+	if rows[0].Secrets != "" && s.stores.Sealer.Ready() != nil {
+		return e, problem.New(problem.Conflict, "this version has secrets, and this node has no secret key: restore it on a node that has the key")
+	}
 	if e.Definition, err = s.definition(rows[0].Definition); err != nil {
 		return e, err
 	}

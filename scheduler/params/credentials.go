@@ -82,8 +82,12 @@ func replacePairs(text string, replace func(pair) string) string {
 			bounds = match[6:10]
 		}
 		found := pair{name: text[bounds[0]:bounds[1]], value: text[bounds[2]:bounds[3]], inJSON: inJSON}
-		if credentialName.MatchString(found.name) {
+		switch {
+		case credentialName.MatchString(found.name):
 			out.WriteString(text[done:bounds[2]] + replace(found))
+			done = bounds[3]
+		case inJSON: // The string may be a URL with a credential. Its quotes are escaped, so it holds no deeper JSON.
+			out.WriteString(text[done:bounds[2]] + replacePairs(found.value, replace))
 			done = bounds[3]
 		}
 	}

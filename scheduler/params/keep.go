@@ -170,3 +170,16 @@ func (s *Schema) KeepingAll(given, stored Values) (keeping Values, lost []Slot) 
 	SortSlots(lost)
 	return keeping, lost
 }
+
+// ReplacesAll reports whether the given values have something new for every secret of a stored job.
+// It goes by that job's public values and the names of its sealed params, so it needs no key.
+func (s *Schema) ReplacesAll(given, public Values, sealed []string) bool {
+	slots := s.MaskedSlots(public)
+	for _, name := range sealed {
+		if field, _ := s.Field(name); field.Type == TypeSecret {
+			slots = append(slots, Slot{Param: name})
+		}
+	}
+	givenIn, _ := s.index(given)
+	return !slices.ContainsFunc(slots, func(slot Slot) bool { return givenIn[slot].value == "" || givenIn[slot].value == Mask })
+}

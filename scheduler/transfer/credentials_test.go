@@ -181,3 +181,59 @@ func TestOnlyAMaskThatIsClearKeepsACredential(t *testing.T) {
 	_, err = s.UpdateJob(s.Context(), j.ID, 0, j.Definition)
 	s.refused(err, problem.Invalid, `params.body: the value of "token" must be entered again or removed, because url has changed`)
 }
+
+func TestACredentialInAURLInsideJSONIsASecret(t *testing.T) {
+	s := requestSite(t)
+	s.apply(requestOf(`url: 'http://127.0.0.1:9/a', body: '{"callback": "https://crm.example/?access_token=hunter2&day=1"}'`), plain)
+	file := s.export(true)
+	s.holds(file, `{"callback": "https://crm.example/?access_token=********&day=1"}`)
+	s.apply(strings.Replace(file, "day=1", "day=2", 1), plain)
+	s.holds(s.sealed(), "?access_token=hunter2&day=2")
+}
+
+// withKey is the same installation, as a process with another key or none finds it.
+func (s site) withKey(sealer *seal.Sealer) site {
+	request, err := builtin.HTTPRequest([]string{"http://127.0.0.1:9"})
+	s.ok(err)
+	other := *s.stores
+	other.Sealer = sealer
+	s.stores = &other
+	return s.with(request)
+}
+
+func TestAnImportErasesNoSecretThatItCannotRead(t *testing.T) {
+	otherKey, err := seal.New(seal.NewKey())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for stored, without := range map[string]string{
+		"url: 'http://127.0.0.1:9/a', headers: {X-Api-Key: hunter2}": "url: 'http://127.0.0.1:9/a', headers: {Accept: text/csv}",
+		"url: 'http://127.0.0.1:9/a', authorization: hunter2":        "url: 'http://127.0.0.1:9/a?day=2', authorization: ''",
+		"url: 'http://127.0.0.1:9/a?token=hunter2'":                  "url: 'http://127.0.0.1:9/a'",
+	} {
+		s := requestSite(t)
+		s.apply(requestOf(stored), plain)
+		export := s.export(true)
+		edited := strings.Replace(export, "  handler:", "  description: edited\n  handler:", 1)
+		for says, sealer := range map[string]*seal.Sealer{"cannot be read without its key": {}, "sealed with another key": otherKey} {
+			blind := s.withKey(sealer)
+			for _, file := range []string{edited, requestOf(without)} {
+				blind.holds(blind.text(blind.plan(file, plain)), "blocked", says)
+			}
+			blind.holds(blind.text(blind.plan(export, plain)), `"action":"unchanged"`)
+		}
+		s.equal(fmt.Sprint(s.withKey(&seal.Sealer{}).plan(export, plain).Items[0].Needs()), "[]")
+		retyped := s.withKey(otherKey)
+		step := retyped.plan(requestOf(strings.Replace(stored, "hunter2", "hunter3", 1)), plain).Items[0]
+		s.equal(string(step.Action), string(transfer.Update))
+	}
+}
+
+func TestANodeWithNoKeyDoesNotRestoreAVersionWithoutItsSecrets(t *testing.T) {
+	s := requestSite(t)
+	s.apply(requestWith("X-Api-Key: hunter1"), plain)
+	s.apply(requestWith("X-Api-Key: hunter2"), plain)
+	_, err := s.withKey(&seal.Sealer{}).RestoreVersion(s.Context(), s.named("call").ID, 1, 0, &scheduler.Retyped{})
+	s.refused(err, problem.Conflict, "this node has no secret key")
+	s.holds(s.sealed(), "hunter2")
+}
