@@ -40,7 +40,7 @@ func (s *Scheduler) eachSecretUser(session *store.Session, handlers handlerSet, 
 			if err != nil {
 				return err
 			}
-			handler, known := handlerSet(slices.Concat(s.handlers, handlers)).find(row.Handler)
+			handler, known := slices.Concat(s.handlers, handlers).find(row.Handler)
 			if !known {
 				handler.Key = row.Handler
 			}

@@ -80,7 +80,7 @@ func programsOf(line string) (programs []string) {
 		if strings.HasPrefix(token, "#") {
 			break
 		}
-		if len(token) == 1 && strings.Contains(";&|()", token) {
+		if len(token) == 1 && strings.ContainsAny(token, ";&|()") {
 			programs, words = append(programs, programsRunBy(words)...), nil
 		} else if !redirection.MatchString(token) {
 			words = append(words, token)
