@@ -103,6 +103,7 @@ func TestEachWayOfAnsweringGivesTheResult(t *testing.T) {
 		"only done":   {deltas("", `{"content":"All well"}`), "All well"},
 		"think":       {modeltest.Answer("\n<thi", "nk>\nhm\n</th", "ink>\n\nAll well"), "All well"},
 		"opened":      {modeltest.Answer("hm\n</think>\n\nAll well"), "All well"},
+		"run on":      {modeltest.Answer("Let me see.\nNothing failed.</think>All well"), "All well"},
 		"names a tag": {modeltest.Answer("It ends at </think> or <think>."), "It ends at </think> or <think>."},
 		"shows one":   {modeltest.Answer(shown), shown},
 		"comments": {func(s *modeltest.Stream) {

@@ -155,8 +155,8 @@ func (r *reply) verdict() error {
 }
 
 // thinking is what a reasoning model writes before its answer. Where the server's template has
-// opened the block, only its end is in the text, on a line of its own.
-var thinking = regexp.MustCompile(`(?s)^(?:(?:\s*<(?:think|thought)>.*?(?:</(?:think|thought)>|$))+|(?:[^\n]*\n)*?</think>\n)\s*`)
+// opened the block, only its end is in the text: on a line of its own, or hard against a full stop.
+var thinking = regexp.MustCompile(`(?s)^(?:(?:\s*<(?:think|thought)>.*?(?:</(?:think|thought)>|$))+|.*?(?:(?m:^)</think>\n|[.!?。！？]</think>))\s*`)
 
 // answer is the text without the model's thinking.
 func (r *reply) answer() string {

@@ -21,6 +21,8 @@ func textsOf(values any, index int) []string {
 	switch value := reflect.ValueOf(values).Field(index).Interface().(type) {
 	case []string:
 		return value
+	case string:
+		text = strings.ReplaceAll(value, "\r\n", "\n") // A browser ends the lines of a text area so.
 	case job.Secret:
 		text = value.Reveal()
 	case time.Duration:

@@ -19,7 +19,7 @@ func workingDirectory(dir string) (string, error) {
 		}
 		dir = filepath.Join(home, below)
 	}
-	_, err := os.Stat(cmp.Or(dir, "."))
+	_, err := os.Stat(cmp.Or(dir, ".") + "/.") // The dot fails for a file, and for a directory that the node's user may not enter.
 	return dir, err
 }
 

@@ -25,8 +25,10 @@ func TestACommandRunsInAHomeDirectory(t *testing.T) {
 			t.Errorf("%s is not %s: %v", dir, want, result.Err)
 		}
 	}
-	result := jobtest.Run(t, declare(t, shell("~no-such-user", "true")), any(struct{}{}))
-	if result.Err == nil || !strings.Contains(result.Err.Error(), "working directory: user: unknown user no-such-user") {
-		t.Errorf("got %v", result.Err)
+	for dir, want := range map[string]string{"~no-such-user": "user: unknown user no-such-user", "/dev/null": "stat /dev/null/.: not a directory"} {
+		result := jobtest.Run(t, declare(t, shell(dir, "true")), any(struct{}{}))
+		if result.Err == nil || !strings.Contains(result.Err.Error(), "working directory: "+want) {
+			t.Errorf("got %v", result.Err)
+		}
 	}
 }

@@ -82,8 +82,10 @@ func TestOutputKeepsItsOrderAndIsNoWarning(t *testing.T) {
 }
 
 func TestACommandReportsProgressInItsEncoding(t *testing.T) {
-	for line, want := range map[string][2]int64{"::progress 3/10": {3, 10}, "::progress 40%": {40, 100}} {
-		command := shell("", "echo "+line+`; printf '\315\352\263\311\n'`)
+	for line, want := range map[string][2]int64{
+		"::progress 3/10\n": {3, 10}, "::progress 40%\r\n": {40, 100}, "::progress 42.5%\n": {42, 100}, "::progress 1/9\r::progress 2/9\r": {2, 9},
+	} {
+		command := shell("", "printf %s '"+line+`'; printf '\315\352\263\311\n'`)
 		command.Encoding = "GBK"
 		if got := jobtest.Run(t, declare(t, command), nil); [2]int64{got.Done, got.Total} != want || !slices.Equal(got.Log, []string{"level=INFO msg=完成"}) {
 			t.Errorf("got %+v", got)
@@ -182,6 +184,27 @@ func TestEndOfTheAttemptEndsTheFamily(t *testing.T) {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+func TestAProgramBehindAShellAndARedirectionGetsItsGrace(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	command := shell(dir, `sh -c 'trap "sleep 0.3; : >saved; exit" TERM; : >ready; while :; do sleep 0.05; done' >>log 2>&1; echo done`)
+	command.KillGrace = time.Hour
+	handler := declare(t, command)
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	result := make(chan jobtest.Result, 1)
+	go func() { result <- jobtest.Run(t, handler, nil, jobtest.Context(ctx)) }()
+	eventually(t, "the program is ready", func() bool {
+		_, err := os.Stat(filepath.Join(dir, "ready"))
+		return err == nil
+	})
+	cancel(job.ErrCancelled)
+	got := <-result
+	if _, err := os.Stat(filepath.Join(dir, "saved")); err != nil || !errors.Is(got.Err, job.ErrCancelled) {
+		t.Errorf("got %v and %+v", err, got)
 	}
 }
 

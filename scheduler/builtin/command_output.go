@@ -51,7 +51,9 @@ func (l *lineLog) redraw() {
 	if l.redrawnSince.IsZero() {
 		l.redrawnSince = time.Now()
 	}
-	if state := string(l.pending); !isBlank(state) {
+	if state := string(l.pending); progressLine.MatchString(state) {
+		l.log(state) // It moves the bar, so it is never too many.
+	} else if !isBlank(state) {
 		l.drawn = state
 	}
 	l.pending = l.pending[:0]

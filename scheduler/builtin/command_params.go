@@ -121,12 +121,15 @@ func (p CommandParam) mistakes() []error {
 	return mistakes
 }
 
+// shellOptions are such as -e, --login and -uo pipefail.
+const shellOptions = `( [-+]\w*[oO] \w+| [-+][\w-]+)*`
+
 var (
 	tagWord = regexp.MustCompile(`^tags? `)
 	// windowsShell joins its arguments into one line, and reads that.
 	windowsShell = regexp.MustCompile(`(?i)(\.bat|\.cmd|(^|[/\\])cmd(\.exe)?)$`)
 	powerShell   = regexp.MustCompile(`(?i)(^|[/\\])(powershell|pwsh)(\.exe)?$`)
-	scriptFlag   = regexp.MustCompile(`(^|[/ ])(ba|da|z|k)?sh( -\w+)* -\w*c$`)
+	scriptFlag   = regexp.MustCompile(`(^|[/ ])(ba|da|z|k|a)?sh` + shellOptions + ` -\w*c\w*` + shellOptions + `$`)
 )
 
 func (c Command) readsArgumentsAsCode() bool {

@@ -61,6 +61,23 @@ func TestParamsReachACommandAsTheyAre(t *testing.T) {
 	}
 }
 
+func TestAShellsFirstArgumentIsTheParamWhateverItsOptions(t *testing.T) {
+	for _, options := range []string{"-c", "-euo pipefail -c", "--norc +x -O extglob -c", "-ce", "-c -o pipefail --"} {
+		dir := t.TempDir()
+		command := builtin.Command{
+			Argv: strings.Fields("bash " + options), Dir: dir, Params: []builtin.CommandParam{{Name: "note", Type: "text", Positional: true}},
+		}
+		if _, err := builtin.Commands(map[string]builtin.Command{"test": command}); !strings.Contains(fmt.Sprint(err), "a shell would run it") {
+			t.Errorf("%s with no script: got %v", options, err)
+		}
+		command.Argv = append(command.Argv, `printf '<%s>' "$@" "$BELFRY_PARAM_NOTE" >given`)
+		result := jobtest.Run(t, declare(t, command), any(struct{ Note string }{"a\r\nb"}))
+		if given, _ := os.ReadFile(filepath.Join(dir, "given")); result.Err != nil || string(given) != "<a\nb><a\nb>" {
+			t.Errorf("%s: got %q and %v", options, given, result.Err)
+		}
+	}
+}
+
 func TestBadlyDeclaredParamsAreRefused(t *testing.T) {
 	type declared = []builtin.CommandParam
 	for want, command := range map[string]builtin.Command{

@@ -16,7 +16,7 @@ const (
 	lastBytes = 4 << 10
 )
 
-var progressLine = regexp.MustCompile(`^\s*::progress\s+(\d{1,18})\s*(?:/\s*(\d{1,18})|%)\s*$`)
+var progressLine = regexp.MustCompile(`^\s*::progress\s+(\d{1,18})(?:\s*/\s*(\d{1,18})|(?:[.,]\d+)?\s*%)\s*$`)
 
 // report passes a command's lines to its run, and remembers the last of them.
 type report struct {

@@ -20,6 +20,9 @@ var starting = make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1))
 // linger is how long what a command left in the background may go on writing to its log.
 const linger = 2 * time.Second
 
+// survivorCheck is how often a command that was asked to stop is looked at, once its output has ended.
+const survivorCheck = 200 * time.Millisecond
+
 // launch is how to run a command once.
 type launch struct {
 	argv   []string
@@ -68,6 +71,7 @@ func (l launch) run(ctx context.Context) (leftRunning bool, err error) {
 		grace, cancel := context.WithTimeout(held, l.grace)
 		defer cancel()
 		awaitAll(grace, exited, output.ended)
+		awaitSurvivors(grace, tree)
 	}
 	tree.kill()
 	<-exited
@@ -97,6 +101,17 @@ func (l launch) start(ctx context.Context) (*processTree, *commandPipes, error) 
 		pipes.drain()
 	}
 	return tree, pipes, err
+}
+
+// awaitSurvivors gives the grace to a program whose output goes to a file. The shell that started it
+// dies of SIGTERM at once, and the pipe closes with that.
+func awaitSurvivors(ctx context.Context, tree *processTree) {
+	for ctx.Err() == nil && tree.hasSurvivors() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(survivorCheck):
+		}
+	}
 }
 
 func awaitAll(ctx context.Context, events ...<-chan struct{}) {

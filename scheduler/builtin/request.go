@@ -87,6 +87,10 @@ func (r requester) send(ctx context.Context, p Request) error {
 	for name, value := range p.Headers {
 		request.Header.Set(name, value)
 	}
+	// A header copied from a browser asks for compression, which net/http undoes only if it asked itself.
+	if !strings.EqualFold(request.Header.Get("Accept-Encoding"), "identity") {
+		request.Header.Del("Accept-Encoding")
+	}
 	if p.Authorization != "" {
 		request.Header.Set("Authorization", p.Authorization.Reveal())
 	}

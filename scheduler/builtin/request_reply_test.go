@@ -2,6 +2,7 @@ package builtin_test
 
 import (
 	"cmp"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"net/http"
@@ -53,6 +54,25 @@ func TestWhatAReplyComesTo(t *testing.T) {
 		c.request.URL = server.URL
 		if got := jobtest.Run(t, allowing(t, server.URL), c.request); got.Text != c.result || fmt.Sprint(got.Err) != cmp.Or(c.errorText, "<nil>") {
 			t.Errorf("%s: got %q and %v", name, got.Text, got.Err)
+		}
+	}
+}
+
+func TestAReplyIsJudgedAsTextWhateverCompressionTheJobAsksFor(t *testing.T) {
+	server := newWitness(t, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+			_, _ = io.WriteString(w, "plain ERROR")
+			return
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		_, _ = io.WriteString(packed, "packed ERROR")
+		_ = packed.Close()
+	})
+	for accepted, want := range map[string]string{"gzip, deflate, br": "packed ERROR", "identity": "plain ERROR"} {
+		request := builtin.Request{URL: server.URL, FailureText: "ERROR", Headers: map[string]string{"accept-encoding": accepted}}
+		if got := jobtest.Run(t, allowing(t, server.URL), request); !strings.HasSuffix(fmt.Sprint(got.Err), "has the failure text: "+want) {
+			t.Errorf("%s: got %v", accepted, got.Err)
 		}
 	}
 }

@@ -14,6 +14,8 @@ var (
 	redirection = regexp.MustCompile(`^(?:\d*|&)[<>]`)
 	assignment  = regexp.MustCompile(`^\w+=`)
 	lineOption  = regexp.MustCompile(`^(?:-[a-z]*c|--command)$`) // What follows it is a command line of its own.
+	// shellSetting is followed by the name of a setting, such as pipefail.
+	shellSetting = regexp.MustCompile(`^[-+][a-z]*[oO]$`)
 	// interpreter runs the script or module that it is given.
 	interpreter = regexp.MustCompile(`^(?:(?:ba|da|z|k|a)?sh|php|python|perl|ruby|node|nodejs|java|lua|Rscript|pwsh|run-parts)[\d.]*$`)
 	scriptType  = regexp.MustCompile(`\.(?:(?:ba)?sh|php|phar|py|pl|rb|[cm]?js|jar|lua|R|ps1)$`)
@@ -115,7 +117,7 @@ func programsRunBy(words []string) []string {
 			return programsOf(strings.Trim(arguments[1], `"'`))
 		case !wraps && !takesLine && slices.Contains([]string{"-e", "-c", "-r"}, word): // The code is in the line itself.
 			return []string{program}
-		case more && slices.Contains(strings.Fields(w.valued), word):
+		case more && (slices.Contains(strings.Fields(w.valued), word) || takesLine && !wraps && shellSetting.MatchString(word)):
 			arguments = arguments[1:]
 		case strings.HasPrefix(word, "-"):
 		case w.operands > 0:

@@ -40,6 +40,7 @@ func TestALineIsNamedAfterTheProgramThatDoesItsWork(t *testing.T) {
 		`/bin/bash -lc 'source ~/.env; java -jar "/srv/billing.jar"'`:                             "billing",
 		"mkdir -p /var/dump && pg_dump shop | gzip > /var/dump/shop.gz":                           "pg_dump",
 		"[ -d /var/cache/x ] && find /var/cache/x -mtime +7 -delete # then tidy":                  "find",
+		"bash -eo pipefail -c '/srv/dump | gzip > x'":                                             "dump",
 		"echo hello": "echo",
 		"> /tmp/log": "command",
 	} {
