@@ -42,7 +42,7 @@ func mayBeCredential(value string) bool {
 // isCredential judges an entry of the field's map.
 func (f Field) isCredential(name, value string) bool {
 	return f.Credentials && mayBeCredential(value) && !ordinaryName.MatchString(name) &&
-		(credentialName.MatchString(name) || credentialScheme.MatchString(value) || seal.LooksRandom(value))
+		(credentialName.MatchString(name) || credentialScheme.MatchString(value) || seal.LooksRandom(value) || maskCredentials(value) != value)
 }
 
 // namedValue is a pair in a URL's query, a form body or JSON.

@@ -204,3 +204,11 @@ func TestTheMissingCommandsArePrintedAsOneBlockOfConfig(t *testing.T) {
 	s.ok(yaml.Unmarshal([]byte(block), &config))
 	s.equal(fmt.Sprintf("%d %q %q", len(config.Commands), config.Commands["pack"].Argv, config.Commands["poll"].Argv), `2 ["./pack"] ["/bin/sh" "-c" "poll \x1b[2J"]`)
 }
+
+func TestAnInitialDelayOfZeroMeansWhatItDidInTheFilesVersion(t *testing.T) {
+	s := newSite(t)
+	for version, want := range map[string]string{"1": "", "2": "0s"} {
+		file := "version: " + version + "\njobs:\n- {name: a, handler: test.send, schedule: {kind: rate, every: 1h, initial_delay: 0s}}\n"
+		s.equal(s.plan(file, transfer.Options{}).Items[0].Job().Schedule.InitialDelayText(), want)
+	}
+}

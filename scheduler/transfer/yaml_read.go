@@ -72,6 +72,9 @@ func (e *entry) keepMeaningOfVersion1() {
 		e.Overlap = scheduler.Forbid
 		e.note("a fixed delay never overlaps itself, so its overlap policy is forbid")
 	}
+	if e.Schedule.InitialDelay == schedule.GivenDelay(0) {
+		e.Schedule.InitialDelay = 0
+	}
 }
 
 func (f *yamlFile) readTop(root *yaml.Node) error {

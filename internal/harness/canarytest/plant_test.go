@@ -73,7 +73,7 @@ func (p planter) request(name, path string) object {
 			"&access_token=" + p.secret(in("token in the query")) + url.QueryEscape(awkward),
 		"headers": object{
 			"X-Tenant": p.closed(in("plain header")), "X-Api-Key": p.secret(in("key header")) + "+/=",
-			"Cookie": "id=" + p.secret(in("cookie")),
+			"Cookie": "id=" + p.secret(in("cookie")), "X-Callback": "https://shop.example/done?token=" + p.secret(in("URL in a header")),
 		},
 		"authorization": "Bearer " + p.secret(in("authorization")),
 	}
