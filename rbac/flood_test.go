@@ -53,7 +53,9 @@ func TestWaitingGuessesAreBoundedAndHoldNoConnection(t *testing.T) {
 		c.who(cookie)
 		giveUp()
 		for range admitted {
-			_ = <-answers // Each may have been given up, or refused as wrong.
+			if <-answers == nil { // Each may have been given up, or refused as wrong.
+				t.Error("a wrong password signed someone in")
+			}
 		}
 	})
 	c.signIn("ann")

@@ -27,10 +27,10 @@ type lineLog struct {
 
 func (l *lineLog) Write(output []byte) (int, error) {
 	for _, b := range output {
-		switch {
-		case b == '\n':
+		switch b {
+		case '\n':
 			l.endLine()
-		case b == '\r':
+		case '\r':
 		default:
 			if l.afterCR {
 				l.redraw()

@@ -30,10 +30,6 @@ func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 	return require(ctx, needs)
 }
 
-func can(ctx context.Context, permission rbac.Permission) bool {
-	return require(ctx, permission) == nil
-}
-
 func require(ctx context.Context, permission rbac.Permission) error {
 	return web.Require(ctx.Value(principalKey{}).(rbac.Principal), permission)
 }

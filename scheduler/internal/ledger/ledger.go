@@ -138,7 +138,7 @@ func (p *planner) expire() {
 		case wasLeftWaiting && p.overlaps(first):
 			last = min(last, max(first, Previous(p.Schedule, p.Blocker.OverlapsThrough+1)))
 			p.gap(store.Skipped, store.Overlap, first, last)
-		case wasLeftWaiting && !(p.CatchesUp && first == last && Next(p.Schedule, last) > p.Now):
+		case wasLeftWaiting && (!p.CatchesUp || first < last || Next(p.Schedule, last) <= p.Now):
 			p.miss(first, last, store.Overloaded)
 		case p.CatchesUp && !p.tooLate(last):
 			p.dropCatchUp()
