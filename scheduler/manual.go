@@ -23,7 +23,7 @@ import (
 // RunNow stores a manual run of a job, enabled or not, and returns it. One-off params override the
 // stored ones key by key. Behind an unfinished execution that forbids overlap, the run is SKIPPED.
 func (s *Scheduler) RunNow(ctx context.Context, id ID, oneOff params.Values) (Execution, error) {
-	return s.runManually(ctx, id, oneOff, time.Time{})
+	return s.runManually(ctx, manualRun{jobID: id, oneOff: oneOff})
 }
 
 // RunAgain runs an execution's job as it is now, for the same due time and with the same one-off
@@ -48,7 +48,7 @@ func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, er
 		}
 		oneOff[name] = value
 	}
-	return s.runManually(ctx, earlier.JobID, oneOff, instant(earlier.LastScheduledAt))
+	return s.runManually(ctx, manualRun{jobID: earlier.JobID, oneOff: oneOff, due: instant(earlier.LastScheduledAt)})
 }
 
 // RunDueTime runs a job for a due time that was missed or skipped. Its handler sees that time.
@@ -61,10 +61,7 @@ func (s *Scheduler) RunDueTime(ctx context.Context, id ID, due time.Time, seen *
 	if found.Verdict != WasMissed && found.Verdict != WasSkipped {
 		return Execution{}, problem.InField(problem.Invalid, "at", "is not a due time that was missed or skipped")
 	}
-	if later := found.RunLater; seen != nil && later != nil && later.ID != *seen {
-		return Execution{}, problem.New(problem.Conflict, "%s has run it for that time meanwhile, so it was not run again", later.Actor)
-	}
-	return s.runManually(ctx, id, nil, due)
+	return s.runManually(ctx, manualRun{jobID: id, due: due, seen: seen})
 }
 
 // manualRun is a request for one.
@@ -72,11 +69,13 @@ type manualRun struct {
 	jobID    ID
 	oneOff   params.Values
 	due      time.Time
+	seen     *ID // As for RunDueTime.
 	handlers handlerSet
 	node     string
 }
 
-func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values, due time.Time) (Execution, error) {
+func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Execution, error) {
+	id, oneOff := request.jobID, request.oneOff
 	if err := cmp.Or(s.writable(), refuseHiddenParts(ctx, oneOff)); err != nil {
 		return Execution{}, err
 	}
@@ -90,7 +89,6 @@ func (s *Scheduler) runManually(ctx context.Context, id ID, oneOff params.Values
 	if !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil {
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
 	}
-	request := manualRun{jobID: id, oneOff: oneOff, due: due}
 	if request.node, err = s.pickRunner(ctx, &rows[0], len(oneOff) > 0); err != nil {
 		return Execution{}, err
 	}
@@ -163,6 +161,9 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if row.DeletedIn != 0 {
 		return nil, noSuchJob(row.ID)
 	}
+	if err := refuseUnseenRun(session, request); err != nil {
+		return nil, err
+	}
 	j, err := s.node.Catalog.Read(row)
 	if err != nil {
 		return nil, err
@@ -211,6 +212,18 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	work.Manual = true
 	queue.Assign(work, runner.ID, runner.Name)
 	return x, s.node.Queue.Enqueue(session, work)
+}
+
+// refuseUnseenRun needs the job's mark to be locked, so that of two requests at once the second sees the first's run.
+func refuseUnseenRun(session *store.Session, request manualRun) error {
+	if request.seen == nil {
+		return nil
+	}
+	later, err := session.LastManualRunFor(request.jobID, millis(request.due))
+	if err != nil || later == nil || later.ID == *request.seen {
+		return err
+	}
+	return problem.New(problem.Conflict, "%s has run it for that time meanwhile, so it was not run again", later.Actor)
 }
 
 // override lays one-off params over a job's, under the same rules as an edit.

@@ -202,6 +202,33 @@ func TestExplain(t *testing.T) {
 	c.refused(err, problem.Invalid, "not a due time that was missed")
 }
 
+func TestOfManyWhoRunAMissedTimeAtOnceOneGetsThrough(t *testing.T) {
+	w := newWarp(t, "2030-01-01 00:30:00")
+	c, n := w.cluster, w.start(noop)
+	j := n.enabled(define("job", "noop", cron("0 * * * *", "")))
+	w.past(utc("2030-01-01 01:30:00"))
+	due := n.awaitCount(j.ID, scheduler.Missed, 1)[0].ScheduledAt
+
+	const clicks = 8
+	answers := make(chan error, clicks)
+	for range clicks {
+		go func() {
+			_, err := n.RunDueTime(c.ctx, j.ID, due, new(scheduler.ID(0)))
+			answers <- err
+		}()
+	}
+	accepted := 0
+	for range clicks {
+		if err := <-answers; err != nil {
+			c.refused(err, problem.Conflict, "ada has run it for that time meanwhile")
+		} else {
+			accepted++
+		}
+	}
+	same(c, "runs accepted", accepted, 1)
+	same(c, "rows, with the missed one", len(n.history(j.ID)), 2)
+}
+
 func TestALongWriteToTheEmbeddedDatabaseMakesARunLateAndNotMissed(t *testing.T) {
 	w := newWarp(t, "2030-01-01 12:00:30")
 	j := w.idle(scheduler.Config{Clock: w}, noop).enabled(define("job", "noop", cron("1 12 * * *", "")))
