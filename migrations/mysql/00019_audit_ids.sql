@@ -17,3 +17,7 @@ UPDATE belfry_audit_events AS e JOIN belfry_users AS u ON e.actor = u.name AND e
 SET e.actor_id = u.id WHERE e.actor_id = 0 AND e.via IN ('portal', 'api');
 UPDATE belfry_audit_events AS e JOIN belfry_executions AS x ON x.id = CAST(IF(e.subject_kind = 'execution', e.subject_id, '0') AS SIGNED)
 SET e.job_id = x.job_id WHERE e.subject_kind = 'execution';
+-- A clearing has its filters in its detail, in the order of their names.
+UPDATE belfry_audit_events
+SET job_id = CAST(SUBSTRING_INDEX(SUBSTRING(detail, LOCATE('job_id=', detail) + 7), '&', 1) AS SIGNED)
+WHERE action = 'execution.clear' AND detail REGEXP '^(from=[^&]*&)?job_id=[0-9]+&';

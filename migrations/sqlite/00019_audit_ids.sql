@@ -11,3 +11,6 @@ UPDATE belfry_audit_events SET actor_id = belfry_users.id FROM belfry_users
 WHERE actor = belfry_users.name AND happened_at >= belfry_users.created_at AND via IN ('portal', 'api');
 UPDATE belfry_audit_events SET job_id = belfry_executions.job_id FROM belfry_executions
 WHERE subject_kind = 'execution' AND belfry_executions.id = CAST(subject_id AS INTEGER);
+-- A clearing has its filters in its detail, in the order of their names.
+UPDATE belfry_audit_events SET job_id = CAST(substr(detail, instr(detail, 'job_id=') + 7) AS INTEGER)
+WHERE action = 'execution.clear' AND (detail GLOB 'job_id=*' OR detail GLOB 'from=????-??-??T??:??:??Z&job_id=*');
