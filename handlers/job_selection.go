@@ -35,11 +35,11 @@ func (s *Server) handleBulk(action views.BulkAction, outcome phrase.Phrase, chan
 		if err != nil {
 			return err
 		}
-		return s.renderBulkDialog(c, action, views.NewForm(url.Values{"id": {strings.Join(selected, " ")}}))
+		return s.renderBulkDialog(c, action, views.NewForm(url.Values{"job_id": {strings.Join(selected, " ")}}))
 	})
 	s.handle(action.Apply, func(c *gin.Context) error {
 		in := formOf(c)
-		ids, pause := in.ids("id"), readPause(c, in)
+		ids, pause := in.ids("job_id"), readPause(c, in)
 		changed, err := scheduler.Changed{}, in.wrong.Err()
 		if err == nil && len(ids) == 0 {
 			return noneSelected()
@@ -73,7 +73,7 @@ func (s *Server) selectedJobs(c *gin.Context) (selected []string, err error) {
 
 func (s *Server) renderBulkDialog(c *gin.Context, action views.BulkAction, form *views.Form) error {
 	in := &inputs{Values: form.Values}
-	ids := in.ids("id")
+	ids := in.ids("job_id")
 	if err := in.wrong.Err(); err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func TestASealedHeaderShowsOnceAndIsNotCopied(t *testing.T) {
 
 func TestABulkActionNamesTheJobThatItCouldNotChange(t *testing.T) {
 	p := withCall(t)
-	ids := url.Values{"id": {p.AddJob("report", "demo.noop", nil).ID.String(), jobNamed(t, p, "nightly").ID.String()}}
+	ids := url.Values{"job_id": {p.AddJob("report", "demo.noop", nil).ID.String(), jobNamed(t, p, "nightly").ID.String()}}
 	editor := signedIn(t, p, rbac.Editor)
 	editor.asHTMX("").post("/jobs/delete", ids).says("Only 1 of 2 jobs could be deleted. nightly: ").sets("HX-Trigger", "refresh")
 	editor.get("/jobs?state=deleted").says("report").omits("nightly")

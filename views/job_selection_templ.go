@@ -51,7 +51,7 @@ var (
 	}
 	DisableJobs = BulkAction{
 		Dialog: get("/jobs/disable", rbac.JobList, rbac.JobChangeStatus), Apply: DisableJobsRoute, label: phrase.New("Disable"), icon: "icon-circle-pause", pauses: true,
-		effect: phrase.New("Unfinished executions carry on. A job that is disabled already keeps its reason, and does not come back sooner."),
+		effect: phrase.New("Unfinished executions carry on. A job that is disabled already keeps its reason, and does not come back sooner. If you give a reason and no time, it no longer enables itself."),
 	}
 	DeleteJobs = BulkAction{
 		Dialog: get("/jobs/delete", rbac.JobList, rbac.JobRemove), Apply: DeleteJobsRoute, label: phrase.New("Delete"), icon: "icon-trash", danger: true,
@@ -300,7 +300,7 @@ func BulkDialog(action BulkAction, named []scheduler.Job, count int, form *Form)
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = form.Hidden("id").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = form.Hidden("job_id").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

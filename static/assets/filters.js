@@ -34,7 +34,7 @@ document.addEventListener("htmx:config:request", (event) => {
 });
 
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (ctx.sourceElement.id === "filters") unapplied = false;
+  if (ctx.sourceElement.matches("#filters")) unapplied = false;
 });
 
 // A link that removes a filter was drawn with the page, before the other filters were changed.

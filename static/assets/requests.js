@@ -96,6 +96,14 @@ document.addEventListener("htmx:config:request", (event) => {
   if (request.method === "POST") sourceElement.querySelector(":scope > .toast")?.remove();
 });
 
+// The server answers by the ids of a request's source and target. htmx reads them from a property,
+// which in a form with an input called "id" is that input.
+document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  for (const [header, element] of Object.entries({ "HX-Source": ctx.sourceElement, "HX-Target": ctx.target })) {
+    if (element instanceof HTMLFormElement) ctx.request.headers[header] = `form#${element.getAttribute("id") ?? ""}`;
+  }
+});
+
 // The server sends a form's failure as a toast, which would cover the form's buttons.
 document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   const toast = document.querySelector("#toasts .tone-bad:last-child");

@@ -1,0 +1,38 @@
+//go:build integration
+
+package browsertest
+
+import (
+	"testing"
+
+	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/rbac"
+)
+
+// An input called "id" hides its form's own id from scripts, and the server answers by that.
+func TestFormsThatCarryIDsShowTheirRefusals(t *testing.T) {
+	p := portaltest.Start(t, portaltest.Options{})
+	j := p.AddJob("report", "demo.noop", nil)
+	b := visit(t, p, rbac.Admin)
+	b.expectErrors("status of 422")
+
+	b.open("/jobs")
+	b.click("Select report")
+	b.eval(`() => document.querySelector('#selection [hx-get="/jobs/disable"]').click()`)
+	b.see("If you give a reason and no time, it no longer enables itself.")
+	b.fill("Reason", "stocktaking")
+	b.fill("Until", "2001-01-01T09:00")
+	b.click("Disable")
+	b.see("choose a time in the future")
+	b.seeValue("Reason", "stocktaking")
+	b.seeFocus("Until")
+	b.fill("Until", "2090-01-01T09:00")
+	b.click("Disable")
+	b.see("1 job is disabled.")
+
+	b.open("/audit?kind=job&from=2001-01-02&id=" + j.ID.String())
+	b.see("stocktaking")
+	b.fill("To", "2001-01-01")
+	b.see("must be later than the start of the range")
+	b.seeNo("stocktaking")
+}
