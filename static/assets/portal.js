@@ -67,6 +67,8 @@ addEventListener("pageshow", ({ persisted }) => persisted && document.dispatchEv
 
 on("click", "[data-close]", (button, event) => {
   if (button.closest(".toast")) return button.closest(".toast")?.remove();
+  // A form that has been sent cannot be called back, so Cancel must not seem to have done that.
+  if (button.closest("form.htmx-request")) return event.preventDefault();
   if (button.closest("dialog")) event.preventDefault();
   button.closest("dialog")?.close();
 });

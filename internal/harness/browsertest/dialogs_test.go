@@ -36,3 +36,29 @@ func TestFormsThatCarryIDsShowTheirRefusals(t *testing.T) {
 	b.see("must be later than the start of the range")
 	b.seeNo("stocktaking")
 }
+
+func TestADialogThatHasBeenSentCannotBeCancelled(t *testing.T) {
+	p := portaltest.Start(t, portaltest.Options{})
+	p.AddJob("report", "demo.noop", nil)
+	b := visit(t, p, rbac.Admin)
+	b.open("/jobs")
+	b.click("Select report")
+	b.eval(`() => document.querySelector('#selection [hx-get="/jobs/delete"]').click()`)
+	b.see("Delete 1 job")
+	meanwhile := b.eval(`() => new Promise((resolve) => {
+		const send = fetch;
+		window.fetch = (...request) => {
+			window.fetch = send;
+			const cancel = document.querySelector("#dialog [data-close]");
+			const dimmed = getComputedStyle(cancel).opacity < 1;
+			cancel.click();
+			resolve("dimmed: " + dimmed + ", open: " + cancel.closest("dialog").open);
+			return send(...request);
+		};
+		document.querySelector('#dialog [type="submit"]').click();
+	})`)
+	if meanwhile != "dimmed: true, open: true" {
+		t.Errorf("Cancel was pressed while the request was on its way, and left %s", meanwhile)
+	}
+	b.see("1 job is deleted.")
+}
