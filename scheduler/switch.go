@@ -65,8 +65,8 @@ func (p Pause) checked(now time.Time) (Pause, error) {
 }
 
 // DisableJob stops new due times, and leaves unfinished executions alone. A job that is disabled
-// already never comes back sooner for it, and keeps its reason: an empty pause changes nothing, and
-// another can only lengthen the one it has and add a reason. ChangePause replaces a pause.
+// already keeps its pause, to which this can only add a reason or give a later end. ChangePause
+// replaces a pause.
 func (s *Scheduler) DisableJob(ctx context.Context, id ID, pause Pause) (Job, error) {
 	pause, err := pause.checked(s.Now())
 	if err != nil {
@@ -79,10 +79,7 @@ func (c *change) switchOff(d *draft, pause Pause) error {
 	if d.Enabled {
 		return c.disable(d, pause)
 	}
-	if pause == (Pause{}) {
-		return nil
-	}
-	if d.DisabledUntil == 0 || !pause.Until.IsZero() && millis(pause.Until) < d.DisabledUntil {
+	if d.DisabledUntil == 0 || millis(pause.Until) < d.DisabledUntil {
 		pause.Until = instant(d.DisabledUntil)
 	}
 	reason := withReason(d.DisabledReason, pause.Reason)

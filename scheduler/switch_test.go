@@ -20,7 +20,7 @@ func TestDisablingAgainNeverShortensAPauseOrDropsItsReason(t *testing.T) {
 		{pause{Reason: "audit", Until: late}, pause{}, pause{Reason: "audit", Until: late}},
 		{pause{Reason: "audit", Until: late}, pause{Reason: "move", Until: soon}, pause{Reason: "audit; move", Until: late}},
 		{pause{Reason: "audit", Until: soon}, pause{Reason: "audit", Until: late}, pause{Reason: "audit", Until: late}},
-		{pause{Until: soon}, pause{Reason: "broken"}, pause{Reason: "broken"}},
+		{pause{Until: soon}, pause{Reason: "broken"}, pause{Reason: "broken", Until: soon}},
 	} {
 		j := n.enabled(define(fmt.Sprint("job ", i), "noop", manual))
 		_, err := n.DisableJob(c.ctx, j.ID, test.first)

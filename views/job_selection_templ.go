@@ -51,7 +51,7 @@ var (
 	}
 	DisableJobs = BulkAction{
 		Dialog: get("/jobs/disable", rbac.JobList, rbac.JobChangeStatus), Apply: DisableJobsRoute, label: phrase.New("Disable"), icon: "icon-circle-pause", pauses: true,
-		effect: phrase.New("Unfinished executions carry on. A job that is disabled already keeps its reason, and does not come back sooner. If you give a reason and no time, it no longer enables itself."),
+		effect: phrase.New("Unfinished executions carry on. A job that is disabled already keeps its reason, and its pause ends as planned unless you give a later time."),
 	}
 	DeleteJobs = BulkAction{
 		Dialog: get("/jobs/delete", rbac.JobList, rbac.JobRemove), Apply: DeleteJobsRoute, label: phrase.New("Delete"), icon: "icon-trash", danger: true,

@@ -19,7 +19,7 @@ func TestFormsThatCarryIDsShowTheirRefusals(t *testing.T) {
 	b.open("/jobs")
 	b.click("Select report")
 	b.eval(`() => document.querySelector('#selection [hx-get="/jobs/disable"]').click()`)
-	b.see("If you give a reason and no time, it no longer enables itself.")
+	b.see("its pause ends as planned unless you give a later time.")
 	b.fill("Reason", "stocktaking")
 	b.fill("Until", "2001-01-01T09:00")
 	b.click("Disable")
