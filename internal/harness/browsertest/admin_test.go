@@ -87,9 +87,9 @@ func TestAnAdminLooksAfterUsers(t *testing.T) {
 	b.until("one user is left", `() => document.querySelectorAll("tbody tr").length === 1`)
 
 	b.click("Audit trail")
-	b.see("+editor")
-	b.choose("Who", name)
-	b.until("only the sign-in is listed", `() => /^[^\t]+\t\s*<b>Mei<\/b>\s+Portal.*\s+Signed in\s+<b>Mei<\/b>/.test(document.querySelector("tbody").innerText) &&
+	b.see("Given: editor")
+	b.choose("Who", name+" (deleted)")
+	b.until("only the sign-in is listed", `() => /^[^\t]+\t\s*<b>Mei<\/b> \(deleted\)\s+Portal.*\s+Signed in\s+<b>Mei<\/b>/.test(document.querySelector("tbody").innerText) &&
 		document.querySelectorAll("tbody tr").length === 1`)
 }
 
@@ -108,12 +108,12 @@ func TestAnAdminEditsThePermissionMatrix(t *testing.T) {
 	auditor.open("/audit")
 	auditor.see("Not allowed")
 
-	b.inRow("system:audit:list", role+": See the audit trail")
+	b.inRow("See the audit trail", role+": See the audit trail")
 	b.see("now has the permission “See the audit trail”")
 	b.inRow("See executions and logs", role+": See executions and logs")
 	b.see("no longer has")
 	auditor.open("/audit")
-	auditor.see("+system:audit:list")
+	auditor.see("Given: See the audit trail")
 	auditor.seeNo("Executions")
 
 	b.inRow(role, "More actions")

@@ -88,7 +88,7 @@ func TestAnEditorChangesRestoresAndDuplicates(t *testing.T) {
 	b.fill("Invoices a batch", "250")
 	b.click("Save")
 	b.click("Versions")
-	b.see("params.batch")
+	b.see("Invoices a batch")
 	b.click("Restore v1")
 	b.see("Version 1 is restored.")
 	b.see("Restored")
