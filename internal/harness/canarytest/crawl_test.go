@@ -95,10 +95,10 @@ func (v *visitor) crawl(s site) (unread []string) {
 
 // neededQueries are for the routes that show nothing without one.
 var neededQueries = map[string]string{
-	"/jobs/enable":             "?all=on",
-	"/jobs/disable":            "?all=on",
-	"/jobs/delete":             "?all=on",
-	"/jobs/undelete":           "?all=on&state=deleted",
+	"/jobs/enable":             "?all=true",
+	"/jobs/disable":            "?all=true",
+	"/jobs/delete":             "?all=true",
+	"/jobs/undelete":           "?all=true&state=deleted",
 	"/roles/edit":              "?role=auditor",
 	api + "/jobs/{id}/explain": "?at=2020-01-01T00:00:00Z",
 }
