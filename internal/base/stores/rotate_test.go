@@ -159,7 +159,7 @@ func TestARotationReachesEveryRowOfALongTable(t *testing.T) {
 		text, err := opened.Sealer.Seal(fmt.Append(nil, i))
 		k.must(err)
 		row := map[string]any{"job_id": i / 7, "slot": i % 7, "execution_id": i, "secrets": text, "owner": "", "need": "", "policy": ""}
-		for _, name := range strings.Fields("epoch lane not_before from_code is_manual sets_next_due cancelled has_slow_check expected_at started_at losses retries") {
+		for _, name := range strings.Fields("epoch lane not_before from_code is_manual sets_next_due cancelled has_slow_check expected_at started_at losses retries waited") {
 			row[name] = 0
 		}
 		rows = append(rows, row)
