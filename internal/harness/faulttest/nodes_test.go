@@ -60,15 +60,16 @@ func TestNodeFrozenInsideATransactionHoldsNoJobForLong(t *testing.T) {
 	a := c.start("a", "b")[0]
 	c.involve(a, everySecond)
 	inside := make(chan struct{}, 1)
-	a.sql.pauseAt("INSERT INTO belfry_executions", inside)
+	resume := a.sql.pauseAt("INSERT INTO belfry_executions", inside)
 	c.eventually("the node holds its jobs' locks", func() bool { return len(inside) > 0 })
 	a.freeze(func() {
 		frozenAt := time.Now()
 		for _, j := range c.jobs {
 			c.awaitCallAfter(j.Name, frozenAt.Add(time.Second))
 		}
+		resume()
+		a.sql.mend()
 	})
-	a.sql.mend()
 	c.nothingMissed(c.judge())
 }
 

@@ -109,10 +109,16 @@ func (t *interruptToxic) Pipe(stub *toxics.ToxicStub) {
 }
 
 // pauseAt delivers the next request with a text, then keeps its connection open and passes nothing
-// more, which leaves its transaction open.
-func (w *wire) pauseAt(text string, reached chan<- struct{}) {
+// more, which leaves its transaction open. Resume before mending, which would otherwise wait for the
+// pause to end and hold up the wire's other connections meanwhile.
+func (w *wire) pauseAt(text string, reached chan<- struct{}) (resume func()) {
+	paused, resume := context.WithCancel(context.Background())
 	w.interrupt(&interruption{on: text, deliver: true, then: func() {
 		reached <- struct{}{}
-		time.Sleep(8 * time.Second)
+		select {
+		case <-paused.Done():
+		case <-time.After(8 * time.Second):
+		}
 	}}, 1)
+	return resume
 }
