@@ -70,6 +70,11 @@ func TestNodeFrozenInsideATransactionHoldsNoJobForLong(t *testing.T) {
 		resume()
 		a.sql.mend()
 	})
+	// Judging disables the jobs, which would miss the due times that are still being worked off.
+	wokenAt := time.Now()
+	for _, j := range c.jobs {
+		c.awaitCallAfter(j.Name, wokenAt.Add(3*time.Second))
+	}
 	c.nothingMissed(c.judge())
 }
 
