@@ -42,7 +42,7 @@ func (s *Server) executionsCSV(c *gin.Context) error {
 		}
 		for _, e := range batch.Items {
 			records = append(records, []string{
-				e.ID.String(), inert(e.JobName), inert(e.JobGroup), inert(e.Handler), string(e.Status), string(e.Reason),
+				e.ID.String(), inert(e.JobName), inert(e.JobGroup), inert(e.Handler), string(e.Status), inert(e.ReasonText()),
 				strconv.FormatInt(e.Count, 10), string(e.Trigger), inert(e.Actor), inert(e.Node), strconv.Itoa(e.Attempt),
 				stamp(e.ScheduledAt), stamp(e.StartedAt), stamp(e.FinishedAt), strconv.FormatInt(e.Duration().Milliseconds(), 10),
 				inert(e.Error), views.ExecutionRoute.To(e.ID).URL(ctx), stamp(e.LastScheduledAt),

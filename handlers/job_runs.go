@@ -33,7 +33,7 @@ func (s *Server) started(c *gin.Context, e scheduler.Execution) error {
 	switch {
 	case c.Query("stay") == "" && views.ExecutionRoute.Allows(viewerOf(c)):
 		return s.goTo(c, views.ExecutionRoute.To(e.ID), phrase.Phrase{})
-	case e.Status == scheduler.Skipped:
+	case e.Reason == scheduler.ReasonOverlap:
 		return problem.New(problem.Conflict, "“%s” is still running, so this run was skipped.", e.JobName)
 	}
 	return s.done(c, phrase.New("“%s” has started.", e.JobName))

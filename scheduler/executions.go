@@ -27,8 +27,9 @@ type Execution struct {
 	Actor     string // Who asked for a manual run.
 	Status    Status
 	Reason    Reason
-	BlockerID ID    // The execution that a skipped one would have overlapped.
-	Count     int64 // How many due times it stands for.
+	SkipText  string // What the handler gave to job.Skip, if the reason is ReasonNothingToDo.
+	BlockerID ID     // The execution that a skipped one would have overlapped.
+	Count     int64  // How many due times it stands for.
 
 	// ListedAt is its place in history: the due time, or when a manual run was asked for.
 	ListedAt, ScheduledAt, LastScheduledAt time.Time
@@ -53,6 +54,9 @@ type Execution struct {
 // Duration is from the first start to the finish, or 0 without both.
 func (e Execution) Duration() time.Duration { return between(e.StartedAt, e.FinishedAt) }
 
+// ReasonText is the reason as the API and files give it, in which a handler's own words take the place of ReasonNothingToDo.
+func (e Execution) ReasonText() string { return cmp.Or(e.SkipText, string(e.Reason)) }
+
 // Attempt is one call of the handler.
 type Attempt struct {
 	Number                int
@@ -75,7 +79,7 @@ func between(start, finish time.Time) time.Duration {
 
 func (r *reader) execution(row *store.Execution) (Execution, error) {
 	values, err := r.values(row.Handler, cmp.Or(row.Params, "{}"), "")
-	return Execution{
+	e := Execution{
 		ID: row.ID, JobID: row.JobID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler,
 		Params: r.params(row.Handler, values), OneOff: names(row.OneOff),
 		Trigger: row.Trigger, Actor: row.Actor, Status: row.Status, Reason: row.Reason, BlockerID: row.BlockerID, Count: row.DueCount,
@@ -84,7 +88,11 @@ func (r *reader) execution(row *store.Execution) (Execution, error) {
 		Error: r.text(row.Handler, row.Params, row.Summary), Result: r.output(row.Handler, row.Params, row.Result),
 		AttemptStartedAt: instant(row.AttemptStartedAt),
 		ProgressDone:     row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
-	}, err
+	}
+	if row.Reason == ReasonNothingToDo {
+		e.SkipText, e.Error = e.Error, ""
+	}
+	return e, err
 }
 
 func (r *reader) executions(rows []store.Execution) ([]Execution, error) {
@@ -126,6 +134,9 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		return e, err
 	}
 	for _, a := range attempts {
+		if a.Status == Skipped {
+			a.Error = "" // It holds the handler's reason, which is no error.
+		}
 		// The execution may have moved on since its row was read; the answer keeps to that row.
 		if a.Number < row.Attempt || a.Number == row.Attempt && row.Status != Running {
 			e.Attempts = append(e.Attempts, Attempt{

@@ -57,6 +57,7 @@ const (
 	ReasonDatabaseDown   = store.DatabaseDown
 	ReasonHandlerMissing = store.HandlerMissing
 	ReasonClocksDisagree = store.ClocksDisagree
+	ReasonNothingToDo    = store.NothingToDo
 	ReasonUnknown        = store.Unknown
 )
 

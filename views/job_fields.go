@@ -53,7 +53,7 @@ func jobFieldValue(ctx context.Context, path, value string) string {
 		return either(value == string(scheduler.Exponential), t(ctx, "Double the wait each time"), t(ctx, "The same wait each time"))
 	case "takeover":
 		return either(value == "true", t(ctx, "Another node takes over"), t(ctx, "The execution fails"))
-	case "late_limit", "timeout", "expected_duration":
+	case "late_limit", "timeout", "expected_duration", "deadline", "jitter":
 		return either(value == "0s", t(ctx, "None"), value)
 	}
 	return value

@@ -343,6 +343,9 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 	case scheduler.WasCancelled:
 		return t(ctx, "It was due at %s, and was cancelled before it started.", due)
 	case scheduler.WasSkipped:
+		if answer.Execution.Reason == scheduler.ReasonNothingToDo {
+			return t(ctx, "It ran for %s. %s", due, verdict(ctx, *answer.Execution))
+		}
 		return t(ctx, "It was skipped at %s because %s.", due, because(answer.Execution.Reason))
 	case scheduler.WasMissed:
 		return t(ctx, "It was missed at %s because %s.", due, because(answer.Execution.Reason))

@@ -14,6 +14,7 @@ var inputLabels = map[string]phrase.Phrase{
 	"overlap": phrase.New("If still running"), "misfire": phrase.New("If missed"), "late_limit": phrase.New("Late limit"),
 	"max_retries": phrase.New("Retries"), "retry_interval": phrase.New("Wait between retries"), "backoff": phrase.New("Backoff"),
 	"timeout": phrase.New("Timeout"), "expected_duration": phrase.New("Expected duration"),
+	"deadline": phrase.New("Deadline"), "jitter": phrase.New("Jitter"),
 	"takeover": phrase.New("If its node dies"),
 	"reason":   phrase.New("Reason"), "until": phrase.New("Until"), "params": phrase.New("Params"), "params.agent": phrase.New("Agent"),
 

@@ -48,8 +48,9 @@ var triggers = map[job.Trigger]phrase.Phrase{
 // because words a reason so that it can follow "because".
 var because = scheduler.Reason.InWords
 
+// isGap reports whether due times were skipped or missed with no call of the handler.
 func isGap(e scheduler.Execution) bool {
-	return e.Status == scheduler.Skipped || e.Status == scheduler.Missed
+	return e.Status == scheduler.Skipped && e.Reason != scheduler.ReasonNothingToDo || e.Status == scheduler.Missed
 }
 
 // remark is what a list says of an execution beside its status.
@@ -59,6 +60,8 @@ func remark(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "%s due times: %s", number(e.Count), because(e.Reason))
 	case isGap(e):
 		return sentence(say(ctx, because(e.Reason)))
+	case e.Reason == scheduler.ReasonNothingToDo:
+		return either(e.SkipText == "", t(ctx, "Nothing to do"), t(ctx, "Nothing to do: %s", e.SkipText))
 	case e.Unresponsive:
 		return t(ctx, "Not responding")
 	case e.Status == scheduler.Success && e.Attempt > 1:
@@ -76,6 +79,8 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "Not responding: the handler was told to stop and has not returned.")
 	case e.CancelRequested:
 		return t(ctx, "Cancelling: waiting for the handler to return.")
+	case e.Reason == scheduler.ReasonNothingToDo:
+		return either(e.SkipText == "", t(ctx, "Its handler had nothing to do."), t(ctx, "Its handler had nothing to do: %s", e.SkipText))
 	}
 	switch e.Status {
 	case scheduler.Queued:

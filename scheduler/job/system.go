@@ -88,6 +88,18 @@ func ExpectedDuration(usual time.Duration) Option {
 	return setting(func(d *definition.Definition) { d.ExpectedDuration = usual })
 }
 
+// Deadline raises an alert if the job has not succeeded this long after a due time, whether that
+// run is slow, is waiting, was skipped or never started. It stops nothing.
+func Deadline(afterDueTime time.Duration) Option {
+	return setting(func(d *definition.Definition) { d.Deadline = afterDueTime })
+}
+
+// Jitter puts off each scheduled start by less than longest, so that jobs with one schedule do not
+// all start at once. The handler still sees the due time.
+func Jitter(longest time.Duration) Option {
+	return setting(func(d *definition.Definition) { d.Jitter = longest })
+}
+
 // AllowOverlap lets a due time run while an earlier execution is unfinished, instead of being
 // skipped.
 func AllowOverlap() Option {

@@ -23,6 +23,9 @@ type Result struct {
 	Err error
 	// Permanent reports whether Err would stop retries.
 	Permanent bool
+	// Skipped reports whether the handler returned [job.Skip]. Err is then nil, and SkipReason is the reason.
+	Skipped    bool
+	SkipReason string
 	// Text is the last text given to [job.Run.SetResult].
 	Text string
 	// Done and Total are the last values given to [job.Run.Progress].
@@ -97,6 +100,10 @@ func (a *attempt) call(t testing.TB, handler *registry.Handler, values map[strin
 	}
 	err := handler.Call(ctx, &a.run, recorded, values)
 	result := recorded.finish()
+	if registry.IsSkip(err) {
+		result.Skipped, result.SkipReason = true, err.Error()
+		return result
+	}
 	result.Err, result.Permanent = err, registry.IsPermanent(err)
 	return result
 }

@@ -21,7 +21,7 @@ type Execution struct {
 	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up"`
 	Actor           string        `json:"actor" doc:"Who asked for a manual run."`
 	Status          string        `json:"status" enum:"QUEUED,RUNNING,RETRYING,SUCCESS,FAILED,CANCELLED,SKIPPED,MISSED"`
-	Reason          string        `json:"reason" doc:"Why it was skipped or missed."`
+	Reason          string        `json:"reason" doc:"Why it was skipped or missed. If its handler had nothing to do, the text that it gave."`
 	BlockerID       string        `json:"blocker_id" doc:"The execution that a skipped one would have overlapped."`
 	Count           int64         `json:"count" doc:"How many due times it stands for."`
 	Result          string        `json:"result" doc:"A list has only its first 4 KiB."`
@@ -42,7 +42,7 @@ type Execution struct {
 // Attempt is one call of the handler.
 type Attempt struct {
 	Number        int    `json:"number"`
-	Status        string `json:"status" enum:"RUNNING,SUCCESS,RETRY,FAILED,CANCELLED,LOST"`
+	Status        string `json:"status" enum:"RUNNING,SUCCESS,RETRY,FAILED,CANCELLED,SKIPPED,LOST"`
 	Node          string `json:"node"`
 	DurationMS    int64  `json:"duration_ms"`
 	Error         string `json:"error"`
@@ -56,7 +56,7 @@ func presentExecution(e scheduler.Execution) Execution {
 	return Execution{
 		ID: e.ID.String(), JobID: e.JobID.String(), JobName: e.JobName, JobGroup: e.JobGroup,
 		Handler: e.Handler, Params: e.Params, Trigger: string(e.Trigger), Actor: e.Actor,
-		Status: string(e.Status), Reason: string(e.Reason), BlockerID: idText(e.BlockerID), Count: e.Count,
+		Status: string(e.Status), Reason: e.ReasonText(), BlockerID: idText(e.BlockerID), Count: e.Count,
 		Result: e.Result, Error: e.Error, Node: e.Node,
 		ProgressDone: e.ProgressDone, ProgressTotal: e.ProgressTotal, Unresponsive: e.Unresponsive,
 		ScheduledAt: Time{e.ScheduledAt}, LastScheduledAt: Time{e.LastScheduledAt},

@@ -168,7 +168,7 @@ func (s *settlement) overlapsThrough(row *store.QueueRow) int64 {
 		knownUntil = startedAt
 	}
 	if startedAt == 0 {
-		return 0
+		return min(row.ExpectedAt, s.now) // Until then only its jitter keeps it waiting, which is no delay of Belfry's.
 	}
 	return knownUntil - max(startedAt-row.ExpectedAt, 0) - row.Waited
 }
@@ -184,7 +184,9 @@ func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.D
 	if decision.CatchUp {
 		work.Execution.Trigger = job.TriggerCatchUp
 	}
-	if s.launch != nil {
+	work.NotBefore += store.JitterAt(j.ID, decision.First, j.Jitter)
+	work.ExpectedAt = work.NotBefore
+	if s.launch != nil && work.NotBefore <= s.now {
 		s.launch.TryBegin(work, s.now)
 	}
 	s.enqueued = append(s.enqueued, work)

@@ -26,7 +26,7 @@ type Blocker struct {
 	ID store.ID
 	// OverlapsThrough is the last instant at which it is known that it would have been unfinished even
 	// if Belfry had started it on time. A due time up to then is skipped. A later one is held up only by
-	// Belfry's own delay so far, and therefore waits. It is 0 for an execution that has not started.
+	// Belfry's own delay so far, and therefore waits. For an execution that has not started, it is when it was to start.
 	OverlapsThrough int64
 }
 

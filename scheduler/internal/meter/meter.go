@@ -50,10 +50,10 @@ func (m *Meter) Settled(outcomes []store.Outcome) {
 	}
 }
 
-// Started notes the start of an attempt. Retries, catch-ups and manual runs are not late.
-func (m *Meter) Started(x *store.Execution) {
-	if x.Attempt == 1 && x.Trigger == job.TriggerSchedule {
-		m.lateness.Observe(Seconds(x.StartedAt - x.ScheduledAt))
+// Started notes the start of an attempt. Retries, catch-ups and manual runs are not late, and neither is jitter.
+func (m *Meter) Started(work *store.Work) {
+	if x := &work.Execution; x.Attempt == 1 && x.Trigger == job.TriggerSchedule {
+		m.lateness.Observe(Seconds(x.StartedAt - work.ExpectedAt))
 	}
 }
 

@@ -57,6 +57,7 @@ type Ending struct {
 	Err       error
 	ErrText   string // The error as it may be stored.
 	Permanent bool
+	Skipped   bool  // The handler had nothing to do, and ErrText is its reason.
 	Cause     error // Why its context ended before it returned, if it did.
 }
 
@@ -87,6 +88,10 @@ func Conclude(w *store.Work, rules store.Rules, end Ending, now int64) {
 	case end.Err == nil:
 		endAttempt(w, store.Success, "", now)
 		finish(w, store.Success, now)
+	case end.Skipped:
+		endAttempt(w, store.Skipped, end.ErrText, now)
+		finish(w, store.Skipped, now)
+		w.Execution.Reason = store.NothingToDo
 	case end.Permanent:
 		fail(w, store.Rules{}, end.ErrText, now)
 	default:

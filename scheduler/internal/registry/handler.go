@@ -92,14 +92,18 @@ func (h *Handler) failure(err error, values params.Values) error {
 	if err == nil {
 		return nil
 	}
-	text := redact.NewSecrets(h.Params.Secrets(values)).Replace(err.Error(), params.Mask)
-	return &attemptError{text, err, errors.Is(err, job.ErrPermanent)}
+	secrets := redact.NewSecrets(h.Params.Secrets(values))
+	if skip := declared.OnlySkip(err); skip != nil {
+		return &attemptError{text: secrets.Replace(skip.Reason, params.Mask), cause: err, skipped: true}
+	}
+	return &attemptError{text: secrets.Replace(err.Error(), params.Mask), cause: err, permanent: errors.Is(err, job.ErrPermanent)}
 }
 
 type attemptError struct {
 	text      string
 	cause     error
 	permanent bool
+	skipped   bool
 }
 
 func (f *attemptError) Error() string { return f.text }
@@ -110,4 +114,10 @@ func (f *attemptError) Unwrap() error { return f.cause }
 func IsPermanent(err error) bool {
 	failed, ok := errors.AsType[*attemptError](err)
 	return ok && failed.permanent
+}
+
+// IsSkip reports whether an error from Call says that the handler had nothing to do. Its text is then the reason.
+func IsSkip(err error) bool {
+	ended, ok := errors.AsType[*attemptError](err)
+	return ok && ended.skipped
 }

@@ -126,7 +126,7 @@ var errGoexit = errors.New("the handler ended its goroutine with runtime.Goexit"
 // await runs the handler in a goroutine of its own, so that one which ignores its context can be shown as such.
 func (r *Runner) await(ctx context.Context, a *attempt, handle func() error) queue.Ending {
 	queue.SetStart(a.work, r.clock.Millis())
-	r.Meter.Started(&a.work.Execution)
+	r.Meter.Started(a.work)
 	ended := make(chan queue.Ending, 1)
 	go func() {
 		ending := queue.Ending{CalledAt: r.clock.Millis(), Err: errGoexit, Permanent: true}
@@ -136,7 +136,7 @@ func (r *Runner) await(ctx context.Context, a *attempt, handle func() error) que
 			ended <- ending
 		}()
 		ending.Err = handle()
-		ending.Permanent = registry.IsPermanent(ending.Err)
+		ending.Permanent, ending.Skipped = registry.IsPermanent(ending.Err), registry.IsSkip(ending.Err)
 	}()
 	select {
 	case ending := <-ended:
@@ -159,7 +159,7 @@ func (r *Runner) logEnding(work *store.Work) {
 		return
 	}
 	level := slog.LevelWarn
-	if ended.Status == store.Success {
+	if ended.Status == store.Success || ended.Status == store.Skipped {
 		level = slog.LevelDebug
 	}
 	if r.Log.Enabled(r.life, level) {

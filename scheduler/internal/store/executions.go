@@ -152,6 +152,7 @@ func (s *Session) SaveStates(executions []Execution) error {
 	s.noteHistory(executions)
 	return updateEach(s, "belfry_executions", executions, func(e *Execution) int { return len(e.Result) + len(e.Summary) }, executionID,
 		column[Execution]{"status", func(e *Execution) any { return string(e.Status) }},
+		column[Execution]{"reason", func(e *Execution) any { return string(e.Reason) }},
 		column[Execution]{"started_at", func(e *Execution) any { return e.StartedAt }},
 		column[Execution]{"finished_at", func(e *Execution) any { return e.FinishedAt }},
 		column[Execution]{"node", func(e *Execution) any { return e.Node }},

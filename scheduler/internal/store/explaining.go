@@ -13,5 +13,5 @@ func (s *Session) LastManualRunFor(jobID ID, due int64) (*Execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return first[Execution](query.Where("scheduled_at = ? AND status <> ?", due, Skipped))
+	return first[Execution](query.Where("scheduled_at = ? AND (status <> ? OR attempt > 0)", due, Skipped))
 }

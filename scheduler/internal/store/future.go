@@ -15,7 +15,7 @@ func (s *Session) JobsSettledPast(at int64) ([]ID, error) {
 // runs, which stand for no due time, and SKIPPED and MISSED rows are deleted.
 func (s *Session) ClearFuture(jobID ID, now int64, actor string) error {
 	future := func() *gorm.DB { return s.db.Model(&Execution{}).Where("job_id = ? AND listed_at > ?", jobID, now) }
-	if err := failure(future().Where("status IN ?", []Status{Skipped, Missed}).Delete(&Execution{})); err != nil {
+	if err := failure(future().Where("status IN ? AND attempt = 0", []Status{Skipped, Missed}).Delete(&Execution{})); err != nil {
 		return err
 	}
 	if err := failure(future().Where("manual_id = 0").Update("actor", actor)); err != nil {

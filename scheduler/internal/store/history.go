@@ -84,7 +84,7 @@ func (s *Session) matchingThrough(q ExecutionQuery, index string) *gorm.DB {
 		query = query.Where(f.column+" = ?", f.value)
 	}
 	if q.FinishedBy != 0 { // A range finishes again with each due time that joins it.
-		query = query.Where("(finished_at <= ? OR status IN ?)", q.FinishedBy, []Status{Skipped, Missed})
+		query = query.Where("(finished_at <= ? OR status IN ? AND attempt = 0)", q.FinishedBy, []Status{Skipped, Missed})
 	}
 	var after ExecutionPosition
 	if q.After != nil {

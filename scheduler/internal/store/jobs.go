@@ -77,6 +77,8 @@ type Rules struct {
 	Exponential      bool   `json:"exponential,omitempty"`
 	Timeout          int64  `json:"timeout,omitempty"`
 	ExpectedDuration int64  `json:"expected_duration,omitempty"`
+	Deadline         int64  `json:"deadline,omitempty"`
+	Jitter           int64  `json:"jitter,omitempty"`
 	NoTakeover       bool   `json:"no_takeover,omitempty"`
 	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
 	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.

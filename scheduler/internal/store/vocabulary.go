@@ -37,6 +37,8 @@ const (
 	HandlerMissing Reason = "handler missing"
 	ClocksDisagree Reason = "clocks disagree"
 	Unknown        Reason = "unknown"
+	// NothingToDo is a handler's own skip. The words that it gave are in the execution's Summary.
+	NothingToDo Reason = "nothing to do"
 )
 
 // InWords gives the reason so that it can follow "because".
@@ -44,6 +46,8 @@ func (r Reason) InWords() phrase.Phrase {
 	switch r {
 	case Overlap:
 		return phrase.New("an earlier execution was still running")
+	case NothingToDo:
+		return phrase.New("its handler had nothing to do")
 	case Overloaded:
 		return phrase.New("the nodes were overloaded")
 	case NoNodeUp:
