@@ -68,6 +68,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 		Load:      func() (running, waiting int) { return n.Runner.Running(), n.Runner.Waiting() },
 		LeaseLost: n.stopHandlers,
 	})
+	n.Queue.WakeTakers, n.Queue.WakeHolders = n.Cluster.Notices.Queue.SendSoon, n.Cluster.Notices.Holds.SendSoon
 	n.Cluster.Store.Stored = n.Meter.Settled
 	n.Runner = running.New(running.Config{
 		Cluster: n.Cluster, Catalog: n.Catalog, Queue: n.Queue, Meter: n.Meter, Log: cfg.Log, Concurrency: cfg.Concurrency,

@@ -12,8 +12,8 @@ func storeOutcomes(session *store.Session, outcomes []store.Outcome) error {
 	return session.Tally(outcomes)
 }
 
-// dequeue takes finished executions out of the queue, which frees their jobs' locks.
-func dequeue(session *store.Session, finished []*store.Work) error {
+// dequeue takes finished executions out of the queue, which frees their jobs' locks or passes them on.
+func (q *Queue) dequeue(session *store.Session, finished []*store.Work) error {
 	keys, outcomes := make([]store.QueueKey, len(finished)), make([]store.Outcome, len(finished))
 	var checked []store.ID
 	for i, work := range finished {
@@ -28,6 +28,9 @@ func dequeue(session *store.Session, finished []*store.Work) error {
 		return err
 	}
 	if err := session.DeleteSlowChecks(checked); err != nil {
+		return err
+	}
+	if err := q.passLocks(session, finished); err != nil {
 		return err
 	}
 	return storeOutcomes(session, outcomes)

@@ -16,6 +16,8 @@ import (
 // Queue makes and stores unfinished executions.
 type Queue struct {
 	IDs store.IDs
+	// WakeTakers tells the nodes that an execution is ready, and WakeHolders that one is cancelled.
+	WakeTakers, WakeHolders func()
 
 	clock   *coord.Clock
 	catalog *catalog.Catalog
@@ -62,7 +64,7 @@ func Blockers(session *store.Session, jobs map[store.ID]*catalog.Job) (map[store
 			others = append(others, id)
 		}
 	}
-	rows, err := session.QueueRowsOf(others...)
+	rows, err := session.ActiveRowsOf(others...)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +73,9 @@ func Blockers(session *store.Session, jobs map[store.ID]*catalog.Job) (map[store
 	rows = append(rows, locked...)
 	blockers := make(map[store.ID]*store.QueueRow, len(rows))
 	for i := range rows {
-		blockers[rows[i].JobID] = &rows[i]
+		if blockers[rows[i].JobID] == nil && !rows[i].WaitsForLock() {
+			blockers[rows[i].JobID] = &rows[i]
+		}
 	}
 	return blockers, err
 }
@@ -123,7 +127,7 @@ func (q *Queue) Save(session *store.Session, works []*store.Work) ([]store.Mark,
 	if err := saveHistory(session, works); err != nil {
 		return nil, err
 	}
-	return marks, dequeue(session, finished)
+	return marks, q.dequeue(session, finished)
 }
 
 func saveHistory(session *store.Session, works []*store.Work) error {

@@ -97,6 +97,7 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 			if row := current[w.hold]; row != nil {
 				work := w.work
 				work.Cancelled, work.SetsNextDue = row.Cancelled, row.SetsNextDue
+				work.Awaited, work.Replaced = row.Awaited, row.Replaced
 				accepted[w] = &work
 				works = append(works, &work)
 			}

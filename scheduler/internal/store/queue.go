@@ -27,10 +27,14 @@ type QueueRow struct {
 	Waited       int64 // How long its later attempts were ready before a node took them.
 	Losses       int
 	Retries      int
+
+	Awaited   bool // Other executions may wait for this one to end.
+	Replaced  bool // It is cancelled to make way for a later one.
+	BacklogID ID   // The backfill that it is part of, or its job's id if it is a catch-up under fire_all.
 }
 
 // QueueKey is the queue's primary key. The execution that holds its job's lock has slot 0, so SQL
-// itself refuses a second one. Any other execution has its own id as its slot.
+// itself refuses a second one. One that waits for the lock has its WaitingSlot, and any other its own id.
 type QueueKey struct{ JobID, Slot ID }
 
 // Hold is one node's tenure of an unfinished execution. It ends when the node lets go or is taken over.
@@ -47,18 +51,21 @@ func (r *QueueRow) Hold() Hold {
 }
 
 const queueColumns = "job_id, slot, execution_id, owner, epoch, lane, need, not_before, policy, secrets, from_code, is_manual, " +
-	"sets_next_due, cancelled, has_slow_check, expected_at, started_at, waited, losses, retries"
+	"sets_next_due, cancelled, has_slow_check, expected_at, started_at, waited, losses, retries, " +
+	"awaited, replaced, backlog_id"
 
 func scanQueueRow(rows *sql.Rows, r *QueueRow) error {
 	return rows.Scan(&r.JobID, &r.Slot, &r.ExecutionID, &r.Owner, &r.Epoch, &r.Lane, &r.Need, &r.NotBefore, &r.Policy, &r.Secrets,
-		&r.FromCode, &r.Manual, &r.SetsNextDue, &r.Cancelled, &r.HasSlowCheck, &r.ExpectedAt, &r.StartedAt, &r.Waited, &r.Losses, &r.Retries)
+		&r.FromCode, &r.Manual, &r.SetsNextDue, &r.Cancelled, &r.HasSlowCheck, &r.ExpectedAt, &r.StartedAt, &r.Waited, &r.Losses, &r.Retries,
+		&r.Awaited, &r.Replaced, &r.BacklogID)
 }
 
 // holdColumns are the hold, and what others may change while a node has the execution.
-const holdColumns = "job_id, slot, execution_id, owner, epoch, sets_next_due, cancelled"
+const holdColumns = "job_id, slot, execution_id, owner, epoch, sets_next_due, cancelled, awaited, replaced"
 
 func scanHold(rows *sql.Rows, r *QueueRow) error {
-	return rows.Scan((*int64)(&r.JobID), (*int64)(&r.Slot), (*int64)(&r.ExecutionID), &r.Owner, &r.Epoch, &r.SetsNextDue, &r.Cancelled)
+	return rows.Scan((*int64)(&r.JobID), (*int64)(&r.Slot), (*int64)(&r.ExecutionID), &r.Owner, &r.Epoch, &r.SetsNextDue, &r.Cancelled,
+		&r.Awaited, &r.Replaced)
 }
 
 // QueueRowsOf reads the jobs' rows without locking them.
@@ -93,7 +100,7 @@ func (s *Session) LockFreeQueueRows(keys []QueueKey) ([]QueueRow, error) {
 }
 
 // LockHolds locks rows, and returns those whose hold has not ended. Of each it reads only what
-// others may have changed: SetsNextDue and Cancelled.
+// others may have changed: SetsNextDue, Cancelled, Awaited and Replaced.
 func (s *Session) LockHolds(holds []Hold) (map[Hold]*QueueRow, error) {
 	return s.holds(holds, waitForLock)
 }
@@ -139,9 +146,9 @@ func (s *Session) CountManualRuns(owner string) (int64, error) {
 // CountUnfinished counts executions that are queued, running or retrying.
 func (s *Session) CountUnfinished() (int64, error) { return count(s.db.Table("belfry_queue")) }
 
-// CountUntaken counts the executions that wait in the queue with no node.
+// CountUntaken counts the executions that wait in the queue for a node, and not for their job's lock.
 func (s *Session) CountUntaken() (int64, error) {
-	return count(s.from("belfry_queue", "queue_lines").Where("owner = ''"))
+	return count(s.from("belfry_queue", "queue_lines").Where("owner = '' AND slot >= 0"))
 }
 
 // OldestTaken returns the ids of the executions that have been with a node the longest.
@@ -152,11 +159,12 @@ func (s *Session) OldestTaken(limit int) ([]ID, error) {
 // AddQueueRows stores the rows of new executions.
 func (s *Session) AddQueueRows(rows []QueueRow) error {
 	size := func(r *QueueRow) int { return len(r.Secrets) + len(r.Policy) }
-	const optional = "slot, epoch, lane, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, waited, losses, retries"
+	const optional = "slot, epoch, lane, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, waited, losses, retries, " +
+		"awaited, replaced, backlog_id"
 	return insertPlain(s, insertion{"belfry_queue", queueColumns, optional}, rows, size, func(args []any, r *QueueRow) []any {
 		return append(args, int64(r.JobID), int64(r.Slot), int64(r.ExecutionID), r.Owner, int64(r.Epoch), int64(r.Lane), r.Need, r.NotBefore,
 			string(r.Policy), r.Secrets, r.FromCode, r.Manual, r.SetsNextDue, r.Cancelled, r.HasSlowCheck, r.ExpectedAt, r.StartedAt,
-			r.Waited, int64(r.Losses), int64(r.Retries))
+			r.Waited, int64(r.Losses), int64(r.Retries), r.Awaited, r.Replaced, int64(r.BacklogID))
 	})
 }
 

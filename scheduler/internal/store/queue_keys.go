@@ -52,5 +52,7 @@ func matchingKeys(keys []QueueKey) (condition string, args []any) {
 	return strings.Join(ways, " OR "), bind(args, lockHolders)
 }
 
-// QueueKeys are the two places in which an unfinished execution's row can be.
-func (e *Execution) QueueKeys() []QueueKey { return []QueueKey{{e.JobID, 0}, {e.JobID, e.ID}} }
+// QueueKeys are the places in which an unfinished execution's row can be.
+func (e *Execution) QueueKeys() []QueueKey {
+	return []QueueKey{{e.JobID, WaitingSlot(e.ID)}, {e.JobID, 0}, {e.JobID, e.ID}}
+}

@@ -36,6 +36,7 @@ type Session struct {
 	outcomes [][]Outcome
 
 	wroteHistory bool
+	afterCommit  []func()
 }
 
 // Session is for queries that need no transaction.
@@ -56,8 +57,14 @@ func (s *Store) Transact(ctx context.Context, work func(*Session) error) error {
 	for _, outcomes := range session.outcomes {
 		s.Stored(outcomes)
 	}
+	for _, call := range session.afterCommit {
+		call()
+	}
 	return nil
 }
+
+// AfterCommit has a function called once the session's transaction has committed. It must not block.
+func (s *Session) AfterCommit(call func()) { s.afterCommit = append(s.afterCommit, call) }
 
 func (s *Session) noteHistory(written []Execution) {
 	s.wroteHistory = s.wroteHistory || len(written) > 0
