@@ -8,6 +8,7 @@ import (
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
+	"github.com/belfry/belfry/scheduler/internal/deadline"
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
@@ -75,6 +76,9 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 			return err
 		}
 		if err := s.node.Queue.Redefine(session, c.jobs); err != nil {
+			return err
+		}
+		if err := deadline.Follow(session, c.jobs, c.now); err != nil {
 			return err
 		}
 		if err := session.SaveJobs(c.jobs, c.marks, c.versions); err != nil || len(c.entries) == 0 {

@@ -17,9 +17,10 @@ const (
 	StateDeleted        JobState = "deleted"
 	StateDisabled       JobState = "disabled"
 	StateHandlerMissing JobState = "handler_missing"
-	StateFailing        JobState = "failing"  // It has failed, and not succeeded since.
-	StateMissed         JobState = "missed"   // It has missed a due time, and not succeeded since.
-	StateFinished       JobState = "finished" // Its schedule has run out.
+	StateFailing        JobState = "failing"       // It has failed, and not succeeded since.
+	StateMissed         JobState = "missed"        // It has missed a due time, and not succeeded since.
+	StatePastDeadline   JobState = "past_deadline" // It had not succeeded by its deadline, and has not since.
+	StateFinished       JobState = "finished"      // Its schedule has run out.
 	StateEnabled        JobState = "enabled"
 )
 
@@ -161,13 +162,18 @@ func (r *reader) job(row *store.Job, mark store.Mark) (Job, error) {
 	}, err
 }
 
+// An open incident of these causes gives its job a state. Of several, the one that is last in troublesByWeight shows.
+var (
+	troubleStates    = map[store.Cause]JobState{store.CauseDeadline: StatePastDeadline, store.CauseMissed: StateMissed, store.CauseFailed: StateFailing}
+	troublesByWeight = []JobState{StatePastDeadline, StateMissed, StateFailing}
+)
+
 func (j *Job) judge(row *store.Job, mark store.Mark, incidents []store.Incident) {
 	trouble := StateEnabled
 	for _, incident := range incidents {
-		if incident.Cause == store.CauseFailed {
-			trouble, j.TroubleID, j.TroubleSince = StateFailing, incident.ExecutionID, instant(incident.OpenedAt)
-		} else if incident.Cause == store.CauseMissed && trouble != StateFailing {
-			trouble, j.TroubleID, j.TroubleSince = StateMissed, incident.ExecutionID, instant(incident.OpenedAt)
+		state := troubleStates[incident.Cause]
+		if slices.Index(troublesByWeight, state) > slices.Index(troublesByWeight, trouble) {
+			trouble, j.TroubleID, j.TroubleSince = state, incident.ExecutionID, instant(incident.OpenedAt)
 		}
 	}
 	runsOut := j.Schedule.Kind == schedule.Cron || j.Schedule.Kind == schedule.Once

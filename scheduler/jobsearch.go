@@ -72,7 +72,7 @@ func (s *Scheduler) search(ctx context.Context, f JobFilter) (q *jobSearch, err 
 		wrong.Add("search", "must be at most %d words", searchWordLimit)
 	}
 	f.Order = typed.Choice(&wrong, "order", f.Order, ByName, ByName, ByNextDue, ByCreated)
-	f.State = typed.Choice(&wrong, "state", f.State, "", StateEnabled, StateDisabled, StateFailing, StateMissed, StateHandlerMissing, StateFinished, StateDeleted)
+	f.State = typed.Choice(&wrong, "state", f.State, "", StateEnabled, StateDisabled, StateFailing, StateMissed, StatePastDeadline, StateHandlerMissing, StateFinished, StateDeleted)
 	if err := wrong.Err(); err != nil {
 		return nil, err
 	}
@@ -108,6 +108,8 @@ func (s *Scheduler) searchState(ctx context.Context, q *jobSearch) error {
 		return q.among(q.session.JobsWithIncident(store.CauseFailed))
 	case StateMissed:
 		return q.among(q.session.JobsWithIncident(store.CauseMissed))
+	case StatePastDeadline:
+		return q.among(q.session.JobsWithIncident(store.CauseDeadline))
 	case StateFinished:
 		q.where(func(e *directory.Entry) bool { return e.RunsOut })
 		return q.among(q.session.JobsWithNoDueTime())

@@ -23,6 +23,7 @@ type Hour struct {
 // Overview answers "is anything wrong?".
 type Overview struct {
 	Failing, Missed, HandlerMissing Some[Job]
+	PastDeadline                    Some[Job]
 	Stuck                           Some[Job] // See Job.StuckBehind.
 	Nodes                           []Node
 	Hours                           []Hour          // The last 24, oldest first; the last is under way.
@@ -34,7 +35,7 @@ type Overview struct {
 
 // Troubled lists the jobs that need attention, each once.
 func (o Overview) Troubled() (jobs []Job) {
-	for _, j := range slices.Concat(o.Failing.Items, o.HandlerMissing.Items, o.Stuck.Items, o.Missed.Items) {
+	for _, j := range slices.Concat(o.Failing.Items, o.HandlerMissing.Items, o.Stuck.Items, o.Missed.Items, o.PastDeadline.Items) {
 		if !slices.ContainsFunc(jobs, func(listed Job) bool { return listed.ID == j.ID }) {
 			jobs = append(jobs, j)
 		}
@@ -47,7 +48,10 @@ const overviewRows = 8
 // Overview reads no more history than it shows.
 func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 	var o Overview
-	for state, some := range map[JobState]*Some[Job]{StateFailing: &o.Failing, StateMissed: &o.Missed, StateHandlerMissing: &o.HandlerMissing} {
+	troubles := map[JobState]*Some[Job]{
+		StateFailing: &o.Failing, StateMissed: &o.Missed, StatePastDeadline: &o.PastDeadline, StateHandlerMissing: &o.HandlerMissing,
+	}
+	for state, some := range troubles {
 		var err error
 		if some.Total, err = s.CountJobs(ctx, JobFilter{State: state}); err != nil {
 			return o, err

@@ -269,7 +269,7 @@ func stateOptions(ctx context.Context) []Option {
 	options := []Option{{"", t(ctx, "Any state")}}
 	for _, state := range []scheduler.JobState{
 		scheduler.StateEnabled, scheduler.StateDisabled, scheduler.StateFailing, scheduler.StateMissed,
-		scheduler.StateHandlerMissing, scheduler.StateFinished, scheduler.StateDeleted,
+		scheduler.StatePastDeadline, scheduler.StateHandlerMissing, scheduler.StateFinished, scheduler.StateDeleted,
 	} {
 		options = append(options, Option{string(state), say(ctx, jobStates[state].word)})
 	}

@@ -34,6 +34,7 @@ var jobStates = map[scheduler.JobState]state{
 	scheduler.StateDisabled:       {Quiet, "icon-circle-pause", phrase.New("Disabled")},
 	scheduler.StateFailing:        {Bad, "icon-circle-x", phrase.New("Failing")},
 	scheduler.StateMissed:         {Warn, "icon-clock-alert", phrase.New("Missed")},
+	scheduler.StatePastDeadline:   {Bad, "icon-hourglass", phrase.New("Past deadline")},
 	scheduler.StateHandlerMissing: {Bad, "icon-unplug", phrase.New("Handler missing")},
 	scheduler.StateFinished:       {Quiet, "icon-flag", phrase.New("Finished")},
 	scheduler.StateDeleted:        {Quiet, "icon-trash", phrase.New("Deleted")},
@@ -161,6 +162,8 @@ func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) 
 			return t(ctx, "Missed a due time %s because %s.", relative(ctx, missed.LastScheduledAt), because(missed.Reason))
 		}
 		return t(ctx, "Missed a due time %s.", relative(ctx, j.TroubleSince))
+	case scheduler.StatePastDeadline:
+		return t(ctx, "Its deadline passed %s, and it has not succeeded since.", relative(ctx, j.TroubleSince))
 	case scheduler.StateFinished:
 		return t(ctx, "Its schedule has no time left.")
 	default:
@@ -194,10 +197,13 @@ func latest(recent []scheduler.Execution, status scheduler.Status) (scheduler.Ex
 	return scheduler.Execution{}, false
 }
 
-// troubleOf gives the execution that best shows why a job is stuck, failing or missed, or zero.
+// troubleOf gives the execution that best shows why a job is in trouble, or zero.
 func troubleOf(j scheduler.Job, recent []scheduler.Execution) scheduler.ID {
 	if isStuck(j) {
 		return j.StuckBehind
+	}
+	if j.State == scheduler.StatePastDeadline {
+		return j.TroubleID
 	}
 	if j.State != scheduler.StateFailing && j.State != scheduler.StateMissed {
 		return 0

@@ -30,7 +30,7 @@ func (e Event) Label() phrase.Phrase {
 	return map[Event]phrase.Phrase{
 		Failed: phrase.New("Failed"), Missed: phrase.New("Missed"), HandlerMissing: phrase.New("Handler missing"),
 		Slow: phrase.New("Running long"), Blocked: phrase.New("Blocked"), Recovered: phrase.New("Recovered"),
-		Flapping: phrase.New("Flapping"), Unresolved: phrase.New("Unresolved"),
+		Flapping: phrase.New("Flapping"), Unresolved: phrase.New("Unresolved"), PastDeadline: phrase.New("Past deadline"),
 	}[e]
 }
 
@@ -47,6 +47,8 @@ func (a Alert) sentence() phrase.Phrase {
 		return phrase.New("%s is running longer than expected", job)
 	case Blocked:
 		return phrase.New("%s skipped a due time behind a run that has lasted over five minutes", job)
+	case PastDeadline:
+		return phrase.New("%s has not succeeded by its deadline", job)
 	case Flapping:
 		return phrase.New("%s keeps getting into trouble and recovering", job)
 	case Unresolved:

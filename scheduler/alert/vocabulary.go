@@ -91,13 +91,14 @@ const (
 	HandlerMissing = Event(store.CauseHandlerMissing)
 	Slow           = Event(store.CauseSlow)
 	Blocked        = Event(store.CauseBlocked)
+	PastDeadline   = Event(store.CauseDeadline)
 
 	Flapping   Event = "flapping"   // The job keeps getting into trouble and out of it.
 	Unresolved Event = "unresolved" // The daily reminder.
 	Recovered  Event = "recovered"
 )
 
-var events = []Event{Failed, Missed, HandlerMissing, Slow, Blocked, Flapping, Unresolved, Recovered}
+var events = []Event{Failed, Missed, HandlerMissing, Slow, Blocked, PastDeadline, Flapping, Unresolved, Recovered}
 
 // Alert is one event, for one channel.
 type Alert struct {

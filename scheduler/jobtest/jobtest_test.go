@@ -69,3 +69,10 @@ func TestRunJobTakesTheJobsOwnParamsAndZone(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestRunTellsASkipFromAnError(t *testing.T) {
+	idle := job.NewHandler("idle", "Skips", func(context.Context, counted) error { return job.Skip("no file") })
+	if got, want := jobtest.Run(t, idle, counted{}), (jobtest.Result{Skipped: true, SkipReason: "no file"}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

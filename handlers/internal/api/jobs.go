@@ -30,7 +30,7 @@ type JobStanding struct {
 	Version           int         `json:"version" required:"false" minimum:"0" maximum:"2147483647" doc:"PUT is refused if the job has been edited since this version. Without it, PUT replaces whatever is there."`
 	Enabled           bool        `json:"enabled" readOnly:"true"`
 	System            bool        `json:"system" readOnly:"true"`
-	State             string      `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, finished and enabled."`
+	State             string      `json:"state" readOnly:"true" doc:"The first that fits of deleted, disabled, handler_missing, failing, missed, past_deadline, finished and enabled."`
 	Secrets           []string    `json:"secrets" readOnly:"true" doc:"The names of the params that hold secrets."`
 	Words             string      `json:"schedule_description" readOnly:"true"`
 	NextDueAt         Time        `json:"next_due_at" readOnly:"true"`

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/coord"
+	"github.com/belfry/belfry/scheduler/internal/deadline"
 	"github.com/belfry/belfry/scheduler/internal/firing"
 	"github.com/belfry/belfry/scheduler/internal/loop"
 	"github.com/belfry/belfry/scheduler/internal/meter"
@@ -82,6 +83,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 		"recording missed due times":  n.Firer.Sweep,
 		"taking over from dead nodes": n.Runner.TakeOver,
 		"noting slow executions":      n.Runner.ReportSlow,
+		"judging deadlines":           deadline.Judge{Cluster: n.Cluster, Catalog: n.Catalog}.Run,
 	}
 	return n
 }

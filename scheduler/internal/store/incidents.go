@@ -16,8 +16,9 @@ const (
 	CauseFailed         Cause = "failed"
 	CauseMissed         Cause = "missed"
 	CauseHandlerMissing Cause = "handler_missing"
-	CauseSlow           Cause = "slow"    // An execution has outlasted the job's expected duration.
-	CauseBlocked        Cause = "blocked" // A due time was skipped behind an execution older than longBlock.
+	CauseSlow           Cause = "slow"     // An execution has outlasted the job's expected duration.
+	CauseBlocked        Cause = "blocked"  // A due time was skipped behind an execution older than longBlock.
+	CauseDeadline       Cause = "deadline" // The job had not succeeded by its deadline after a due time.
 )
 
 const longBlock = 5 * time.Minute
@@ -98,6 +99,9 @@ func (s *Session) closeIncidents(jobIDs []ID, outcomes []Outcome) error {
 		}
 	}
 	if err := s.DropIncidents(jobIDs...); err != nil {
+		return err
+	}
+	if err := s.resumeDeadlineWatches(open); err != nil {
 		return err
 	}
 	return s.AddIncidents(open)

@@ -12,7 +12,7 @@ func (s *Session) JobsInTrouble() (map[Cause]int64, error) {
 		Total int64
 	}](s.db.Table("belfry_incidents").Select("cause, COUNT(*) AS total").Joins("JOIN belfry_jobs ON belfry_jobs.id = job_id").
 		Where("closed_at = 0 AND enabled").Group("cause"))
-	totals := map[Cause]int64{CauseFailed: 0, CauseMissed: 0, CauseHandlerMissing: 0, CauseSlow: 0, CauseBlocked: 0}
+	totals := map[Cause]int64{CauseFailed: 0, CauseMissed: 0, CauseHandlerMissing: 0, CauseSlow: 0, CauseBlocked: 0, CauseDeadline: 0}
 	for _, row := range rows {
 		totals[row.Cause] = row.Total
 	}
