@@ -22,6 +22,7 @@ const (
 	LogRemove        Permission = "monitor:job:log:remove"
 	AgentManage      Permission = "monitor:agent:manage"
 	AlertManage      Permission = "monitor:alert:manage"
+	CalendarManage   Permission = "monitor:calendar:manage"
 	SecretManage     Permission = "monitor:secret:manage"
 	UserManage       Permission = "system:user:manage"
 	RoleManage       Permission = "system:role:manage"
@@ -32,7 +33,7 @@ const (
 func Permissions() []Permission {
 	return []Permission{
 		JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove,
-		AgentManage, AlertManage, SecretManage, UserManage, RoleManage, AuditList,
+		AgentManage, AlertManage, CalendarManage, SecretManage, UserManage, RoleManage, AuditList,
 	}
 }
 
@@ -48,6 +49,7 @@ var permissionLabels = map[Permission]phrase.Phrase{
 	LogRemove:        phrase.New("Delete history"),
 	AgentManage:      phrase.New("Manage agents"),
 	AlertManage:      phrase.New("Manage alert channels"),
+	CalendarManage:   phrase.New("Manage calendars"),
 	SecretManage:     phrase.New("Manage secrets"),
 	UserManage:       phrase.New("Manage users"),
 	RoleManage:       phrase.New("Manage roles"),

@@ -182,6 +182,9 @@ func (c *change) requireFreeName(id ID, definition store.Definition) error {
 
 // define gives a draft a checked definition. An enabled job goes over to its new schedule.
 func (c *change) define(d *draft, definition checked) (err error) {
+	if definition.Schedule, err = c.giveWorkingDays(definition.Schedule); err != nil {
+		return err
+	}
 	rescheduled := d.Enabled && d.Schedule != definition.Schedule
 	if rescheduled {
 		if err := c.stopSchedule(d); err != nil {
@@ -236,7 +239,7 @@ func (c *change) startSchedule(d *draft) error {
 // save makes the draft the job's next version.
 func (c *change) save(d *draft, action Action, note string) {
 	d.LastChange++
-	if action != Enabled && action != Disabled && action != Rewound { // Flipping the switch makes nobody's edit stale.
+	if action != Enabled && action != Disabled && action != Rewound && action != CalendarChanged { // These make nobody's edit stale.
 		d.Version = d.LastChange
 	}
 	d.FoldedName, d.FoldedGroup = typed.Fold(d.Name), typed.Fold(d.Group)

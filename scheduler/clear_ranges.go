@@ -55,7 +55,7 @@ func (s *Scheduler) cutRange(session *store.Session, found store.Execution, at i
 // dueTimesAround gives a range's last due time before a time, its first from then on, and how many
 // it has from then on.
 func (s *Scheduler) dueTimesAround(session *store.Session, row *store.Execution, at int64) (before, next, count int64, err error) {
-	version, err := session.JobVersionAt(row.JobID, row.ScheduledAt)
+	version, err := session.JobVersionAt(row.JobID, row.LastScheduledAt-1)
 	if err != nil {
 		return 0, 0, 0, err
 	}

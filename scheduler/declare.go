@@ -92,9 +92,12 @@ func (c *change) declareOne(code *catalog.Declared) error {
 	if err != nil {
 		return err
 	}
+	if stored.Schedule, err = c.giveWorkingDays(stored.Schedule); err != nil {
+		return err
+	}
 	// What has come due under the old schedule gets its outcome now. Nodes that still have that
 	// schedule in their code go on firing it, but it is no longer checked for missed times.
-	rescheduled := d.Enabled && d.Schedule != code.ScheduleJSON
+	rescheduled := d.Enabled && d.Schedule != stored.Schedule
 	if rescheduled {
 		if err := c.stopSchedule(d); err != nil {
 			return err

@@ -96,6 +96,11 @@ func (c *change) undelete(d *draft) error {
 	if err := c.guardUndeleting(d); err != nil {
 		return err
 	}
+	stored, err := c.giveWorkingDays(d.Schedule) // Its calendar may have changed, or gone, meanwhile.
+	if err != nil {
+		return err
+	}
+	d.Schedule = stored
 	d.DeletedIn, d.DisabledBy, d.DisabledReason = 0, "", ""
 	c.save(d, Undeleted, "")
 	return nil

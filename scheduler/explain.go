@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/belfry/belfry/scheduler/calendar"
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -37,6 +38,10 @@ type Explanation struct {
 	Since          time.Time
 	Until          time.Time // When the pause that the job is in now ends, if the answer is that pause.
 	Previous, Next time.Time
+
+	Calendar string        // The name that the job's calendar had, if the answer is about that.
+	Date     calendar.Date // The day that it is about, in the schedule's zone.
+	MovedTo  time.Time     // The due time that stood in for one on a day off.
 }
 
 // Explain tells what became of a job at a time as a person picks it: a time on the minute stands
@@ -142,7 +147,7 @@ func (r *reader) runLater(session *store.Session, row *store.Execution, due int6
 
 // dueInRange is the first due time of a SKIPPED or MISSED range at or after a time.
 func (s *Scheduler) dueInRange(session *store.Session, row *store.Execution, from int64) (int64, error) {
-	version, err := session.JobVersionAt(row.JobID, row.ScheduledAt-1)
+	version, err := session.JobVersionAt(row.JobID, row.LastScheduledAt-1) // Its calendar may have been edited on the way.
 	if err != nil || version == nil {
 		return store.Never, err
 	}

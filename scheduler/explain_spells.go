@@ -72,7 +72,11 @@ func (r *reader) explainSpell(session *store.Session, row *store.Job, in spell) 
 	default:
 		found, err = explainSeries(session, row, times, in)
 	}
-	return found, found.Verdict != NotDue, err
+	hadDueTime = found.Verdict != NotDue
+	if err == nil && (found.Verdict == NotDue || found.Verdict == Undecided) {
+		found, err = r.explainOmission(session, row, times, in, found)
+	}
+	return found, hadDueTime, err
 }
 
 func explainDisabled(session *store.Session, row *store.Job, in spell) (Explanation, error) {

@@ -24,6 +24,8 @@ type Proposal struct {
 	Enabling, Undeleting bool
 
 	job *templated.Job // It is set when the params are new, for the rules of the named secrets that they use.
+	// consult is set when nothing is to be judged, and the calendars of the change are wanted.
+	consult func(*calendarShelf) error
 }
 
 // guards are the guards of one change, or of one look ahead at a change.
@@ -32,7 +34,11 @@ type guards func(handler string, proposal Proposal) error
 func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards {
 	judges := map[string]func(Proposal) error{}
 	secrets := &secretsJudge{session: session, read: map[string]*store.Secret{}}
+	calendars := &calendarShelf{session: session, read: map[string]namedCalendar{}}
 	return func(handler string, proposal Proposal) (err error) {
+		if proposal.consult != nil {
+			return proposal.consult(calendars)
+		}
 		if err := secrets.judge(proposal.job); err != nil {
 			return err
 		}

@@ -176,7 +176,10 @@ func (j *Job) judge(row *store.Job, mark store.Mark, incidents []store.Incident)
 			trouble, j.TroubleID, j.TroubleSince = state, incident.ExecutionID, instant(incident.OpenedAt)
 		}
 	}
-	runsOut := j.Schedule.Kind == schedule.Cron || j.Schedule.Kind == schedule.Once
+	runsOut := j.Schedule.Kind == schedule.Cron || j.Schedule.Kind == schedule.Once || !j.Schedule.EndAt.IsZero()
+	if j.Times.LacksCalendar() || j.Schedule.Kind == schedule.Delay && len(j.Unfinished) > 0 {
+		runsOut = false // Its next due time is only unknown.
+	}
 	switch {
 	case row.DeletedIn != 0:
 		j.State = StateDeleted

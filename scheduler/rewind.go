@@ -66,7 +66,7 @@ func (c *change) rewind(d *draft) error {
 		}
 		d.mark.NextDueAt = ledger.Next(times, c.now)
 		if spec := times.Spec(); spec.Kind == schedule.Delay {
-			d.mark.NextDueAt = c.now + spec.Every.Milliseconds()
+			d.mark.NextDueAt = ledger.AfterDelay(times, c.now)
 		}
 	}
 	c.save(d, Rewound, "")

@@ -116,7 +116,7 @@ func (s *Scheduler) decode(stored store.Definition) (decoded, error) {
 	d.Params = anyHandler.Public(d.Params) // A credential waits in the clear until there is a key to seal it.
 	// Each of these two reads the keys that it knows, and readable reports the others.
 	rules, _ := stored.Policy.Rules()
-	_ = d.Schedule.UnmarshalJSON([]byte(stored.Schedule))
+	_ = d.Schedule.UnmarshalJSON([]byte(store.WithWorkingDays(stored.Schedule, nil)))
 	setRules(&d, rules)
 	if d.Overlap == Allow && d.NeedsLock() {
 		d.Overlap = Forbid // The first release stored allow with a fixed delay, and ran it as forbid.

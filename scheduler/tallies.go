@@ -41,7 +41,7 @@ func (s *Scheduler) byHour(session *store.Session, row *store.Execution) (map[in
 	if row.DueCount <= 1 || store.HourOf(row.ListedAt) == store.HourOf(row.LastScheduledAt) {
 		return nil, nil
 	}
-	version, err := session.JobVersionAt(row.JobID, row.ListedAt-1)
+	version, err := session.JobVersionAt(row.JobID, row.LastScheduledAt-1)
 	if err != nil || version == nil {
 		return nil, err
 	}

@@ -40,6 +40,10 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 		}
 	}
 	parsed := d.Validate(&wrong)
+	parsed, err := checkCalendar(&wrong, &d.Schedule, parsed, guards)
+	if err != nil {
+		return checked{}, err
+	}
 	if typed.Fold(d.Group) == systemGroup {
 		wrong.Add("group", "%q is kept for jobs that are declared in code", systemGroup)
 	}
@@ -74,7 +78,6 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 	if err := wrong.Err(); err != nil {
 		return checked{}, err
 	}
-	var err error
 	result.Definition, err = encode(d, nil)
 	result.markSecrets(old)
 	return result, err
@@ -168,7 +171,7 @@ func joinNames(values params.Values) string {
 }
 
 func checkTimeLeft(wrong *problem.Fields, parsed *schedule.Schedule, now time.Time) {
-	if _, left := parsed.Next(now); left {
+	if _, left := parsed.Next(now); left || blamePeriodOrCalendar(wrong, parsed, now) {
 		return
 	}
 	switch parsed.Spec().Kind {

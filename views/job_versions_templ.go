@@ -30,15 +30,16 @@ var (
 )
 
 var versionActions = map[scheduler.Action]state{
-	scheduler.Created:   {Accent, "icon-plus", phrase.New("Created")},
-	scheduler.Edited:    {Accent, "icon-pencil", phrase.New("Edited")},
-	scheduler.Restored:  {Accent, "icon-history", phrase.New("Restored")},
-	scheduler.Declared:  {Accent, "icon-code", phrase.New("Declared in code")},
-	scheduler.Enabled:   jobStates[scheduler.StateEnabled],
-	scheduler.Disabled:  jobStates[scheduler.StateDisabled],
-	scheduler.Deleted:   jobStates[scheduler.StateDeleted],
-	scheduler.Rewound:   {Accent, "icon-undo-2", phrase.New("Brought back from the future")},
-	scheduler.Undeleted: {Accent, "icon-undo-2", phrase.New("Undeleted")},
+	scheduler.Created:         {Accent, "icon-plus", phrase.New("Created")},
+	scheduler.Edited:          {Accent, "icon-pencil", phrase.New("Edited")},
+	scheduler.Restored:        {Accent, "icon-history", phrase.New("Restored")},
+	scheduler.Declared:        {Accent, "icon-code", phrase.New("Declared in code")},
+	scheduler.Enabled:         jobStates[scheduler.StateEnabled],
+	scheduler.Disabled:        jobStates[scheduler.StateDisabled],
+	scheduler.Deleted:         jobStates[scheduler.StateDeleted],
+	scheduler.CalendarChanged: {Accent, "icon-calendar-days", phrase.New("Its calendar changed")},
+	scheduler.Rewound:         {Accent, "icon-undo-2", phrase.New("Brought back from the future")},
+	scheduler.Undeleted:       {Accent, "icon-undo-2", phrase.New("Undeleted")},
 }
 
 // Versions lists every change to a job.
@@ -149,7 +150,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version, handlers []schedul
 		var templ_7745c5c3_Var5 string
 		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("version-" + strconv.Itoa(version.Number)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 53, Col: 51}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 54, Col: 51}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 		if templ_7745c5c3_Err != nil {
@@ -162,7 +163,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version, handlers []schedul
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(version.Number)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 55, Col: 67}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 56, Col: 67}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 		if templ_7745c5c3_Err != nil {
@@ -183,7 +184,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version, handlers []schedul
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(actorName(ctx, version.Actor))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 57, Col: 85}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 58, Col: 85}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -220,7 +221,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version, handlers []schedul
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(version.Note)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 67, Col: 73}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 68, Col: 73}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -239,7 +240,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version, handlers []schedul
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "A newer version of Belfry stored this, so some changes may not show."))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 70, Col: 114}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 71, Col: 114}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -352,7 +353,7 @@ func RestoreVersion(lost LostSecrets, form *Form) templ.Component {
 						var templ_7745c5c3_Var14 string
 						templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "This version's secrets were not kept. Enter those that it had. The job goes without any that you leave empty."))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 105, Col: 126}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 106, Col: 126}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 						if templ_7745c5c3_Err != nil {
@@ -472,7 +473,7 @@ func Differences(changes []scheduler.Difference, handlers ...scheduler.Handler) 
 			var templ_7745c5c3_Var17 string
 			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(jobFieldLabel(ctx, handlerOfParam(handlers, change.Field), change.Field))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 141, Col: 135}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 142, Col: 135}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 			if templ_7745c5c3_Err != nil {
@@ -490,7 +491,7 @@ func Differences(changes []scheduler.Difference, handlers ...scheduler.Handler) 
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Changed. The value is hidden."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 144, Col: 81}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 145, Col: 81}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -508,7 +509,7 @@ func Differences(changes []scheduler.Difference, handlers ...scheduler.Handler) 
 				var templ_7745c5c3_Var19 string
 				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(jobFieldValue(ctx, change.Field, change.Before))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 146, Col: 106}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 147, Col: 106}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -531,7 +532,7 @@ func Differences(changes []scheduler.Difference, handlers ...scheduler.Handler) 
 				var templ_7745c5c3_Var20 string
 				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(jobFieldValue(ctx, change.Field, change.After))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 150, Col: 119}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_versions.templ`, Line: 151, Col: 119}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {

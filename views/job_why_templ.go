@@ -368,6 +368,8 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 			return t(ctx, "It is not due at %s.", absolute(ctx, at))
 		}
 		return t(ctx, "It was not due at %s.", absolute(ctx, at))
+	case scheduler.NotStarted, scheduler.Ended, scheduler.DayOff, scheduler.OtherWorkingDay, scheduler.CalendarMissing:
+		return omissionWords(ctx, at, answer)
 	case scheduler.Undecided:
 		return t(ctx, "That is not known yet: each due time of a fixed delay depends on when the run before it ends.")
 	case scheduler.Pending:

@@ -57,3 +57,41 @@ func (s Schedule) InitialDelay(delay time.Duration) Schedule {
 	s.spec.InitialDelay = schedule.GivenDelay(delay)
 	return s
 }
+
+// OnDayOff says what becomes of a due time on a day off.
+type OnDayOff = schedule.OnDayOff
+
+// What can become of it. A moved time keeps its time of day, and times that meet become one.
+const (
+	SkipDayOff     = schedule.SkipDayOff     // It is dropped.
+	MoveToNext     = schedule.MoveToNext     // It moves to the next working day.
+	MoveToPrevious = schedule.MoveToPrevious // It moves to the working day before.
+)
+
+// Calendar returns a [Cron] schedule that is due only on the working days of a calendar, which
+// admins keep in the portal. While no calendar has that name the job has no due times, and the
+// overview and alerts say so.
+func (s Schedule) Calendar(name string, onDayOff OnDayOff) Schedule {
+	s.spec.Calendar, s.spec.OnDayOff = name, onDayOff
+	return s
+}
+
+// WorkingDay returns a schedule that is due only on the nth working day of each month, by its
+// [Schedule.Calendar]. The first is 1, and the last is -1.
+func (s Schedule) WorkingDay(n int) Schedule {
+	s.spec.WorkingDay = n
+	return s
+}
+
+// StartAt returns a [Cron], [FixedRate] or [FixedDelay] schedule that has no due time before start.
+// A rate is due at start, and at every interval from it.
+func (s Schedule) StartAt(start time.Time) Schedule {
+	s.spec.StartAt = start
+	return s
+}
+
+// EndAt returns a [Cron], [FixedRate] or [FixedDelay] schedule that has no due time after end.
+func (s Schedule) EndAt(end time.Time) Schedule {
+	s.spec.EndAt = end
+	return s
+}

@@ -6,6 +6,7 @@ type cron struct {
 	seconds, minutes, hours, months set
 	days                            days
 	years                           years
+	calendar                        *calendarRule // Nil for a schedule that names none.
 
 	// A fixed time fires once however the clocks change: at the end of a gap that swallows it, and
 	// in the first pass of a repeated hour. Any other fires whenever the clock shows a match.

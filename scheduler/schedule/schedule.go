@@ -4,7 +4,8 @@
 // A cron expression is read in three steps. Its text is tidied and its dialect decided
 // (expression.go); each field becomes a set of values (field.go, days.go); and those sets are
 // matched against a wall clock that never changes (wall.go), one stretch of constant offset at a
-// time (cron.go, zone.go).
+// time (cron.go, zone.go). A calendar changes which dates match (calendar.go), and a start and an
+// end bound the result (period.go).
 package schedule
 
 import (
@@ -30,8 +31,8 @@ type Schedule struct {
 	first int64 // Rate and Delay: the first due time in Unix milliseconds, or 0 before StartedAt.
 }
 
-// Parse checks a spec. Its error is a problem that blames the fields kind, cron, dialect, zone,
-// every, initial_delay or at. A schedule that has no due time left, or never had one, is valid.
+// Parse checks a spec. Its error is a problem that blames fields by their names in the API. A
+// schedule that has no due time left, or never had one, is valid. One that names a calendar needs [Schedule.On].
 func Parse(spec Spec) (*Schedule, error) {
 	var fields problem.Fields
 	s := &Schedule{spec: Spec{Kind: keyword(spec.Kind)}}
@@ -51,6 +52,8 @@ func Parse(spec Spec) (*Schedule, error) {
 	default:
 		fields.Add("kind", "must be cron, rate, delay, once or manual")
 	}
+	s.readCalendar(spec, &fields)
+	s.readPeriod(spec, &fields)
 	if err := fields.Err(); err != nil {
 		return nil, err
 	}
@@ -113,6 +116,13 @@ func (s *Schedule) StartedAt(t time.Time) *Schedule {
 }
 
 func (s *Schedule) firstAfterStart(start int64) int64 {
+	if !s.spec.StartAt.IsZero() {
+		return s.firstFromStart(start)
+	}
+	return s.firstAfterWait(start)
+}
+
+func (s *Schedule) firstAfterWait(start int64) int64 {
 	if s.spec.InitialDelay != 0 {
 		return start + max(s.spec.InitialDelay.Milliseconds(), 1) // Due times come strictly after the start.
 	}
@@ -134,8 +144,8 @@ func ticksThrough(first, every, through int64) int64 {
 	return (through-first)/every + 1
 }
 
-// Next gives the first due time strictly after a time, in UTC.
-func (s *Schedule) Next(after time.Time) (time.Time, bool) {
+// next, previous and count leave the start and the end to their exported namesakes.
+func (s *Schedule) next(after time.Time) (time.Time, bool) {
 	switch s.spec.Kind {
 	case Cron:
 		if due, ok := s.cron.next(s.zone, seconds(after)+1, endOfTime); ok {
@@ -155,8 +165,7 @@ func (s *Schedule) Next(after time.Time) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Previous gives the last due time strictly before a time, in UTC.
-func (s *Schedule) Previous(before time.Time) (time.Time, bool) {
+func (s *Schedule) previous(before time.Time) (time.Time, bool) {
 	through := before.Add(-time.Nanosecond)
 	switch s.spec.Kind {
 	case Cron:
@@ -177,8 +186,7 @@ func (s *Schedule) Previous(before time.Time) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Count gives the number of due times that are later than after and no later than through.
-func (s *Schedule) Count(after, through time.Time) int64 {
+func (s *Schedule) count(after, through time.Time) int64 {
 	if !through.After(after) {
 		return 0
 	}

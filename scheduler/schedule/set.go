@@ -27,6 +27,9 @@ func (s set) below(n int) int { return (s & (only(n) - 1)).size() }
 
 func (s set) first() int { return bits.TrailingZeros64(uint64(s)) }
 
+// lowest keeps only the first member, if there is one.
+func (s set) lowest() set { return s & -s }
+
 func (s set) last() int { return bits.Len64(uint64(s)) - 1 }
 
 // from keeps the members that are n or more.

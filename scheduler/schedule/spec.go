@@ -1,9 +1,11 @@
 package schedule
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -42,6 +44,11 @@ type Spec struct {
 	Every        time.Duration // For Rate and Delay.
 	InitialDelay time.Duration // For Rate and Delay. Zero means one interval; see [GivenDelay].
 	At           time.Time     // For Once.
+
+	StartAt, EndAt time.Time // For Cron, Rate and Delay. Both are included, and either may be zero.
+	Calendar       string    // For Cron: the name of the calendar whose working days it keeps to.
+	OnDayOff       OnDayOff  // With a Calendar.
+	WorkingDay     int       // With a Calendar: only the month's nth working day, from its end if negative.
 }
 
 // atOnce is the initial delay that is no wait at all, since zero stands for one that was left out.
@@ -66,21 +73,32 @@ func (s Spec) InitialDelayText() string {
 // MarshalJSON writes the API's form, leaving out empty fields.
 func (s Spec) MarshalJSON() ([]byte, error) {
 	text := struct {
-		Kind         Kind    `json:"kind,omitempty"`
-		Cron         string  `json:"cron,omitempty"`
-		Dialect      Dialect `json:"dialect,omitempty"`
-		Zone         string  `json:"zone,omitempty"`
-		Every        string  `json:"every,omitempty"`
-		InitialDelay string  `json:"initial_delay,omitempty"`
-		At           string  `json:"at,omitempty"`
+		Kind         Kind     `json:"kind,omitempty"`
+		Cron         string   `json:"cron,omitempty"`
+		Dialect      Dialect  `json:"dialect,omitempty"`
+		Zone         string   `json:"zone,omitempty"`
+		Every        string   `json:"every,omitempty"`
+		InitialDelay string   `json:"initial_delay,omitempty"`
+		At           string   `json:"at,omitempty"`
+		StartAt      string   `json:"start_at,omitempty"`
+		EndAt        string   `json:"end_at,omitempty"`
+		Calendar     string   `json:"calendar,omitempty"`
+		OnDayOff     OnDayOff `json:"on_day_off,omitempty"`
+		WorkingDay   int      `json:"working_day,omitempty"`
 	}{Kind: s.Kind, Cron: s.Cron, Dialect: s.Dialect, Zone: s.Zone, InitialDelay: s.InitialDelayText()}
 	if s.Every != 0 {
 		text.Every = duration.Format(s.Every)
 	}
-	if !s.At.IsZero() {
-		text.At = s.At.UTC().Format("2006-01-02T15:04:05.000Z")
-	}
+	text.At, text.StartAt, text.EndAt = formatOptional(s.At), formatOptional(s.StartAt), formatOptional(s.EndAt)
+	text.Calendar, text.OnDayOff, text.WorkingDay = s.Calendar, s.OnDayOff, s.WorkingDay
 	return json.Marshal(text)
+}
+
+func formatOptional(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000Z")
 }
 
 // UnmarshalJSON reads the API's form. Its error is a problem that names the fields at fault. An
@@ -93,6 +111,9 @@ func (s *Spec) UnmarshalJSON(data []byte) error {
 	*s = Spec{}
 	var fields problem.Fields
 	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if number, isNumber := values[key].(float64); isNumber && key == "working_day" {
+			values[key] = strconv.FormatFloat(number, 'f', -1, 64)
+		}
 		switch value := values[key].(type) {
 		case nil:
 		case string:
@@ -122,15 +143,31 @@ func (s *Spec) set(key, value string) (err error) {
 			s.InitialDelay = GivenDelay(s.InitialDelay)
 		}
 	case "at":
-		if trimmed != "" && s.At.UnmarshalText([]byte(strings.ToUpper(trimmed))) != nil {
-			return problem.New(problem.Invalid, "must be a time with its offset, such as 2030-01-31T09:00:00Z")
+		s.At, err = optionalTime(trimmed)
+	case "start_at":
+		s.StartAt, err = optionalTime(trimmed)
+	case "end_at":
+		s.EndAt, err = optionalTime(trimmed)
+	case "calendar":
+		s.Calendar = value
+	case "on_day_off":
+		s.OnDayOff = OnDayOff(value)
+	case "working_day":
+		if s.WorkingDay, err = strconv.Atoi(cmp.Or(trimmed, "0")); err != nil {
+			return problem.New(problem.Invalid, "must be from 1 to %[1]d, or from -1 to -%[1]d to count from the end of the month", MaxWorkingDay)
 		}
-		s.At = s.At.UTC()
 	default:
 		return problem.New(problem.Invalid,
-			"is not part of a schedule; use kind, cron, dialect, zone, every, initial_delay or at")
+			"is not part of a schedule; use kind, cron, dialect, zone, every, initial_delay, at, start_at, end_at, calendar, on_day_off or working_day")
 	}
 	return err
+}
+
+func optionalTime(text string) (t time.Time, err error) {
+	if text != "" && t.UnmarshalText([]byte(strings.ToUpper(text))) != nil {
+		return time.Time{}, problem.New(problem.Invalid, "must be a time with its offset, such as 2030-01-31T09:00:00Z")
+	}
+	return t.UTC(), nil
 }
 
 func optionalDuration(text string) (time.Duration, error) {

@@ -40,6 +40,11 @@ func (m month) following() month {
 	return month{m.year + m.number/12, m.number%12 + 1, m.end()}
 }
 
+func (m month) preceding() month { return monthAt(m.start - 1) }
+
+// opening is the weekday of the month's 1st.
+func (m month) opening() int { return int(time.Unix(m.start, 0).UTC().Weekday()) }
+
 // locate takes a wall time in the month, or its end.
 func (m month) locate(wall int64) (date, second int) {
 	elapsed := int(wall - m.start)
@@ -48,10 +53,18 @@ func (m month) locate(wall int64) (date, second int) {
 
 // datesIn gives the days of a month on which the expression fires.
 func (c *cron) datesIn(m month) set {
+	if c.calendar != nil {
+		return c.calendar.datesIn(c, m)
+	}
+	return c.matchesIn(m)
+}
+
+// matchesIn gives the days of a month that the expression matches, whatever a calendar makes of them.
+func (c *cron) matchesIn(m month) set {
 	if !c.months.has(m.number) || !c.years.has(m.year) {
 		return 0
 	}
-	return c.days.in(m.length(), int(time.Unix(m.start, 0).UTC().Weekday()))
+	return c.days.in(m.length(), m.opening())
 }
 
 // nextWall gives the first matching wall time in a range, or else the range's end.

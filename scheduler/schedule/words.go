@@ -23,7 +23,7 @@ const (
 // Describe puts the schedule into words, such as "At 09:00, Monday to Friday". Times are those of
 // the schedule's zone, which it does not name.
 func (s *Schedule) Describe(language Language) string {
-	w := s.words().finished()
+	w := s.sentence()
 	if language == Chinese {
 		return w.zh
 	}
@@ -31,7 +31,7 @@ func (s *Schedule) Describe(language Language) string {
 }
 
 // Words is [Schedule.Describe] for code that does not know its reader's language.
-func (s *Schedule) Words() phrase.Phrase { return s.words().finished().phrase() }
+func (s *Schedule) Words() phrase.Phrase { return s.sentence().phrase() }
 
 func (s *Schedule) words() words {
 	var w words

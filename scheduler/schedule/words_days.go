@@ -7,15 +7,17 @@ import (
 
 func (c *cron) words() words {
 	times, allDay := c.timeWords()
-	days := c.dayWords()
-	if allDay && c.days == everyDay && c.months == allMonths && c.years == (years{}) {
+	days, rest := c.dayWords(), words{}
+	if c.calendar != nil {
+		days, rest = c.calendarWords()
+	} else if allDay && c.days == everyDay && c.months == allMonths && c.years == (years{}) {
 		return times
 	}
 	if c.years != (years{}) {
 		days.zh = strings.TrimPrefix(days.zh, "每年")
 		days = say("%[1]s, %[2]s", "%[2]s的%[1]s", days, c.years.words())
 	}
-	return words{englishSentence(times.en, days.en), chineseSentence(times.zh, days.zh)}
+	return words{englishSentence(times.en, days.en) + rest.en, chineseSentence(times.zh, days.zh) + rest.zh}
 }
 
 func englishSentence(times, days string) string {

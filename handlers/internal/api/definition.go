@@ -90,10 +90,15 @@ type Schedule struct {
 	Every        string `json:"every,omitempty" doc:"For rate and delay." example:"30s"`
 	InitialDelay string `json:"initial_delay,omitempty" doc:"For rate and delay. One interval by default, and 0s is at once."`
 	At           string `json:"at,omitempty" doc:"For once: an RFC 3339 time."`
+	StartAt      string `json:"start_at,omitempty" doc:"For cron, rate and delay: no due time is before this RFC 3339 time. A rate counts from it."`
+	EndAt        string `json:"end_at,omitempty" doc:"For cron, rate and delay: no due time is after this RFC 3339 time."`
+	Calendar     string `json:"calendar,omitempty" doc:"For cron: the name of the calendar whose working days it keeps to."`
+	OnDayOff     string `json:"on_day_off,omitempty" doc:"With a calendar: skip (the default), or move to the next or previous working day."`
+	WorkingDay   int    `json:"working_day,omitempty" doc:"With a calendar: only the month's nth working day. Negative counts from its end."`
 }
 
 func presentSchedule(spec schedule.Spec) (presented Schedule) {
-	_ = recode(spec, &presented) // Strings always decode as strings.
+	_ = recode(spec, &presented) // The two have the same fields.
 	return presented
 }
 

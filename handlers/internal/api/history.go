@@ -92,15 +92,17 @@ func (s *server) clearExecutions(ctx context.Context, in struct{ Body Clearing }
 
 // Explanation is what became of a job at a time.
 type Explanation struct {
-	Verdict   string     `json:"verdict" enum:"ran,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired"`
+	Verdict   string     `json:"verdict" enum:"ran,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired,not_started,ended,day_off,other_working_day,calendar_missing"`
 	DueAt     Time       `json:"due_at" doc:"The due time that the answer is about, if there was one."`
 	Execution *Execution `json:"execution,omitempty" doc:"The due time's own, if it has one."`
 	RunLater  *Execution `json:"run_later,omitempty" doc:"For skipped and missed, the latest manual run for that due time."`
 	Actor     string     `json:"actor" doc:"Who disabled or deleted the job."`
-	Reason    string     `json:"reason" doc:"Why it was disabled."`
-	Since     Time       `json:"since" doc:"When it was disabled, deleted or created."`
+	Reason    string     `json:"reason" doc:"Why it was disabled, or the name of the day off."`
+	Since     Time       `json:"since" doc:"When it was disabled, deleted or created, or when its schedule starts or ended."`
 	Previous  Time       `json:"previous" doc:"For not_due, the due time before."`
 	Next      Time       `json:"next" doc:"For not_due, the due time after."`
+	Calendar  string     `json:"calendar,omitempty" doc:"For day_off, other_working_day and calendar_missing."`
+	MovedTo   Time       `json:"moved_to" doc:"For day_off, the due time that stood in for it."`
 }
 
 type explainQuery struct {
@@ -113,6 +115,7 @@ func (s *server) explainJob(ctx context.Context, id scheduler.ID, in explainQuer
 	explanation := Explanation{
 		Verdict: string(found.Verdict), DueAt: Time{found.DueAt}, Actor: found.Actor, Reason: found.Reason,
 		Since: Time{found.Since}, Previous: Time{found.Previous}, Next: Time{found.Next},
+		Calendar: found.Calendar, MovedTo: Time{found.MovedTo},
 	}
 	if found.Execution != nil {
 		explanation.Execution = new(presentExecution(*found.Execution))

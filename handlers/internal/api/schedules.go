@@ -9,6 +9,7 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -31,12 +32,15 @@ func (s *server) scheduleOperations() {
 	serve(s, operation{"previewSchedule", "POST /schedules/preview", "Put a schedule in words, with its next times", rbac.JobList, http.StatusOK}, s.preview)
 }
 
-func (s *server) preview(_ context.Context, in struct{ Body PreviewRequest }) (Preview, error) {
-	parsed, err := in.Body.Schedule.parse()
-	if err != nil {
+func (s *server) preview(ctx context.Context, in struct{ Body PreviewRequest }) (Preview, error) {
+	parsed, err := in.Body.Schedule.parse(ctx, s.Scheduler)
+	if problem.Is(err, problem.Invalid) {
 		var wrong problem.Fields
 		wrong.Nest("schedule", err)
 		return Preview{}, wrong.Err()
+	}
+	if err != nil {
+		return Preview{}, err
 	}
 	after := cmp.Or(in.Body.After.Time, s.Scheduler.Now())
 	parsed = parsed.StartedAt(after)
@@ -48,10 +52,10 @@ func (s *server) preview(_ context.Context, in struct{ Body PreviewRequest }) (P
 	}, nil
 }
 
-func (s Schedule) parse() (*schedule.Schedule, error) {
+func (s Schedule) parse(ctx context.Context, calendars *scheduler.Scheduler) (*schedule.Schedule, error) {
 	var spec schedule.Spec
 	if err := recode(s, &spec); err != nil {
 		return nil, err
 	}
-	return schedule.Parse(spec)
+	return calendars.ParseSchedule(ctx, spec)
 }

@@ -104,7 +104,7 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 		j.LateLimit = rules.LateLimit
 	}
 	if code := c.Declared[j.Need]; code != nil {
-		j.Handler, j.Params, j.CodeDiffers = code.Handler.Key, code.ParamsJSON, row.Schedule != code.ScheduleJSON
+		j.Handler, j.Params, j.CodeDiffers = code.Handler.Key, code.ParamsJSON, !store.SameSchedule(row.Schedule, code.ScheduleJSON)
 		j.Refusal = c.systemRefusal(code)
 	} else {
 		j.Refusal = c.Refusal(row.Handler, row.Params, row.Secrets)

@@ -23,7 +23,8 @@ type Entry struct {
 	ShownGroup, Handler      string
 	Need                     string
 	Enabled, System, Deleted bool
-	RunsOut                  bool // Its kind of schedule can come to an end.
+	RunsOut                  bool   // Its kind of schedule can come to an end.
+	Calendar                 string // The name of its schedule's calendar, folded.
 }
 
 // CompareNames is the order of View.ByName.
@@ -42,6 +43,7 @@ type View struct {
 	Groups        []string // In order, each in one of its spellings.
 	Uses          map[string]int64
 	Needs         map[string]bool
+	Calendars     map[string]CalendarUse // By folded name.
 	Jobs, Enabled int64
 }
 
@@ -80,18 +82,21 @@ func (d *Directory) View(session *store.Session) (*View, error) {
 func entryOf(row *store.Job) *Entry {
 	shared := func(text string) string { return unique.Make(text).Value() }
 	text := row.FoldedName + "\n" + row.FoldedGroup + "\n" + typed.Fold(row.Handler)
-	return &Entry{
+	entry := &Entry{
 		ID: row.ID, Name: text[:len(row.FoldedName)], Group: shared(row.FoldedGroup), Text: text,
 		ShownGroup: shared(row.Group), Handler: shared(row.Handler), Need: shared(row.Need()),
 		Enabled: row.Enabled, System: row.System(), Deleted: row.DeletedIn != 0,
-		RunsOut: strings.Contains(row.Schedule, `"kind":"cron"`) || strings.Contains(row.Schedule, `"kind":"once"`),
+		RunsOut:  strings.Contains(row.Schedule, `"kind":"cron"`) || strings.Contains(row.Schedule, `"kind":"once"`),
+		Calendar: shared(typed.Fold(store.CalendarOf(row.Schedule))),
 	}
+	entry.RunsOut = (entry.RunsOut || strings.Contains(row.Schedule, `"end_at":`)) && !store.LacksCalendar(row.Schedule)
+	return entry
 }
 
 func (v *View) with(changed map[store.ID]*Entry) *View {
 	next := &View{
 		ByName: merge(v.ByName, changed, CompareNames), ByID: merge(v.ByID, changed, CompareIDs),
-		Uses: map[string]int64{}, Needs: map[string]bool{},
+		Uses: map[string]int64{}, Needs: map[string]bool{}, Calendars: map[string]CalendarUse{},
 	}
 	spelling, deleted := map[string]string{}, map[string]string{}
 	for _, e := range next.ByID {
@@ -101,6 +106,7 @@ func (v *View) with(changed map[store.ID]*Entry) *View {
 		}
 		next.Jobs++
 		next.Uses[e.Handler]++
+		next.countCalendarUse(e)
 		if e.Enabled {
 			next.Enabled++
 		}
@@ -118,6 +124,21 @@ func (v *View) with(changed map[store.ID]*Entry) *View {
 		}
 	}
 	return next
+}
+
+// CalendarUse counts the jobs that name a calendar.
+type CalendarUse struct{ Jobs, Enabled int64 }
+
+func (v *View) countCalendarUse(e *Entry) {
+	if e.Calendar == "" {
+		return
+	}
+	use := v.Calendars[e.Calendar]
+	use.Jobs++
+	if e.Enabled {
+		use.Enabled++
+	}
+	v.Calendars[e.Calendar] = use
 }
 
 // merge sorts only what changed.

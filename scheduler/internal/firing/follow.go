@@ -117,7 +117,7 @@ func (f *follower) noteDeclaration(row *store.Job) {
 	if row.Declaration != code.Digest {
 		f.otherCode[need] = row.Declaration
 	}
-	if row.Schedule == code.ScheduleJSON {
+	if store.SameSchedule(row.Schedule, code.ScheduleJSON) {
 		f.anchors[need] = row.AnchorAt
 	}
 }
@@ -125,7 +125,7 @@ func (f *follower) noteDeclaration(row *store.Job) {
 func (f *follower) setTimer(j *catalog.Job) error {
 	code, times := f.Catalog.Declared[j.Need], j.Schedule
 	if j.CodeDiffers {
-		times = code.Schedule.StartedAt(time.UnixMilli(f.anchors[j.Need]))
+		times = f.Catalog.ScheduleInCode(j).StartedAt(time.UnixMilli(f.anchors[j.Need]))
 	}
 	return f.timers.Load().Set(timers.Target{JobID: j.ID, Need: j.Need, FromCode: code != nil}, times)
 }

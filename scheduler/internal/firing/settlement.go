@@ -118,7 +118,7 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 		Mark: *mark, Now: s.now, Window: s.Window.Milliseconds(), Room: room, ClaimedAt: s.claims[j.ID].At,
 		Why: func(due int64) (store.Reason, int64) { return s.evidence.why(j, due) },
 	}
-	if c := s.claims[j.ID]; c.fromCode && j.CodeDiffers {
+	if c := s.claims[j.ID]; c.fromCode && j.CodeDiffers && s.Catalog.StillDueInCode(j, c.Due) {
 		situation.OldScheduleDue = c.Due
 	}
 	if s.mode == ledger.Close && !s.evidence.someNodeCanRun(j) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -80,9 +81,9 @@ func (q *Queue) setNextDues(session *store.Session, finished []*store.Work) ([]s
 		case j == nil || !j.Enabled || !j.IsDelay():
 			continue
 		case mark.NextDueAt == store.Never:
-			mark.NextDueAt = finish + j.Schedule.Spec().Every.Milliseconds()
+			mark.NextDueAt = ledger.AfterDelay(j.Schedule, finish)
 		default: // A manual run does not cut an initial delay short.
-			mark.NextDueAt = max(mark.NextDueAt, finish+j.Schedule.Spec().Every.Milliseconds())
+			mark.NextDueAt = max(mark.NextDueAt, ledger.AfterDelay(j.Schedule, finish))
 		}
 		moved = append(moved, mark)
 	}

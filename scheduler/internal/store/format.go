@@ -70,7 +70,7 @@ func (p Policy) Rules() (Rules, error) {
 // ReadSchedule parses a stored schedule. Only valid schedules are stored, so every error matches
 // ErrNewerFormat.
 func ReadSchedule(text string) (*schedule.Schedule, error) {
-	parsed, err := readWholeSchedule([]byte(text))
+	parsed, err := readScheduleOnCalendar(text)
 	if err != nil {
 		return nil, fmt.Errorf("%w: its schedule: %s", ErrNewerFormat, err.Error())
 	}

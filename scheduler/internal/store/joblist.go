@@ -23,9 +23,11 @@ func (s *Session) JobsWithIncident(cause Cause) ([]ID, error) {
 	return pluck[ID](s.db.Model(&Incident{}).Where("closed_at = 0 AND cause = ?", cause), "job_id")
 }
 
-// JobsWithNoDueTime returns the jobs that have neither a next due time nor a catch-up.
+// JobsWithNoDueTime returns the jobs that have neither a next due time nor a catch-up, nor an
+// execution whose finish sets one.
 func (s *Session) JobsWithNoDueTime() ([]ID, error) {
-	return pluck[ID](s.from("belfry_marks", "marks_next_due").Where("next_due_at = ? AND catch_up_at = 0", Never), "job_id")
+	setsNextDue := s.db.Table("belfry_queue").Select("1").Where("belfry_queue.job_id = belfry_marks.job_id AND sets_next_due")
+	return pluck[ID](s.from("belfry_marks", "marks_next_due").Where("next_due_at = ? AND catch_up_at = 0 AND NOT EXISTS (?)", Never, setsNextDue), "job_id")
 }
 
 // MarksByNextDue returns the job ids and next due times that follow a mark in that order.

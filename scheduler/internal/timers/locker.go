@@ -44,7 +44,10 @@ func (t *Timers) Lock(ctx context.Context, key string) (gocron.Lock, error) {
 	targets := make([]Target, 0, len(shared.targets))
 	for _, held := range shared.targets {
 		target := *held
-		if target.Due = due - target.lead; target.Due >= target.first {
+		target.Due = due - target.lead
+		if target.last != 0 && target.Due > target.last {
+			t.remove(target.JobID)
+		} else if target.Due >= target.first {
 			targets = append(targets, target)
 		}
 	}

@@ -31,6 +31,7 @@ type Target struct {
 	Due int64
 
 	first int64 // The timer may fire for others before this job's first due time.
+	last  int64 // It may also go on after this job's end. It is 0 if the timer ends with the job.
 	lead  int64 // How long before the timer the job is due.
 }
 
@@ -84,11 +85,15 @@ const slot = 10
 func (t *Timers) Set(target Target, s *schedule.Schedule) error {
 	switch spec := s.Spec(); spec.Kind {
 	case schedule.Cron:
-		return t.join(target, fmt.Sprint(spec.Dialect, " ", spec.Cron, " ", spec.Zone), s)
+		return t.join(target, cronKey(s), s)
 	case schedule.Once:
 		return t.SetOnce(target, spec.At.UnixMilli())
 	case schedule.Rate:
-		target.first = ledger.Next(s, 0)
+		target.first, target.last = ledger.Next(s, 0), ledger.End(s)
+		if target.first == store.Never || target.last < t.clock.Now().UnixMilli() {
+			t.Remove(target.JobID)
+			return nil
+		}
 		phase := target.first % spec.Every.Milliseconds()
 		target.lead = untilSlotEnds(phase)
 		phase += target.lead
@@ -101,6 +106,16 @@ func (t *Timers) Set(target Target, s *schedule.Schedule) error {
 		t.Remove(target.JobID)
 		return nil
 	}
+}
+
+// cronKey is alike for cron schedules that have the same due times.
+func cronKey(s *schedule.Schedule) string {
+	spec := s.Spec()
+	key := fmt.Sprint(spec.Dialect, " ", spec.Cron, " ", spec.Zone)
+	if spec.Calendar == "" && spec.StartAt.IsZero() && spec.EndAt.IsZero() {
+		return key
+	}
+	return key + " " + store.Digest(fmt.Sprintln(spec.StartAt, spec.EndAt, spec.OnDayOff, spec.WorkingDay, s.WorkingDays()))
 }
 
 // SetOnce is Set for one due time.
