@@ -107,6 +107,8 @@ func TestEveryFieldSurvivesTheFormTheAPIFilesAndVersions(t *testing.T) {
 	if got, want := len(scheduler.Fields()), reflect.TypeFor[scheduler.Definition]().NumField(); got != want {
 		t.Fatalf("%d of %d fields are listed", got, want)
 	}
+	_, err := p.Scheduler.CreatePool(ctx, scheduler.PoolDefinition{Name: "demo.progress", Limit: 1})
+	p.Must(err)
 	for _, field := range scheduler.Fields() {
 		base := p.AddJob("job "+field.Name, "demo.log", nil)
 		address := "/jobs/" + base.ID.String()

@@ -116,6 +116,9 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 	if editor.Groups, err = s.Scheduler.Groups(c.Request.Context()); err != nil {
 		return err
 	}
+	if editor.Pools, err = s.Scheduler.PoolDefinitions(c.Request.Context()); err != nil {
+		return err
+	}
 	if editor.Secrets, err = s.Scheduler.SecretsFor(c.Request.Context(), editor.Handler); err != nil {
 		return err
 	}

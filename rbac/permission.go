@@ -24,6 +24,7 @@ const (
 	AlertManage      Permission = "monitor:alert:manage"
 	CalendarManage   Permission = "monitor:calendar:manage"
 	SecretManage     Permission = "monitor:secret:manage"
+	PoolManage       Permission = "monitor:pool:manage"
 	UserManage       Permission = "system:user:manage"
 	RoleManage       Permission = "system:role:manage"
 	AuditList        Permission = "system:audit:list"
@@ -33,7 +34,7 @@ const (
 func Permissions() []Permission {
 	return []Permission{
 		JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove,
-		AgentManage, AlertManage, CalendarManage, SecretManage, UserManage, RoleManage, AuditList,
+		AgentManage, AlertManage, CalendarManage, PoolManage, SecretManage, UserManage, RoleManage, AuditList,
 	}
 }
 
@@ -51,6 +52,7 @@ var permissionLabels = map[Permission]phrase.Phrase{
 	AlertManage:      phrase.New("Manage alert channels"),
 	CalendarManage:   phrase.New("Manage calendars"),
 	SecretManage:     phrase.New("Manage secrets"),
+	PoolManage:       phrase.New("Manage pools"),
 	UserManage:       phrase.New("Manage users"),
 	RoleManage:       phrase.New("Manage roles"),
 	AuditList:        phrase.New("See the audit trail"),

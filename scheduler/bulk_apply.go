@@ -172,7 +172,10 @@ func (c *change) flush(ctx context.Context) error {
 	if len(c.jobs) == 0 {
 		return nil
 	}
-	err := c.session.SaveJobs(c.jobs, c.marks, c.versions)
+	err := c.node.Queue.Redefine(c.session, c.jobs)
+	if err == nil {
+		err = c.session.SaveJobs(c.jobs, c.marks, c.versions)
+	}
 	if err == nil {
 		err = c.session.Audit(ctx, c.entries...)
 	}

@@ -49,6 +49,9 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 	}
 	return s.change(ctx, func(c *change) error {
 		for _, need := range needs {
+			if err := c.providePool(ctx, s.declared[need].Definition); err != nil {
+				return err
+			}
 			if err := c.declareOne(s.declared[need]); err != nil {
 				return fmt.Errorf("system job %s/%s: %w", s.declared[need].Group, s.declared[need].Name, err)
 			}

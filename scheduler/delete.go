@@ -93,6 +93,9 @@ func (c *change) undelete(d *draft) error {
 	if slices.ContainsFunc(c.jobs, func(j store.Job) bool { return j.FoldedName == typed.Fold(d.Name) && j.FoldedGroup == d.FoldedGroup }) {
 		return problem.InField(problem.Conflict, "name", "is taken by another job in the group %q", d.Group)
 	}
+	if err := c.requirePoolOf(d); err != nil {
+		return err
+	}
 	if err := c.guardUndeleting(d); err != nil {
 		return err
 	}

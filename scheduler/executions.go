@@ -48,6 +48,8 @@ type Execution struct {
 	Attempts        []Attempt
 	RetryAt         time.Time // When a retrying execution goes on.
 	CancelRequested bool
+	Freeze          *Freeze    // What a frozen due time was skipped for, while that is known. Scheduler.Explain gives this too.
+	Wait            *Wait      // What it waits for, if it is queued or retrying. Scheduler.Explain gives this too.
 	RunLater        *Execution // The latest manual run for the last of the due times that were skipped or missed.
 }
 
@@ -152,6 +154,9 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		})
 	}
 	if row.Status.Finished() {
+		if e.Freeze, err = freezeBehind(session, row, row.LastScheduledAt); err != nil {
+			return e, err
+		}
 		e.RunLater, err = reader.runLater(session, row, row.LastScheduledAt)
 		return e, err
 	}
@@ -161,6 +166,7 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		if row.Status == Retrying {
 			e.RetryAt = instant(queued.NotBefore)
 		}
+		e.Wait, err = s.waitOf(session, row, queued)
 	}
 	return e, err
 }

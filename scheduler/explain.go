@@ -128,6 +128,16 @@ func (r *reader) explainRow(session *store.Session, row *store.Execution, due in
 	case row.Status == Cancelled && row.Attempt == 0:
 		found.Verdict = WasCancelled
 	}
+	if !row.Status.Finished() {
+		queued, err := session.QueueRowOf(row)
+		if err == nil {
+			execution.Wait, err = r.waitOf(session, row, queued)
+		}
+		return found, err
+	}
+	if execution.Freeze, err = freezeBehind(session, row, due); err != nil {
+		return found, err
+	}
 	found.RunLater, err = r.runLater(session, row, due)
 	return found, err
 }

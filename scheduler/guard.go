@@ -26,6 +26,8 @@ type Proposal struct {
 	job *templated.Job // It is set when the params are new, for the rules of the named secrets that they use.
 	// consult is set when nothing is to be judged, and the calendars of the change are wanted.
 	consult func(*calendarShelf) error
+	// consultPools is the same for its pools.
+	consultPools func(*poolShelf) error
 }
 
 // guards are the guards of one change, or of one look ahead at a change.
@@ -35,7 +37,11 @@ func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards
 	judges := map[string]func(Proposal) error{}
 	secrets := &secretsJudge{session: session, read: map[string]*store.Secret{}}
 	calendars := &calendarShelf{session: session, read: map[string]namedCalendar{}}
+	pools := &poolShelf{session: session, names: map[string]string{}}
 	return func(handler string, proposal Proposal) (err error) {
+		if proposal.consultPools != nil {
+			return proposal.consultPools(pools)
+		}
 		if proposal.consult != nil {
 			return proposal.consult(calendars)
 		}

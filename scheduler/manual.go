@@ -184,7 +184,10 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	x.ManualID, x.Trigger, x.Actor, x.OneOff = x.ID, job.TriggerManual, audit.ActorOf(ctx).Name, joinNames(request.oneOff)
 	x.ScheduledAt = cmp.Or(millis(request.due), now)
 	x.LastScheduledAt = x.ScheduledAt
-	if err := session.Audit(ctx, jobEntry("job.run", row, "execution "+x.ID.String())); err != nil {
+	if err := confirmInFreeze(ctx, session, work, now); err != nil {
+		return nil, err
+	}
+	if err := session.Audit(ctx, jobEntry("job.run", row, runDetail(work))); err != nil {
 		return nil, err
 	}
 
@@ -192,10 +195,21 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if err != nil {
 		return nil, err
 	}
-	if blocker := blockers[row.ID]; blocker != nil {
+	blocker := blockers[row.ID]
+	if blocker != nil {
+		if first, err := queue.GoFirst(session, work, blocker, now); err != nil {
+			return nil, err
+		} else if first {
+			blocker = nil
+		}
+	}
+	if blocker != nil {
 		x.Status, x.Reason, x.BlockerID, x.FinishedAt = Skipped, ReasonOverlap, blocker.ExecutionID, now
 		outcome := store.Outcome{JobID: row.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}
 		return x, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}}.Store(session)
+	}
+	if work.Pool != "" {
+		return x, s.enqueueForPool(session, work)
 	}
 	// Last, since the node's heartbeat waits for this lock.
 	runner, err := session.LockNode(request.node)

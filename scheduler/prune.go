@@ -16,7 +16,7 @@ const chartHistory = 48 * time.Hour
 // pruning is Belfry's own system job.
 func (s *Scheduler) pruning() []job.Definition {
 	handler := job.NewHandler("belfry.prune", "Delete history that is older than the retention time", s.prune)
-	return []job.Definition{handler, handler.SystemJob("prune-history", job.Cron("17 * * * *", "UTC"), struct{}{},
+	return []job.Definition{handler, handler.SystemJob(store.PruningName, job.Cron("17 * * * *", "UTC"), struct{}{},
 		job.Description("Deletes old executions, attempts and logs. Each job's latest executions stay."))}
 }
 
@@ -64,6 +64,9 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	}
 	before = min(before, s.Now().Add(-chartHistory).UnixMilli())
 	if err := session.ForgetOutcomes(before); err != nil {
+		return err
+	}
+	if err := s.forgetFreezes(ctx, before); err != nil {
 		return err
 	}
 	return session.ForgetNodes(before)

@@ -48,6 +48,10 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 		wrong.Add("group", "%q is kept for jobs that are declared in code", systemGroup)
 	}
 
+	if err := checkPool(&wrong, &d, guards); err != nil {
+		return checked{}, err
+	}
+
 	var result checked
 	switch handler, known := handlers.find(d.Handler); {
 	case d.Handler == "":

@@ -58,6 +58,8 @@ const (
 	ReasonHandlerMissing = store.HandlerMissing
 	ReasonClocksDisagree = store.ClocksDisagree
 	ReasonNothingToDo    = store.NothingToDo
+	ReasonFrozen         = store.Frozen
+	ReasonPoolFull       = store.PoolFull
 	ReasonUnknown        = store.Unknown
 )
 

@@ -47,16 +47,22 @@ func (e JobEditor) moreOptions() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Err = e.poolPicker().Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			return nil
 		})
 		templ_7745c5c3_Err = e.Form.Section(Section{
 			ID: "more-options", Title: t(ctx, "More options"),
 			Inputs: []string{
 				"deadline", "jitter",
+				"pool",
 			},
 			Set: []string{
 				e.Form.setWords(ctx, "deadline"),
 				e.Form.setWords(ctx, "jitter"),
+				e.Form.setWords(ctx, "pool"),
 			},
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

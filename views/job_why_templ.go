@@ -170,6 +170,10 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
+						templ_7745c5c3_Err = waitLink(e.Wait).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
 						templ_7745c5c3_Err = runLaterLink(answer.RunLater).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -220,7 +224,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Its schedule today: %s", scheduleLine(ctx, j)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 45, Col: 97}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 46, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
@@ -373,6 +377,9 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 	case scheduler.Undecided:
 		return t(ctx, "That is not known yet: each due time of a fixed delay depends on when the run before it ends.")
 	case scheduler.Pending:
+		if e := answer.Execution; e != nil && e.Wait != nil {
+			return t(ctx, "It is due at %s, and has not started yet.", due) + " " + waitWords(ctx, e.Wait)
+		}
 		return t(ctx, "It is due at %s, and has not started yet.", due)
 	default:
 		return t(ctx, "The history for that time has expired or was deleted.")

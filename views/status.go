@@ -61,6 +61,8 @@ func remark(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "%s due times: %s", number(e.Count), because(e.Reason))
 	case isGap(e):
 		return sentence(say(ctx, because(e.Reason)))
+	case isHeld(e):
+		return heldVerdict(ctx, e)
 	case e.Reason == scheduler.ReasonNothingToDo:
 		return either(e.SkipText == "", t(ctx, "Nothing to do"), t(ctx, "Nothing to do: %s", e.SkipText))
 	case e.Unresponsive:

@@ -100,6 +100,12 @@ func Jitter(longest time.Duration) Option {
 	return setting(func(d *definition.Definition) { d.Jitter = longest })
 }
 
+// Pool puts the job in a pool, which bounds how many attempts of its jobs run at once in the whole
+// cluster. If there is no pool of that name, one is created with a limit of 1, which an admin can change.
+func Pool(name string) Option {
+	return setting(func(d *definition.Definition) { d.Pool = name })
+}
+
 // AllowOverlap lets a due time run while an earlier execution is unfinished, instead of being
 // skipped.
 func AllowOverlap() Option {

@@ -31,6 +31,7 @@ type Execution struct {
 	ProgressDone    int64         `json:"progress_done"`
 	ProgressTotal   int64         `json:"progress_total"`
 	Unresponsive    bool          `json:"unresponsive" doc:"The handler was told to stop, and has not."`
+	WaitingFor      *Wait         `json:"waiting_for,omitempty" doc:"Of one that is queued or retrying. Left out of lists."`
 	Usage           Usage         `json:"usage,omitzero" required:"false" doc:"Of an agent's run. Left out of lists."`
 	ScheduledAt     Time          `json:"scheduled_at"`
 	LastScheduledAt Time          `json:"last_scheduled_at"`
@@ -58,7 +59,7 @@ func presentExecution(e scheduler.Execution) Execution {
 		Handler: e.Handler, Params: e.Params, Trigger: string(e.Trigger), Actor: e.Actor,
 		Status: string(e.Status), Reason: e.ReasonText(), BlockerID: idText(e.BlockerID), Count: e.Count,
 		Result: e.Result, Error: e.Error, Node: e.Node,
-		ProgressDone: e.ProgressDone, ProgressTotal: e.ProgressTotal, Unresponsive: e.Unresponsive,
+		ProgressDone: e.ProgressDone, ProgressTotal: e.ProgressTotal, Unresponsive: e.Unresponsive, WaitingFor: presentWait(e.Wait),
 		ScheduledAt: Time{e.ScheduledAt}, LastScheduledAt: Time{e.LastScheduledAt},
 		StartedAt: Time{e.StartedAt}, FinishedAt: Time{e.FinishedAt},
 	}

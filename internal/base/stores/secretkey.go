@@ -68,17 +68,18 @@ var ErrKeyChanged = problem.New(problem.Unavailable, "the secret key has been ch
 
 // holdKey keeps the key from changing until the transaction ends, and refuses if it already has.
 // So a node that was frozen or cut off through a rotation stores nothing afterwards: no text under
-// the old key, and no failure to open text under the new one.
-func (s *Stores) holdKey(tx *gorm.DB) error {
-	query := "SELECT key_check FROM belfry_installation WHERE id = 1"
+// the old key, and no failure to open text under the new one. The freezes' revision is in the same
+// row, so that holding it too costs nothing.
+func (s *Stores) holdKey(tx *gorm.DB) (freezeRevision int64, err error) {
+	query := "SELECT key_check, freeze_revision FROM belfry_installation WHERE id = 1"
 	if !s.Embedded { // In SQLite, a transaction has the whole database to itself.
 		query += " LOCK IN SHARE MODE"
 	}
 	var check string
-	if err := tx.Raw(query).Scan(&check).Error; err != nil {
-		return err
+	if err := tx.Statement.ConnPool.QueryRowContext(tx.Statement.Context, query).Scan(&check, &freezeRevision); err != nil {
+		return 0, err
 	}
-	return s.refuseOtherKey(check)
+	return freezeRevision, s.refuseOtherKey(check)
 }
 
 func (s *Stores) refuseOtherKey(check string) error {

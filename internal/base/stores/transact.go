@@ -45,11 +45,17 @@ var sqliteOutages = []int{
 // work must write only through tx, as SQLite has one writer, and must not pause for long, as
 // MySQL drops an idle connection. Whatever stores sealed text must do so here: see holdKey.
 func (s *Stores) Transact(ctx context.Context, work func(tx *gorm.DB) error) error {
+	return s.TransactAt(ctx, func(tx *gorm.DB, _ int64) error { return work(tx) })
+}
+
+// TransactAt is Transact for work that obeys freezes. Their revision stays as it is given until the transaction ends.
+func (s *Stores) TransactAt(ctx context.Context, work func(tx *gorm.DB, freezeRevision int64) error) error {
 	return s.transact(ctx, func(tx *gorm.DB) error {
-		if err := s.holdKey(tx); err != nil {
+		freezeRevision, err := s.holdKey(tx)
+		if err != nil {
 			return err
 		}
-		return work(tx)
+		return work(tx, freezeRevision)
 	})
 }
 

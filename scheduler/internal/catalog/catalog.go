@@ -19,6 +19,7 @@ type Job struct {
 	Name, Group, Handler string
 	Params, Secrets      string
 	Need                 string
+	Pool                 string // Its key, or empty.
 	Policy               store.Policy
 	Schedule             *schedule.Schedule
 	LateLimit            int64 // How late a missed due time may be caught up, or 0 for no limit.
@@ -96,7 +97,7 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 	}
 	j := &Job{
 		ID: row.ID, Revision: row.Revision, Name: row.Name, Group: row.Group, Handler: row.Handler, Params: row.Params,
-		Secrets: row.Secrets, Need: row.Need(), Policy: row.Policy, Schedule: times, Jitter: rules.Jitter,
+		Secrets: row.Secrets, Need: row.Need(), Pool: rules.PoolKey(), Policy: row.Policy, Schedule: times, Jitter: rules.Jitter,
 		Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
 	}
 	j.ForbidsOverlap = row.Overlap != store.OverlapAllow || rules.MaxRetries > 0 || j.IsDelay()

@@ -34,6 +34,7 @@ type Definition struct {
 	Backoff          Backoff       `json:"backoff" retry:"true" doc:"fixed (the default) or exponential."`
 	Timeout          time.Duration `json:"timeout" doc:"Of each attempt. 0s is none."`
 	ExpectedDuration time.Duration `json:"expected_duration" doc:"A run that takes longer counts as slow. 0s is none."`
+	Pool             string        `json:"pool" doc:"The name of the pool that bounds how many attempts of its jobs run at once. Empty is none."`
 	Deadline         time.Duration `json:"deadline" doc:"It alerts if the job has not succeeded this long after a due time. 0s is none."`
 	Jitter           time.Duration `json:"jitter" doc:"Each scheduled start is put off by up to this long. The due time stays. 0s is none."`
 }

@@ -26,7 +26,10 @@ func (d *Definition) Validate(wrong *problem.Fields) *schedule.Schedule {
 	d.Group = typed.Name(wrong, "group", cmp.Or(strings.TrimSpace(d.Group), DefaultGroup))
 	d.Description = strings.TrimSpace(d.Description)
 	typed.Text(wrong, "description", d.Description, DescriptionLimit)
-	d.Handler = strings.TrimSpace(d.Handler)
+	d.Handler, d.Pool = strings.TrimSpace(d.Handler), strings.TrimSpace(d.Pool)
+	if d.Pool != "" {
+		d.Pool = typed.Name(wrong, "pool", d.Pool)
+	}
 
 	parsed, err := schedule.Parse(d.Schedule)
 	wrong.Nest("schedule", err)

@@ -26,6 +26,8 @@ type settlement struct {
 
 	now      int64
 	evidence evidence
+	gate     *queue.Gate
+	holdUps  holdUps
 
 	// comeBackAt has every job whose mark was locked: when to look at it again, or 0 for no need.
 	comeBackAt map[store.ID]int64
@@ -69,6 +71,12 @@ func (s *settlement) settle(marks []store.Mark) error {
 	if err != nil {
 		return err
 	}
+	if s.gate, err = queue.OpenGate(s.session, s.now); err != nil {
+		return err
+	}
+	if err := s.holdUps.read(s.session, jobs, blockers, waiting); err != nil {
+		return err
+	}
 	var moved []store.Mark
 	for _, mark := range due {
 		j := jobs[mark.JobID]
@@ -98,14 +106,15 @@ func (s *settlement) settle(marks []store.Mark) error {
 	return gaps.Store(s.session)
 }
 
-// countWaiting asks SQL only when the node may lack slots for the jobs, so that their executions would wait.
+// countWaiting asks SQL only about jobs whose executions could wait: for a pool, or for a slot of this node.
 func (s *settlement) countWaiting(jobs map[store.ID]*catalog.Job) (map[store.ID]int, error) {
-	if s.mode != ledger.Claim || s.Runner.OpenSlots() >= len(jobs) {
+	if s.mode != ledger.Claim {
 		return nil, nil
 	}
+	lacksSlots := s.Runner.OpenSlots() < len(jobs)
 	var overlapping []store.ID
 	for id, j := range jobs {
-		if !j.ForbidsOverlap {
+		if !j.ForbidsOverlap && (lacksSlots || j.Pool != "") {
 			overlapping = append(overlapping, id)
 		}
 	}
@@ -126,9 +135,10 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 	}
 	blockedSince := s.now
 	if blocker != nil {
-		situation.Blocker = &ledger.Blocker{ID: blocker.ExecutionID, OverlapsThrough: s.overlapsThrough(blocker)}
-		blockedSince = cmp.Or(blocker.StartedAt, blocker.ExpectedAt)
+		situation.Blocker = &ledger.Blocker{ID: blocker.ExecutionID, OverlapsThrough: s.overlapsThrough(j, blocker)}
+		blockedSince = max(cmp.Or(blocker.StartedAt, blocker.ExpectedAt), s.thawedAt(j, blocker))
 	}
+	s.addHoldUps(&situation, j, blocker)
 	plan := ledger.Settle(situation)
 	*mark, s.comeBackAt[j.ID] = plan.Mark, plan.ComeBackAt
 	if len(plan.Decisions) == 1 && plan.Decisions[0].Status == store.Queued {
@@ -140,7 +150,7 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 			latest = s.enqueue(j, mark, decision)
 			continue
 		}
-		if decision.Status == store.Skipped && decision.BlockerID == 0 {
+		if decision.Reason == store.Overlap && decision.BlockerID == 0 {
 			decision.BlockerID = latest // It had no id yet when the plan was made.
 		}
 		s.gaps = append(s.gaps, gap{Decision: decision, job: j, mark: mark, blockedSince: blockedSince})
@@ -153,7 +163,7 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 }
 
 // overlapsThrough takes Belfry's own delays out of how long an execution is known to have lasted.
-func (s *settlement) overlapsThrough(row *store.QueueRow) int64 {
+func (s *settlement) overlapsThrough(j *catalog.Job, row *store.QueueRow) int64 {
 	startedAt, knownUntil := row.StartedAt, s.now
 	calledAt, returnedAt, here := s.Runner.Times(row.ExecutionID)
 	firstAttempt := row.Retries == 0 && row.Epoch == 0
@@ -170,7 +180,7 @@ func (s *settlement) overlapsThrough(row *store.QueueRow) int64 {
 	if startedAt == 0 {
 		return min(row.ExpectedAt, s.now) // Until then only its jitter keeps it waiting, which is no delay of Belfry's.
 	}
-	return knownUntil - max(startedAt-row.ExpectedAt, 0) - row.Waited
+	return knownUntil - s.ownDelayOf(j, row, max(startedAt-row.ExpectedAt, 0)+row.Waited)
 }
 
 // enqueue makes an execution of a due time, which starts on this node at once if there is a slot.
@@ -187,7 +197,7 @@ func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.D
 	work.NotBefore += store.JitterAt(j.ID, decision.First, j.Jitter)
 	work.ExpectedAt = work.NotBefore
 	if s.launch != nil && work.NotBefore <= s.now {
-		s.launch.TryBegin(work, s.now)
+		s.launch.TryBegin(s.gate, work)
 	}
 	s.enqueued = append(s.enqueued, work)
 	return id

@@ -28,6 +28,8 @@ type Blocker struct {
 	// if Belfry had started it on time. A due time up to then is skipped. A later one is held up only by
 	// Belfry's own delay so far, and therefore waits. For an execution that has not started, it is when it was to start.
 	OverlapsThrough int64
+	// WaitsForPool is set while only its pool keeps it from running. That is no delay of Belfry's.
+	WaitsForPool bool
 }
 
 // Situation is all that a decision depends on.
@@ -45,6 +47,8 @@ type Situation struct {
 	OldScheduleDue int64 // A due time of the older schedule in the claiming node's own code.
 	Room           int   // How many executions may be added.
 	Why            Why
+	Frozen         []store.Period // The job's freezes from the mark through now, in order.
+	PoolIsFull     bool
 }
 
 // Why gives the reason that a due time was missed, and the last instant that has the same one.
@@ -82,6 +86,7 @@ func Settle(s Situation) Plan {
 	if !s.ForbidsOverlap {
 		p.Blocker = nil
 	}
+	p.applyFreezes()
 	if s.Schedule.Spec().Kind == schedule.Delay {
 		p.settleDelay()
 	} else {
@@ -108,14 +113,19 @@ func (p *planner) settleSeries() {
 		mark.NextDueAt = Next(p.Schedule, due)
 	}
 	if p.OldScheduleDue > mark.LastDueAt && p.OldScheduleDue <= p.Now && p.OldScheduleDue >= p.ClaimedAt-p.Window {
-		p.offer(p.OldScheduleDue)
+		if _, frozen := p.frozenAt(p.OldScheduleDue); frozen {
+			p.addFrozen(p.OldScheduleDue, p.OldScheduleDue)
+		} else {
+			p.offer(p.OldScheduleDue)
+		}
 	}
 }
 
-// expire records the due times at the mark that are too old to claim.
+// expire records the due times at the mark that are frozen, or too old to claim.
 func (p *planner) expire() {
 	mark := &p.Plan.Mark
 	for {
+		p.skipFrozen()
 		first := mark.NextDueAt
 		limit := p.Now - p.Window
 		if first <= p.ClaimedAt {
@@ -133,13 +143,13 @@ func (p *planner) expire() {
 		if first >= limit {
 			return
 		}
-		last := max(first, Previous(p.Schedule, limit))
+		last := max(first, Previous(p.Schedule, min(limit, p.nextFreeze(first))))
 		switch {
 		case wasLeftWaiting && p.overlaps(first):
 			last = min(last, max(first, Previous(p.Schedule, p.Blocker.OverlapsThrough+1)))
-			p.gap(store.Skipped, store.Overlap, first, last)
+			p.gap(store.Skipped, p.Blocker.reason(), first, last)
 		case wasLeftWaiting && (!p.CatchesUp || first < last || Next(p.Schedule, last) <= p.Now):
-			p.miss(first, last, store.Overloaded)
+			p.miss(first, last, p.congestion())
 		case p.CatchesUp && !p.tooLate(last):
 			p.dropCatchUp()
 			if first < last {
@@ -162,12 +172,30 @@ func (p *planner) overlaps(due int64) bool {
 // if the job's earlier executions are themselves waiting or late.
 func (p *planner) ownDelay() store.Reason {
 	if p.Blocker != nil && !p.overlaps(p.Now-p.Window/5) || p.Mode == Claim && p.Room <= 0 {
-		return store.Overloaded
+		return p.congestion()
 	}
 	return store.Unknown
 }
 
-func (p *planner) tooLate(due int64) bool { return p.LateLimit > 0 && p.Now > due+p.LateLimit }
+// congestion is why a job's earlier executions wait.
+func (p *planner) congestion() store.Reason {
+	if p.PoolIsFull {
+		return store.PoolFull
+	}
+	return store.Overloaded
+}
+
+// reason is why the due times behind a blocker are skipped.
+func (b *Blocker) reason() store.Reason {
+	if b.WaitsForPool {
+		return store.PoolFull
+	}
+	return store.Overlap
+}
+
+func (p *planner) tooLate(due int64) bool {
+	return p.LateLimit > 0 && p.earliestStart() > due+p.LateLimit
+}
 
 func (p *planner) keepForCatchUp(due int64) {
 	mark := &p.Plan.Mark
@@ -204,7 +232,7 @@ func (p *planner) offer(due int64) (settled bool) {
 	case p.Room > 0 && p.Blocker == nil:
 		p.run(due, false)
 	case p.overlaps(due), p.Mode == Close && p.Blocker != nil && p.Now-due < p.Window/5:
-		p.gap(store.Skipped, store.Overlap, due, due)
+		p.gap(store.Skipped, p.Blocker.reason(), due, due)
 	case p.Mode == Close:
 		p.miss(due, due, p.ownDelay())
 	default:
@@ -278,14 +306,19 @@ func (p *planner) miss(first, last int64, otherwise store.Reason) {
 }
 
 func (p *planner) gap(status store.Status, reason store.Reason, first, last int64) {
-	decision := Decision{Status: status, Reason: reason, First: first, Last: last, Count: 1}
-	if first < last {
-		decision.Count += p.Schedule.Count(time.UnixMilli(first), time.UnixMilli(last))
-	}
+	decision := Decision{Status: status, Reason: reason, First: first, Last: last, Count: p.count(first, last)}
 	if status == store.Skipped {
 		decision.BlockerID = p.Blocker.ID
 	}
 	p.add(decision)
+}
+
+// count is how many due times there are from one through another.
+func (p *planner) count(first, last int64) int64 {
+	if first == last {
+		return 1
+	}
+	return 1 + p.Schedule.Count(time.UnixMilli(first), time.UnixMilli(last))
 }
 
 func (p *planner) add(decision Decision) {

@@ -41,7 +41,7 @@ func NewWork(j *catalog.Job, id store.ID, due int64) *store.Work {
 	work := &store.Work{
 		Execution: NewExecution(j, id, due),
 		QueueRow: store.QueueRow{
-			QueueKey: store.QueueKey{JobID: j.ID}, ExecutionID: id, Line: store.Line{Need: j.Need}, NotBefore: due, ExpectedAt: due,
+			QueueKey: store.QueueKey{JobID: j.ID}, ExecutionID: id, Line: store.Line{Need: j.Need, Pool: j.Pool}, NotBefore: due, ExpectedAt: due,
 			Policy: j.Policy, Secrets: j.Secrets, FromCode: j.FromCode, SetsNextDue: j.IsDelay(),
 		},
 	}

@@ -13,6 +13,9 @@ func (q *Queue) Redefine(session *store.Session, changed []store.Job) error {
 	if err != nil {
 		return err
 	}
+	if err := q.reline(session, changed, rows); err != nil {
+		return err
+	}
 	rows, err = session.LockQueueRows(store.KeysOf(slices.DeleteFunc(rows, func(row store.QueueRow) bool { return row.StartedAt != 0 })))
 	if err != nil || len(rows) == 0 {
 		return err

@@ -21,13 +21,16 @@ func (q *Queue) addSlowChecks(session *store.Session, works []*store.Work) error
 
 // ReportSlow opens an incident for each of the checked executions that is still unfinished. The lock
 // on its queue row puts the incident before the success that closes it.
-func ReportSlow(session *store.Session, checks []store.SlowCheck) error {
+func (q *Queue) ReportSlow(session *store.Session, checks []store.SlowCheck) error {
 	keys := make([]store.QueueKey, len(checks))
 	for i, check := range checks {
 		keys[i] = check.QueueKey
 	}
 	rows, err := session.LockQueueRows(keys)
 	if err != nil {
+		return err
+	}
+	if checks, err = q.putOffSlowChecks(session, checks, rows); err != nil {
 		return err
 	}
 	unfinished := make(map[store.ID]bool, len(rows))

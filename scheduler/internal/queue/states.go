@@ -26,8 +26,8 @@ const (
 // Assign gives an execution to a node.
 func Assign(w *store.Work, nodeID, nodeName string) { w.Owner, w.Execution.Node = nodeID, nodeName }
 
-// Begin starts the next attempt on the node that has the execution.
-func Begin(w *store.Work, now int64) {
+// begin starts the next attempt on the node that has the execution. The way to it is through a Gate.
+func begin(w *store.Work, now int64) {
 	x := &w.Execution
 	if x.Attempt > 0 {
 		w.Waited += max(now-w.NotBefore, 0)
@@ -36,7 +36,7 @@ func Begin(w *store.Work, now int64) {
 	SetStart(w, now)
 }
 
-// TakeBackAttempt undoes Begin, for an attempt whose handler was never called.
+// TakeBackAttempt undoes begin, for an attempt whose handler was never called.
 func TakeBackAttempt(w *store.Work) {
 	SetStart(w, 0)
 	w.Execution.Status = store.Queued
@@ -147,7 +147,10 @@ func cancelWaiting(w *store.Work, now int64) {
 }
 
 func requeue(w *store.Work, now int64) {
-	w.Execution.Status, w.Lane, w.NotBefore = store.Queued, store.FirstAttempts, now
+	w.Execution.Status, w.Lane = store.Queued, store.FirstAttempts
+	if w.Pool == "" { // In a pool it keeps its age, and so does not wait its turn a second time.
+		w.NotBefore = now
+	}
 	LetGo(w)
 }
 

@@ -41,6 +41,9 @@ func (r *Runner) run(a *attempt) {
 	if !accepted {
 		return
 	}
+	if work.Pool != "" {
+		r.Cluster.Notices.Queue.SendSoon() // Its place is free.
+	}
 	r.logEnding(work)
 	if work.Execution.Status.Finished() {
 		r.Firer.Finished(work)

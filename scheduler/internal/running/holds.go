@@ -77,15 +77,19 @@ func (r *Runner) adopt(ctx context.Context, keys []store.QueueKey) error {
 		if err != nil {
 			return err
 		}
+		gate, err := queue.OpenGate(session, r.clock.Millis())
+		if err != nil {
+			return err
+		}
 		changed = nil
 		for _, work := range works {
 			wasRunning := work.Execution.Status == store.Running
 			if wasRunning {
 				queue.TakeBackAttempt(work)
 			}
-			mayRun := !work.Cancelled && r.Cluster.ReachesStores() && !r.Cluster.Leaving() && r.Catalog.CanTake(work)
+			mayRun := !work.Cancelled && r.Cluster.ReachesStores() && !r.Cluster.Leaving() && r.Catalog.CanTake(work) && gate.Admits(work)
 			switch {
-			case mayRun && launch.TryBegin(work, r.clock.Millis()):
+			case mayRun && launch.TryBegin(gate, work):
 			case mayRun && !wasRunning:
 				r.attempts.manualRunWaits.Store(true)
 				continue

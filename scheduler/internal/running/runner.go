@@ -121,14 +121,16 @@ type Launch struct {
 // NewLaunch returns an empty launch. The caller ends it with Start or Abandon.
 func (r *Runner) NewLaunch() *Launch { return &Launch{runner: r} }
 
-// TryBegin begins an execution's next attempt on this node, if there is a slot for it.
-func (l *Launch) TryBegin(work *store.Work, now int64) bool {
+// TryBegin begins an execution's next attempt on this node, if the gate admits it and there is a slot.
+func (l *Launch) TryBegin(gate *queue.Gate, work *store.Work) bool {
+	if !gate.Admits(work) {
+		return false
+	}
 	r, a := l.runner, newAttempt(work)
 	if !r.attempts.add(a) {
 		return false
 	}
-	queue.Assign(work, r.Cluster.ID, r.Cluster.Name())
-	queue.Begin(work, now)
+	gate.Begin(work, r.Cluster.ID, r.Cluster.Name())
 	a.hold = work.Hold()
 	l.added = append(l.added, a)
 	return true

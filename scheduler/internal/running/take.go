@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/belfry/belfry/scheduler/internal/loop"
+	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -26,6 +28,10 @@ type taker struct {
 	*Runner
 	readings map[store.Line]*reading
 	turn     int // Moves the first choice among the lines round, for when there are fewer slots than lines.
+
+	courtesies   map[store.Line]*courtesy
+	othersNeeds  map[string]bool // The abilities of the other nodes that take work.
+	othersReadAt time.Duration
 }
 
 // reading is the taker's way through one line. It passes over the executions that another node is
@@ -54,7 +60,7 @@ func (r *reading) advance(page []store.Place, wasFull bool, taken map[store.Queu
 }
 
 func (r *Runner) takeFromQueue(ctx context.Context) {
-	t := &taker{Runner: r, readings: map[store.Line]*reading{}}
+	t := &taker{Runner: r, readings: map[store.Line]*reading{}, courtesies: map[store.Line]*courtesy{}}
 	for wait := time.Duration(0); loop.Pause(ctx, r.clock, wait, r.Cluster.Notices.Queue.Signal); {
 		wait = pollInterval
 		if !r.Cluster.TakesWork() || !r.Cluster.HoldsLease() || r.attempts.freeOrWait() == 0 {
@@ -75,11 +81,23 @@ const taking = "taking work from the queue"
 
 // takeSome starts one batch, and returns how long to wait before looking again.
 func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
-	session, startedAt := t.Cluster.Store.Session(ctx), t.clock.Uptime()
-	lines, wait, err := t.readyLines(session)
+	session := t.Cluster.Store.Session(ctx)
+	fronts, untilThaw, err := t.unfrozenFronts(session)
 	if err != nil {
 		return 0, err
 	}
+	wait, err := t.takeFromLines(ctx, session, fronts)
+	if err != nil {
+		return 0, err
+	}
+	poolWait, err := t.takeFromPools(ctx, session, fronts)
+	return min(wait, poolWait, untilThaw), err
+}
+
+// takeFromLines takes from the lines that have no pool.
+func (t *taker) takeFromLines(ctx context.Context, session *store.Session, fronts map[store.Line]int64) (_ time.Duration, err error) {
+	startedAt := t.clock.Uptime()
+	lines, wait := t.readyLines(fronts)
 	var keys []store.QueueKey
 	pages, shares := map[store.Line][]store.Place{}, map[store.Line]int{}
 	slots := min(t.attempts.free(), store.BatchSize)
@@ -93,26 +111,45 @@ func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		}
-		for _, place := range pages[line] {
-			keys = append(keys, place.QueueKey)
-		}
+		keys = append(keys, keysOf(pages[line])...)
 	}
-	taken, err := t.begin(ctx, keys)
+	result, err := t.begin(ctx, keys, "", t.mayTake)
 	now := t.clock.Uptime()
 	for line, page := range pages {
-		if t.readings[line].advance(page, len(page) == shares[line], taken, now-startedAt, now) {
+		if t.readings[line].advance(page, len(page) == shares[line], result.left, now-startedAt, now) {
 			wait = 0
 		}
 	}
 	return wait, err
 }
 
+// unfrozenFronts leaves out the lines that a freeze still holds, and tells how soon it will release one.
+func (t *taker) unfrozenFronts(session *store.Session) (fronts map[store.Line]int64, wait time.Duration, err error) {
+	if fronts, err = session.LineFronts(); err != nil {
+		return nil, 0, err
+	}
+	freezes, wait := sync.OnceValues(session.Freezes), pollInterval
+	for line := range fronts {
+		if line.FrozenBy == 0 {
+			continue
+		}
+		all, err := freezes()
+		if err != nil {
+			return nil, 0, err
+		}
+		if freeze := all.WithID(line.FrozenBy); freeze != nil && freeze.HoldsAt(t.clock.Millis()) {
+			wait = min(wait, t.clock.Until(time.UnixMilli(freeze.EndsAt)))
+			delete(fronts, line)
+		}
+	}
+	return fronts, wait, nil
+}
+
 // readyLines returns the lines that this node can take from now, and how soon another will be ready.
-func (t *taker) readyLines(session *store.Session) (lines []store.Line, wait time.Duration, err error) {
-	fronts, err := session.LineFronts()
+func (t *taker) readyLines(fronts map[store.Line]int64) (lines []store.Line, wait time.Duration) {
 	wait = pollInterval
 	for line, notBefore := range fronts {
-		if !t.Catalog.Meets(line.Need) {
+		if line.Pool != "" || !t.Catalog.Meets(line.Need) {
 			continue
 		}
 		if t.readings[line] == nil {
@@ -125,47 +162,82 @@ func (t *taker) readyLines(session *store.Session) (lines []store.Line, wait tim
 		}
 	}
 	if len(lines) == 0 {
-		return nil, wait, err
+		return nil, wait
 	}
 	slices.SortFunc(lines, func(a, b store.Line) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Need, b.Need)) })
 	t.turn = (t.turn + 1) % len(lines)
-	return slices.Concat(lines[t.turn:], lines[:t.turn]), wait, err
+	return slices.Concat(lines[t.turn:], lines[:t.turn]), wait
 }
 
-// begin takes those of the executions that are still waiting and that this node may start. The lock
-// on each row makes it a conditional write, so only one node can win it.
-func (t *taker) begin(ctx context.Context, keys []store.QueueKey) (taken map[store.QueueKey]bool, err error) {
+// takings is what one transaction made of some waiting executions.
+type takings struct {
+	left        map[store.QueueKey]bool // These have left their lines: they have begun, or were set aside.
+	frozenLines map[store.Line]bool     // The lines that some were set aside from.
+	poolWasBusy bool
+}
+
+// begin takes those of the executions that are still waiting and that this node may start, and sets aside
+// the frozen ones. The lock on each row makes it a conditional write, so only one node can win it.
+// Given a pool, it gives out that pool's places, oldest first.
+func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, may func(*store.Work) bool) (result takings, err error) {
 	if len(keys) == 0 {
-		return nil, nil
+		return result, nil
 	}
 	launch := t.NewLaunch()
 	defer launch.Abandon()
-	var begun []*store.Work
+	var changed []*store.Work
 	err = t.Cluster.WriteHistory(ctx, taking, func(session *store.Session) error {
 		launch.Abandon()
-		rows, err := session.LockFreeQueueRows(keys)
+		result, changed = takings{frozenLines: map[store.Line]bool{}}, nil
+		gate, err := queue.OpenGate(session, t.clock.Millis())
 		if err != nil {
 			return err
 		}
-		now := t.clock.Millis()
-		works, err := session.WithExecutions(slices.DeleteFunc(rows, func(row store.QueueRow) bool { return row.Owner != "" || row.NotBefore > now }))
+		if pool != "" {
+			locked, err := gate.LockPool(pool)
+			if result.poolWasBusy = !locked; err != nil || !locked {
+				return err
+			}
+		}
+		works, err := lockReady(session, keys, gate.Now)
 		if err != nil {
 			return err
 		}
-		begun = slices.DeleteFunc(works, func(work *store.Work) bool { return !t.mayTake(work) || !launch.TryBegin(work, now) })
-		_, err = t.Queue.Save(session, begun)
+		for _, work := range works {
+			if line := work.Line; gate.SetAside(work) {
+				result.frozenLines[line] = true
+			} else if !may(work) || !launch.TryBegin(gate, work) {
+				continue
+			}
+			changed = append(changed, work)
+		}
+		_, err = t.Queue.Save(session, changed)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return takings{}, err
 	}
-	taken = make(map[store.QueueKey]bool, len(begun))
-	for _, work := range begun {
-		taken[work.QueueKey] = true
+	result.left = make(map[store.QueueKey]bool, len(changed))
+	for _, work := range changed {
+		result.left[work.QueueKey] = true
 		t.Cluster.Notices.Moved(work.ExecutionID)
 	}
 	launch.Start()
-	return taken, nil
+	if pool != "" && len(result.frozenLines) > 0 {
+		t.Cluster.Notices.Queue.SendSoon() // Other nodes may have been keeping places for these.
+	}
+	return result, nil
+}
+
+// lockReady locks those of the executions that wait and whose time has come, and returns them oldest first.
+func lockReady(session *store.Session, keys []store.QueueKey, now int64) ([]*store.Work, error) {
+	rows, err := session.LockFreeQueueRows(keys)
+	if err != nil {
+		return nil, err
+	}
+	rows = slices.DeleteFunc(rows, func(row store.QueueRow) bool { return row.Owner != "" || row.NotBefore > now })
+	slices.SortStableFunc(rows, func(a, b store.QueueRow) int { return cmp.Compare(a.NotBefore, b.NotBefore) })
+	return session.WithExecutions(rows)
 }
 
 // mayTake also takes an execution whose params this node refuses, if the job has since been changed to

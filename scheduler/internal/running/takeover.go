@@ -77,7 +77,7 @@ func (r *Runner) ReportSlow(ctx context.Context) error {
 		if err != nil || len(checks) == 0 {
 			return err
 		}
-		if err := r.Cluster.Transact(ctx, func(session *store.Session) error { return queue.ReportSlow(session, checks) }); err != nil {
+		if err := r.Cluster.Transact(ctx, func(session *store.Session) error { return r.Queue.ReportSlow(session, checks) }); err != nil {
 			return err
 		}
 	}

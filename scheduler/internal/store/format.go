@@ -14,11 +14,11 @@ import (
 
 // Format is the newest format of a stored job that this version understands. A policy that names
 // none is in format 1. Format 2 added the late limit, and the retry settings in code. Format 3 made
-// params templates, in which ${…} can be a placeholder.
+// params templates, in which ${…} can be a placeholder. Format 4 added pools.
 //
 // A new key or value is noticed by older nodes without a new format. Raise the format when a key
 // that they know comes to mean something else.
-const Format = 3
+const Format = 4
 
 // ErrNewerFormat says that a job holds something that this version does not understand. A node
 // must neither run nor rewrite such a job, because it would do so without the part that it cannot read.
@@ -35,6 +35,8 @@ type formattedRules struct {
 func (r Rules) Policy() Policy {
 	formatted := formattedRules{Rules: r}
 	switch {
+	case r.Pool != "":
+		formatted.Format = 4
 	case r.Templates:
 		formatted.Format = 3
 	case r.LateLimit != 0 || r.InCode != nil:

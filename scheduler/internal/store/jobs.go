@@ -83,6 +83,7 @@ type Rules struct {
 	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
 	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.
 	Templates        bool   `json:"templates,omitempty"`  // The params may hold placeholders.
+	Pool             string `json:"pool,omitempty"`
 
 	InCode *CodeRules `json:"in_code,omitempty"` // Set once a person has changed a system job's retry settings.
 }

@@ -14,6 +14,8 @@ type QueueRow struct {
 	Epoch       int    // Grows whenever an owner lets go, so that a node's writes from before then are refused.
 	Line
 	NotBefore int64 // No node takes the execution before this time.
+	// ConfirmedAt is when a person said that it should run in spite of the freezes of that moment, or 0.
+	ConfirmedAt int64
 
 	Policy       Policy
 	Secrets      string // Sealed with the params that they were given for, whatever the job becomes.
@@ -50,12 +52,13 @@ func (r *QueueRow) Hold() Hold {
 	return Hold{QueueKey: r.QueueKey, ExecutionID: r.ExecutionID, Owner: r.Owner, Epoch: r.Epoch}
 }
 
-const queueColumns = "job_id, slot, execution_id, owner, epoch, lane, need, not_before, policy, secrets, from_code, is_manual, " +
+const queueColumns = "job_id, slot, execution_id, owner, epoch, lane, frozen_by, pool, need, not_before, confirmed_at, policy, secrets, from_code, is_manual, " +
 	"sets_next_due, cancelled, has_slow_check, expected_at, started_at, waited, losses, retries, " +
 	"awaited, replaced, backlog_id"
 
 func scanQueueRow(rows *sql.Rows, r *QueueRow) error {
-	return rows.Scan(&r.JobID, &r.Slot, &r.ExecutionID, &r.Owner, &r.Epoch, &r.Lane, &r.Need, &r.NotBefore, &r.Policy, &r.Secrets,
+	return rows.Scan(&r.JobID, &r.Slot, &r.ExecutionID, &r.Owner, &r.Epoch, &r.Lane, &r.FrozenBy, &r.Pool, &r.Need, &r.NotBefore, &r.ConfirmedAt,
+		&r.Policy, &r.Secrets,
 		&r.FromCode, &r.Manual, &r.SetsNextDue, &r.Cancelled, &r.HasSlowCheck, &r.ExpectedAt, &r.StartedAt, &r.Waited, &r.Losses, &r.Retries,
 		&r.Awaited, &r.Replaced, &r.BacklogID)
 }
@@ -87,6 +90,11 @@ func (s *Session) QueueRowOf(x *Execution) (*QueueRow, error) {
 		}
 	}
 	return nil, err
+}
+
+// QueueRowsAt reads rows without locking them.
+func (s *Session) QueueRowsAt(keys []QueueKey) ([]QueueRow, error) {
+	return s.queueRows(keys, queueColumns, noLock, scanQueueRow)
 }
 
 // LockQueueRows is the first step of any write to unfinished executions.
@@ -159,10 +167,11 @@ func (s *Session) OldestTaken(limit int) ([]ID, error) {
 // AddQueueRows stores the rows of new executions.
 func (s *Session) AddQueueRows(rows []QueueRow) error {
 	size := func(r *QueueRow) int { return len(r.Secrets) + len(r.Policy) }
-	const optional = "slot, epoch, lane, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, waited, losses, retries, " +
+	const optional = "slot, epoch, lane, frozen_by, pool, confirmed_at, secrets, from_code, is_manual, sets_next_due, cancelled, has_slow_check, waited, losses, retries, " +
 		"awaited, replaced, backlog_id"
 	return insertPlain(s, insertion{"belfry_queue", queueColumns, optional}, rows, size, func(args []any, r *QueueRow) []any {
-		return append(args, int64(r.JobID), int64(r.Slot), int64(r.ExecutionID), r.Owner, int64(r.Epoch), int64(r.Lane), r.Need, r.NotBefore,
+		return append(args, int64(r.JobID), int64(r.Slot), int64(r.ExecutionID), r.Owner, int64(r.Epoch), int64(r.Lane),
+			int64(r.FrozenBy), r.Pool, r.Need, r.NotBefore, r.ConfirmedAt,
 			string(r.Policy), r.Secrets, r.FromCode, r.Manual, r.SetsNextDue, r.Cancelled, r.HasSlowCheck, r.ExpectedAt, r.StartedAt,
 			r.Waited, int64(r.Losses), int64(r.Retries), r.Awaited, r.Replaced, int64(r.BacklogID))
 	})
@@ -175,6 +184,7 @@ func (s *Session) SaveQueueRows(rows []QueueRow) error {
 			column[QueueRow]{"owner", func(r *QueueRow) any { return r.Owner }},
 			column[QueueRow]{"epoch", func(r *QueueRow) any { return int64(r.Epoch) }},
 			column[QueueRow]{"lane", func(r *QueueRow) any { return int64(r.Lane) }},
+			column[QueueRow]{"frozen_by", func(r *QueueRow) any { return int64(r.FrozenBy) }},
 			column[QueueRow]{"not_before", func(r *QueueRow) any { return r.NotBefore }},
 			column[QueueRow]{"sets_next_due", func(r *QueueRow) any { return r.SetsNextDue }},
 			column[QueueRow]{"cancelled", func(r *QueueRow) any { return r.Cancelled }},

@@ -2,11 +2,14 @@ package store
 
 import "database/sql"
 
-// Line is the waiting executions of one lane that need the same ability. A node shares its free
+// Line is the waiting executions of one lane that need the same ability and pool. A node shares its free
 // slots among the lines that it can serve, so a long line holds up no other.
 type Line struct {
 	Lane Lane
-	Need string
+	// FrozenBy is the freeze that has set the executions aside, or 0. They are taken again once it has ended.
+	FrozenBy ID
+	Pool     string // Its key, or empty. An execution with a pool and an owner takes one of its places.
+	Need     string
 }
 
 // Lane keeps kinds of waiting apart, so that a due time never stands behind a crowd of retries.
@@ -30,20 +33,22 @@ const linePage = 100
 
 // LineFronts returns every line, with the time from which its first execution can be taken.
 func (s *Session) LineFronts() (map[Line]int64, error) {
-	query := "SELECT need, not_before FROM " + s.through("belfry_queue", "queue_lines") +
-		" WHERE owner = '' AND lane = ? AND need > ? ORDER BY need, not_before LIMIT ?"
-	scan := func(rows *sql.Rows, r *QueueRow) error { return rows.Scan(&r.Need, &r.NotBefore) }
+	scan := func(rows *sql.Rows, r *QueueRow) error {
+		return rows.Scan(&r.Lane, &r.FrozenBy, &r.Pool, &r.Need, &r.NotBefore)
+	}
 	fronts := map[Line]int64{}
 	for _, lane := range []Lane{FirstAttempts, Retries} {
-		for lastNeed, more := "", true; more; {
-			rows, err := selectPlain(s, scan, query, int64(lane), lastNeed, linePage)
+		for last, more := (Line{Lane: lane}), true; more; {
+			condition, args := s.linesAfter(last)
+			rows, err := selectPlain(s, scan, "SELECT lane, frozen_by, pool, need, not_before FROM "+s.through("belfry_queue", "queue_lines")+
+				" WHERE owner = '' AND "+condition+" ORDER BY frozen_by, pool, need, not_before LIMIT ?", append(args, linePage)...)
 			if err != nil {
 				return nil, err
 			}
 			for i := range rows {
-				if rows[i].Need != lastNeed {
-					lastNeed = rows[i].Need
-					fronts[Line{lane, lastNeed}] = rows[i].NotBefore
+				if rows[i].Line != last {
+					last = rows[i].Line
+					fronts[last] = rows[i].NotBefore
 				}
 			}
 			more = len(rows) == linePage
@@ -52,10 +57,22 @@ func (s *Session) LineFronts() (map[Line]int64, error) {
 	return fronts, nil
 }
 
+// linesAfter is the condition for the later lines of a line's lane, in the form that each database
+// seeks to. SQLite would read through the whole line to find what is greater, so it is given the next text.
+func (s *Session) linesAfter(line Line) (condition string, args []any) {
+	lane, frozenBy := int64(line.Lane), int64(line.FrozenBy)
+	if s.onMySQL() {
+		return "lane = ? AND (frozen_by > ? OR frozen_by = ? AND pool > ? OR frozen_by = ? AND pool = ? AND need > ?)",
+			[]any{lane, frozenBy, frozenBy, line.Pool, frozenBy, line.Pool, line.Need}
+	}
+	return "lane = ? AND (frozen_by, pool, need) >= (?, ?, ?)", []any{lane, frozenBy, line.Pool, line.Need + "\x01"}
+}
+
 // ReadyInLine returns the next executions of a line that can be taken now, after a place that may be zero.
 func (s *Session) ReadyInLine(line Line, after Place, now int64, limit int) ([]Place, error) {
 	query := s.from("belfry_queue", "queue_lines").Select("not_before, job_id, slot").
-		Where("owner = '' AND lane = ? AND need = ? AND not_before BETWEEN ? AND ?", line.Lane, line.Need, after.NotBefore, now)
+		Where("owner = '' AND lane = ? AND frozen_by = ? AND pool = ? AND need = ?", line.Lane, line.FrozenBy, line.Pool, line.Need).
+		Where("not_before BETWEEN ? AND ?", after.NotBefore, now)
 	var position []any
 	if after != (Place{}) {
 		position = []any{after.NotBefore, after.JobID, after.Slot}

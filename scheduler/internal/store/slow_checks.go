@@ -29,3 +29,8 @@ func (s *Session) DeleteSlowChecks(executionIDs []ID) error {
 	}
 	return nil
 }
+
+// PutOffSlowCheck gives an execution's check a later time.
+func (s *Session) PutOffSlowCheck(executionID ID, slowAt int64) error {
+	return s.exec("UPDATE belfry_slow_checks SET slow_at = ? WHERE execution_id = ?", slowAt, int64(executionID))
+}

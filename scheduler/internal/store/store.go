@@ -18,8 +18,9 @@ import (
 
 // Store opens sessions on the scheduler's tables.
 type Store struct {
-	stores *stores.Stores
-	writer string
+	stores  *stores.Stores
+	writer  string
+	freezes freezeCache
 	// Stored is called with outcomes once they are committed.
 	Stored func([]Outcome)
 }
@@ -36,19 +37,23 @@ type Session struct {
 	outcomes [][]Outcome
 
 	wroteHistory bool
-	afterCommit  []func()
+
+	inTransaction  bool
+	freezeRevision int64 // Known only in a transaction.
+	freezes        *freezeCache
+	afterCommit    []func()
 }
 
 // Session is for queries that need no transaction.
 func (s *Store) Session(ctx context.Context) *Session {
-	return &Session{db: s.stores.DB.WithContext(ctx), writer: s.writer}
+	return &Session{db: s.stores.DB.WithContext(ctx), writer: s.writer, freezes: &s.freezes}
 }
 
 // Transact runs work in one transaction, again from the start if that met a deadlock.
 func (s *Store) Transact(ctx context.Context, work func(*Session) error) error {
 	var session *Session
-	err := s.stores.Transact(ctx, func(tx *gorm.DB) error {
-		session = &Session{db: tx, writer: s.writer}
+	err := s.stores.TransactAt(ctx, func(tx *gorm.DB, freezeRevision int64) error {
+		session = &Session{db: tx, writer: s.writer, inTransaction: true, freezeRevision: freezeRevision, freezes: &s.freezes}
 		return work(session)
 	})
 	if err != nil {

@@ -36,6 +36,8 @@ const (
 	DatabaseDown   Reason = "database down"
 	HandlerMissing Reason = "handler missing"
 	ClocksDisagree Reason = "clocks disagree"
+	Frozen         Reason = "frozen"
+	PoolFull       Reason = "pool full"
 	Unknown        Reason = "unknown"
 	// NothingToDo is a handler's own skip. The words that it gave are in the execution's Summary.
 	NothingToDo Reason = "nothing to do"
@@ -48,6 +50,10 @@ func (r Reason) InWords() phrase.Phrase {
 		return phrase.New("an earlier execution was still running")
 	case NothingToDo:
 		return phrase.New("its handler had nothing to do")
+	case Frozen:
+		return phrase.New("its group was frozen")
+	case PoolFull:
+		return phrase.New("its pool was full, and an earlier execution was still waiting for a place")
 	case Overloaded:
 		return phrase.New("the nodes were overloaded")
 	case NoNodeUp:
