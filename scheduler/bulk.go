@@ -38,6 +38,8 @@ type Step struct {
 	Version  int
 	Enabled  bool // Also of a new job, as it will be.
 	AnchorAt time.Time
+
+	proposal proposal
 }
 
 // survey is what planning many jobs reads once.
@@ -49,6 +51,7 @@ type survey struct {
 	may      authority.Authority
 	reader   *reader
 	ids      map[string]ID
+	newIDs   map[string]ID // Stand-ins, for the wanted jobs that are not stored.
 }
 
 func (v *survey) readNames() error {
@@ -72,6 +75,7 @@ func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func
 	if err := v.readNames(); err != nil {
 		return nil, err
 	}
+	v.numberNewJobs(wanted)
 	steps := make([]Step, 0, len(wanted))
 	for batch := range slices.Chunk(wanted, store.BatchSize) {
 		ids := store.IDsOf(batch, func(w Wanted) ID { return v.ids[w.Key()] })
@@ -90,7 +94,7 @@ func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func
 		}
 		progress(len(steps))
 	}
-	return steps, nil
+	return steps, v.planLinks(wanted, steps)
 }
 
 // stored reads those of the jobs that are not deleted.
@@ -122,6 +126,9 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 			return step, mayNotEdit()
 		}
 	}
+	if w.Schedule, err = withUpstreamIDs(w.Schedule, w.Group, v.findJob); err != nil {
+		return step, err
+	}
 	wanted, err := v.onto(w, old, v.handlers)
 	step.Needs, step.Lacks = wanted.needs, wanted.lacks
 	// A job that is left as it is need not pass today's checks.
@@ -151,6 +158,7 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	if err != nil {
 		return step, err
 	}
+	step.proposal = v.proposalFor(planned, old)
 	switch {
 	case old == nil:
 		step.Action, step.Enabled = Created, w.Enable && len(step.Lacks) == 0

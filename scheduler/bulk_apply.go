@@ -42,6 +42,12 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 		if err := v.readNames(); err != nil {
 			return err
 		}
+		c.newIDs = map[string]ID{}
+		for _, p := range plan {
+			if p.Action == Created {
+				c.newIDs[p.Key()] = c.ids.Next(c.now)
+			}
+		}
 		began, done, pace := time.Now(), 0, firstPace
 		for batch := range slices.Chunk(plan, store.BatchSize) {
 			if err := c.takeSteps(ctx, v, batch, time.Duration(len(plan)-done)*pace); err != nil {
@@ -131,7 +137,7 @@ func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.
 	if err != nil {
 		return err
 	}
-	d := c.fresh()
+	d := c.freshWithID(c.newIDs[p.Key()])
 	if err := c.define(d, valid); err != nil {
 		return err
 	}

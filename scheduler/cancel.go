@@ -10,7 +10,8 @@ import (
 )
 
 // Cancel asks an unfinished execution to stop, on whichever node it is. It becomes CANCELLED when
-// its handler returns.
+// its handler returns. If the execution is part of a workflow's run that is under way, finished or
+// not, that whole run is stopped.
 func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 	if err := s.writable(); err != nil {
 		return Execution{}, err
@@ -19,6 +20,15 @@ func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 		row, err := executionRow(session, id)
 		if err != nil {
 			return err
+		}
+		if row.RootID != 0 {
+			wasUnderWay, err := s.node.Queue.CancelRun(session, row.RootID)
+			if err != nil {
+				return err
+			}
+			if wasUnderWay {
+				return session.Audit(ctx, executionEntry("execution.cancel", row))
+			}
 		}
 		locked, err := session.LockQueueRows(row.QueueKeys())
 		if err != nil {

@@ -44,7 +44,9 @@ type change struct {
 	marks    []store.Mark
 	versions []store.JobVersion
 	entries  []audit.Entry
-	unsealed []ID // The jobs that were saved with a credential in the clear, for want of a key.
+	relinked []proposal    // The saved jobs that concern workflows.
+	newIDs   map[string]ID // Of the jobs that it creates, by their keys, where others may name them before they are stored.
+	unsealed []ID          // The jobs that were saved with a credential in the clear, for want of a key.
 	// movedWork is set when executions were queued or cancelled, which nodes should hear of at once.
 	movedWork bool
 }
@@ -81,7 +83,10 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		if err := deadline.Follow(session, c.jobs, c.now); err != nil {
 			return err
 		}
-		if err := session.SaveJobs(c.jobs, c.marks, c.versions); err != nil || len(c.entries) == 0 {
+		if err := session.SaveJobs(c.jobs, c.marks, c.versions); err != nil {
+			return err
+		}
+		if err := c.relink(); err != nil || len(c.entries) == 0 {
 			return err
 		}
 		return session.Audit(ctx, c.entries...)
@@ -156,8 +161,9 @@ func byJob[T any](items []T, id func(T) ID) map[ID][]T {
 }
 
 // fresh is a new, disabled job.
-func (c *change) fresh() *draft {
-	id := c.ids.Next(c.now)
+func (c *change) fresh() *draft { return c.freshWithID(c.ids.Next(c.now)) }
+
+func (c *change) freshWithID(id ID) *draft {
 	return &draft{Job: store.Job{ID: id, CreatedAt: c.now}, mark: store.Mark{JobID: id, NextDueAt: store.Never}}
 }
 
@@ -183,6 +189,9 @@ func (c *change) requireFreeName(id ID, definition store.Definition) error {
 // define gives a draft a checked definition. An enabled job goes over to its new schedule.
 func (c *change) define(d *draft, definition checked) (err error) {
 	if definition.Schedule, err = c.giveWorkingDays(definition.Schedule); err != nil {
+		return err
+	}
+	if err := resolveUpstream(&definition.Definition, c.findJob); err != nil {
 		return err
 	}
 	rescheduled := d.Enabled && d.Schedule != definition.Schedule
@@ -256,6 +265,7 @@ func (c *change) save(d *draft, action Action, note string) {
 	if c.holdsUnsealed(d.Params) {
 		c.unsealed = append(c.unsealed, d.ID)
 	}
+	c.noteLinks(d, action)
 	c.entries = append(c.entries, jobEntry("job."+string(action), &d.Job, note))
 }
 

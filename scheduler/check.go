@@ -22,6 +22,16 @@ func (s *Scheduler) CheckJob(ctx context.Context, id ID, definition Definition) 
 	if len(rows) > 0 {
 		old = &rows[0]
 	}
-	_, err = s.check(definition, old, handlers, s.guardsIn(ctx, session), s.Now())
-	return err
+	valid, err := s.check(definition, old, handlers, s.guardsIn(ctx, session), s.Now())
+	if err != nil {
+		return err
+	}
+	proposed := store.Job{ID: s.ids.Next(s.clock.Millis()), Definition: valid.Definition}
+	if old != nil {
+		proposed.ID, proposed.RootID = old.ID, old.RootID
+	}
+	if err := resolveUpstream(&proposed.Definition, storedJobs(session)); err != nil {
+		return err
+	}
+	return checkLinks(session, s.proposalOf(&proposed))
 }

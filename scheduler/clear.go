@@ -26,6 +26,13 @@ func (s *Scheduler) DeleteExecution(ctx context.Context, id ID) error {
 	if !row.Status.Finished() {
 		return problem.New(problem.Conflict, "that execution has not finished: cancel it first")
 	}
+	runs, err := s.store.Session(ctx).RunStatuses(row.RootID)
+	if err != nil {
+		return err
+	}
+	if runs[row.RootID] == Running {
+		return problem.New(problem.Conflict, "that execution is a step of a run that is still under way: cancel the run first")
+	}
 	return s.erase(ctx, []ID{id}, executionEntry("execution.delete", row))
 }
 
@@ -129,6 +136,11 @@ func (s *Scheduler) erase(ctx context.Context, ids []ID, entries ...audit.Entry)
 				if err := session.Audit(ctx, entries...); err != nil {
 					return err
 				}
+			}
+			// A run may have been resumed since its executions were listed.
+			if ids, err = session.OutsideRunsUnderWay(ids); err != nil || len(ids) == 0 {
+				more = false
+				return err
 			}
 			if more, err = session.DeleteLogs(ids); err != nil || more {
 				return err

@@ -46,6 +46,9 @@ func (s *Scheduler) cutRange(session *store.Session, found store.Execution, at i
 	}
 	earlier.DueCount -= later.DueCount
 	later.ID, later.ListedAt = s.ids.Next(s.clock.Millis()), later.ScheduledAt
+	if earlier.BeginsRun() {
+		later.RootID = 0 // The run stays with the piece that has its id.
+	}
 	if err := session.ExtendGaps([]store.Execution{earlier}); err != nil {
 		return err
 	}
@@ -55,7 +58,11 @@ func (s *Scheduler) cutRange(session *store.Session, found store.Execution, at i
 // dueTimesAround gives a range's last due time before a time, its first from then on, and how many
 // it has from then on.
 func (s *Scheduler) dueTimesAround(session *store.Session, row *store.Execution, at int64) (before, next, count int64, err error) {
-	version, err := session.JobVersionAt(row.JobID, row.LastScheduledAt-1)
+	owner, err := session.DueTimesOwner(row)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	version, err := session.JobVersionAt(owner, row.LastScheduledAt-1)
 	if err != nil {
 		return 0, 0, 0, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/workflow"
 )
 
 // digestPrefix tells a declaration from one of the first release, which did not note whether a
@@ -18,6 +19,9 @@ const digestPrefix = "2:"
 
 // declarations reads the code's system jobs, by their needs.
 func declarations(r *registry.Registry) (map[string]*catalog.Declared, error) {
+	if err := checkDeclaredWorkflows(r.SystemJobs()); err != nil {
+		return nil, err
+	}
 	declared := map[string]*catalog.Declared{}
 	for _, system := range r.SystemJobs() {
 		stored, err := encode(system.Definition, nil)
@@ -48,7 +52,8 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 		return nil
 	}
 	return s.change(ctx, func(c *change) error {
-		for _, need := range needs {
+		c.newIDs = map[string]ID{}
+		for _, need := range workflow.UpstreamFirst(needs, func(need string) []string { return upstreamNeeds(s.declared[need]) }) {
 			if err := c.providePool(ctx, s.declared[need].Definition); err != nil {
 				return err
 			}
@@ -56,7 +61,7 @@ func (s *Scheduler) declare(ctx context.Context, needs []string) error {
 				return fmt.Errorf("system job %s/%s: %w", s.declared[need].Group, s.declared[need].Name, err)
 			}
 		}
-		return nil
+		return c.detachBrokenFollowers()
 	})
 }
 
@@ -98,6 +103,10 @@ func (c *change) declareOne(code *catalog.Declared) error {
 	if stored.Schedule, err = c.giveWorkingDays(stored.Schedule); err != nil {
 		return err
 	}
+	if err := resolveUpstream(&stored, c.findJob); err != nil {
+		return err
+	}
+	c.newIDs[keyOf(code.Group, code.Name)] = d.ID
 	// What has come due under the old schedule gets its outcome now. Nodes that still have that
 	// schedule in their code go on firing it, but it is no longer checked for missed times.
 	rescheduled := d.Enabled && d.Schedule != stored.Schedule

@@ -30,6 +30,9 @@ func (c *change) delete(d *draft) error {
 			return problem.New(problem.Conflict, "the node %q declares this system job in its code: disable the job instead", members[i].Name)
 		}
 	}
+	if err := c.refuseFollowed(d); err != nil {
+		return err
+	}
 	if err := c.stopSchedule(d); err != nil {
 		return err
 	}
@@ -94,6 +97,9 @@ func (c *change) undelete(d *draft) error {
 		return problem.InField(problem.Conflict, "name", "is taken by another job in the group %q", d.Group)
 	}
 	if err := c.requirePoolOf(d); err != nil {
+		return err
+	}
+	if err := c.refuseUndeleting(d); err != nil {
 		return err
 	}
 	if err := c.guardUndeleting(d); err != nil {

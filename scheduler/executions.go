@@ -18,6 +18,7 @@ import (
 // Execution is one due time or one manual run, or a SKIPPED or MISSED range of due times.
 type Execution struct {
 	ID, JobID ID
+	RootID    ID // The execution that began its workflow's run, which may be this one, or 0.
 	// These are as they were when it was stored, and outlive the job. Params hold no secret.
 	JobName, JobGroup, Handler string
 	Params                     params.Values
@@ -28,7 +29,7 @@ type Execution struct {
 	Status    Status
 	Reason    Reason
 	SkipText  string // What the handler gave to job.Skip, if the reason is ReasonNothingToDo.
-	BlockerID ID     // The execution that a skipped one would have overlapped.
+	BlockerID ID     // The execution that a skipped one would have overlapped, or the step that it was skipped because of.
 	Count     int64  // How many due times it stands for.
 
 	// ListedAt is its place in history: the due time, or when a manual run was asked for.
@@ -48,8 +49,10 @@ type Execution struct {
 	Attempts        []Attempt
 	RetryAt         time.Time // When a retrying execution goes on.
 	CancelRequested bool
-	Freeze          *Freeze    // What a frozen due time was skipped for, while that is known. Scheduler.Explain gives this too.
-	Wait            *Wait      // What it waits for, if it is queued or retrying. Scheduler.Explain gives this too.
+	Freeze          *Freeze // What a frozen due time was skipped for, while that is known. Scheduler.Explain gives this too.
+	Wait            *Wait   // What it waits for, if it is queued or retrying. Scheduler.Explain gives this too.
+	RunStatus       Status  // Of its workflow's run. It is empty if it has none, or that has been deleted.
+	Cause           *Cause
 	RunLater        *Execution // The latest manual run for the last of the due times that were skipped or missed.
 }
 
@@ -82,12 +85,12 @@ func between(start, finish time.Time) time.Duration {
 func (r *reader) execution(row *store.Execution) (Execution, error) {
 	values, err := r.values(row.Handler, cmp.Or(row.Params, "{}"), "")
 	e := Execution{
-		ID: row.ID, JobID: row.JobID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler,
+		ID: row.ID, JobID: row.JobID, RootID: row.RootID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler,
 		Params: r.params(row.Handler, values), OneOff: names(row.OneOff),
 		Trigger: row.Trigger, Actor: row.Actor, Status: row.Status, Reason: row.Reason, BlockerID: row.BlockerID, Count: row.DueCount,
 		ListedAt: instant(row.ListedAt), ScheduledAt: instant(row.ScheduledAt), LastScheduledAt: instant(row.LastScheduledAt),
 		StartedAt: instant(row.StartedAt), FinishedAt: instant(row.FinishedAt), Attempt: row.Attempt, Node: row.Node,
-		Error: r.text(row.Handler, row.Params, row.Summary), Result: r.output(row.Handler, row.Params, row.Result),
+		Error: r.errorOf(row, row.Summary), Result: r.output(row, row.Result),
 		AttemptStartedAt: instant(row.AttemptStartedAt),
 		ProgressDone:     row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
 	}
@@ -131,6 +134,9 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	if err != nil {
 		return e, err
 	}
+	if err := describeRun(session, &e); err != nil {
+		return e, err
+	}
 	attempts, err := session.Attempts(id)
 	if err != nil {
 		return e, err
@@ -143,7 +149,7 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		if a.Number < row.Attempt || a.Number == row.Attempt && row.Status != Running {
 			e.Attempts = append(e.Attempts, Attempt{
 				Number: a.Number, Status: a.Status, Node: a.Node, StartedAt: instant(a.StartedAt), FinishedAt: instant(a.FinishedAt),
-				Error: reader.text(row.Handler, row.Params, a.Error), ExitCode: a.ExitCode,
+				Error: reader.errorOf(row, a.Error), ExitCode: a.ExitCode,
 			})
 		}
 	}
@@ -203,7 +209,7 @@ func (f ExecutionFilter) query() (store.ExecutionQuery, error) {
 		JobID: f.JobID, Node: strings.TrimSpace(f.Node), From: millis(f.From), To: millis(f.To), OldestFirst: f.OldestFirst,
 		FinishedBy: millis(f.FinishedBy),
 		Status:     typed.Choice(&wrong, "status", f.Status, "", Statuses()...),
-		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp),
+		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter),
 	}
 	typed.Text(&wrong, "node", q.Node, NameLimit)
 	if !f.To.IsZero() && (q.To <= 0 || f.To.Before(f.From)) {

@@ -38,6 +38,7 @@ type Explanation struct {
 	Since          time.Time
 	Until          time.Time // When the pause that the job is in now ends, if the answer is that pause.
 	Previous, Next time.Time
+	Root           string // Names the root, if the job is a step and the answer is about that root.
 
 	Calendar string        // The name that the job's calendar had, if the answer is about that.
 	Date     calendar.Date // The day that it is about, in the schedule's zone.
@@ -69,6 +70,9 @@ func (s *Scheduler) explain(ctx context.Context, id ID, from, through int64) (Ex
 	if found, err := reader.explainByHistory(session, id, from, through); err != nil || found.Verdict != "" {
 		return found, err
 	}
+	if found, err := reader.explainByStepRows(session, id, from, through); err != nil || found.Verdict != "" {
+		return found, err
+	}
 	rows, err := session.Jobs(id)
 	if err != nil {
 		return Explanation{}, err
@@ -87,6 +91,9 @@ func (s *Scheduler) explain(ctx context.Context, id ID, from, through int64) (Ex
 		if i == 0 {
 			atStart = found
 		}
+	}
+	if atStart.Verdict == NotDue && follows(rows[0].Schedule) && rows[0].RootID != 0 {
+		return s.explainByRoot(ctx, &rows[0], from, through)
 	}
 	return atStart, nil
 }
@@ -115,6 +122,9 @@ func (r *reader) explainByHistory(session *store.Session, id ID, from, through i
 func (r *reader) explainRow(session *store.Session, row *store.Execution, due int64) (Explanation, error) {
 	execution, err := r.execution(row)
 	if err != nil {
+		return Explanation{}, err
+	}
+	if err := describeRun(session, &execution); err != nil {
 		return Explanation{}, err
 	}
 	found := Explanation{Verdict: Ran, DueAt: instant(due), Execution: &execution}
@@ -157,7 +167,11 @@ func (r *reader) runLater(session *store.Session, row *store.Execution, due int6
 
 // dueInRange is the first due time of a SKIPPED or MISSED range at or after a time.
 func (s *Scheduler) dueInRange(session *store.Session, row *store.Execution, from int64) (int64, error) {
-	version, err := session.JobVersionAt(row.JobID, row.LastScheduledAt-1) // Its calendar may have been edited on the way.
+	owner, err := session.DueTimesOwner(row)
+	if err != nil {
+		return 0, err
+	}
+	version, err := session.JobVersionAt(owner, row.LastScheduledAt-1) // Its calendar may have been edited on the way.
 	if err != nil || version == nil {
 		return store.Never, err
 	}

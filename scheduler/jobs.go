@@ -34,6 +34,8 @@ type Job struct {
 	Enabled    bool
 	System     bool
 	State      JobState
+	// RootID is the root of the workflow that the job is in, which may be the job itself, or 0 if it is in none.
+	RootID ID
 	// Newer is set if a newer version of Belfry stored the job, and says what this one cannot read.
 	// The job is then read-only, and its Definition has only the parts that are known.
 	Newer error
@@ -132,6 +134,9 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 			jobs = append(jobs, j)
 		}
 	}
+	if err := s.describeSteps(ctx, jobs); err != nil {
+		return nil, err
+	}
 	return jobs, s.noteTroubles(session, jobs)
 }
 
@@ -155,7 +160,7 @@ func (r *reader) job(row *store.Job, mark store.Mark) (Job, error) {
 	times, err := r.schedules.Parse(spec, anchorAt)
 	return Job{
 		Definition: read.Definition, Newer: read.newer, InCode: read.inCode,
-		ID: row.ID, Version: row.Version, LastChange: row.LastChange, Enabled: row.Enabled, System: row.System(),
+		ID: row.ID, Version: row.Version, LastChange: row.LastChange, Enabled: row.Enabled, System: row.System(), RootID: row.RootID,
 		Secrets: r.secretNames(row), Times: times, NextDueAt: instant(mark.NextDueAt),
 		DisabledBy: row.DisabledBy, DisabledReason: row.DisabledReason, DisabledUntil: instant(row.DisabledUntil),
 		CreatedAt: instant(row.CreatedAt), UpdatedAt: instant(row.UpdatedAt),

@@ -59,7 +59,7 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 	if err != nil || len(executions) == 0 {
 		return nil, err
 	}
-	rows, err := filteredLines(session, s.readerFor(ctx).textFilter(executions[0].Handler, executions[0].Params), q.Contains, store.LogQuery{
+	rows, err := filteredLines(session, s.readerFor(ctx).filterOf(&executions[0]), q.Contains, store.LogQuery{
 		ExecutionID: q.ExecutionID, Attempt: q.Attempt, After: q.After, Before: q.Before,
 		MinLevel: q.MinLevel, FromEnd: q.FromEnd, Limit: limit,
 	})
@@ -142,7 +142,7 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 	if after != nil {
 		maps.Copy(read, *after)
 	}
-	filter := s.readerFor(ctx).textFilter(execution.Handler, execution.Params)
+	filter := s.readerFor(ctx).filterOf(execution)
 	var rows []store.LogLine
 	for attempt := 1; attempt <= execution.Attempt && len(rows) <= limit; attempt++ {
 		more, err := filteredLines(session, filter, "", store.LogQuery{ExecutionID: id, Attempt: attempt, After: read[attempt], Limit: limit + 1 - len(rows)})

@@ -26,6 +26,11 @@ func (s *Scheduler) RunNow(ctx context.Context, id ID, oneOff params.Values) (Ex
 	return s.runManually(ctx, manualRun{jobID: id, oneOff: oneOff})
 }
 
+// RunAlone is RunNow without the jobs that run after this one.
+func (s *Scheduler) RunAlone(ctx context.Context, id ID, oneOff params.Values) (Execution, error) {
+	return s.runManually(ctx, manualRun{jobID: id, oneOff: oneOff, alone: true})
+}
+
 // RunAgain runs an execution's job as it is now, for the same due time and with the same one-off
 // params, which only a caller who may give such params can repeat.
 func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, error) {
@@ -69,7 +74,8 @@ type manualRun struct {
 	jobID    ID
 	oneOff   params.Values
 	due      time.Time
-	seen     *ID // As for RunDueTime.
+	seen     *ID  // As for RunDueTime.
+	alone    bool // The jobs that run after it are left out.
 	handlers handlerSet
 	node     string
 }
@@ -178,6 +184,7 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 			}
 		}
 	}
+	j.IsRoot = j.IsRoot && !request.alone
 	now := s.clock.Millis()
 	work := queue.NewWork(j, s.ids.Next(now), now)
 	x := &work.Execution
@@ -206,7 +213,7 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if blocker != nil {
 		x.Status, x.Reason, x.BlockerID, x.FinishedAt = Skipped, ReasonOverlap, blocker.ExecutionID, now
 		outcome := store.Outcome{JobID: row.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}
-		return x, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}}.Store(session)
+		return x, s.node.Queue.StoreGaps(session, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}})
 	}
 	if work.Pool != "" {
 		return x, s.enqueueForPool(session, work)

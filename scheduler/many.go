@@ -38,7 +38,12 @@ func (s *Scheduler) DisableJobs(ctx context.Context, ids []ID, pause Pause) (Cha
 
 // DeleteJobs is DeleteJob for each job that allows it.
 func (s *Scheduler) DeleteJobs(ctx context.Context, ids []ID) (Changed, error) {
-	changed, err := s.changeEach(ctx, ids, func(c *change, d *draft) error {
+	ids, err := s.upstreamFirst(ctx, ids)
+	if err != nil {
+		return Changed{}, err
+	}
+	slices.Reverse(ids) // A job can go once those that follow it have gone.
+	changed, err := s.changeInOrder(ctx, ids, func(c *change, d *draft) error {
 		if d.DeletedIn != 0 {
 			return nil
 		}
@@ -58,7 +63,11 @@ func (s *Scheduler) DeleteJobs(ctx context.Context, ids []ID) (Changed, error) {
 
 // UndeleteJobs is UndeleteJob for each job that allows it.
 func (s *Scheduler) UndeleteJobs(ctx context.Context, ids []ID) (Changed, error) {
-	return s.changeEach(ctx, ids, func(c *change, d *draft) error {
+	ids, err := s.upstreamFirst(ctx, ids)
+	if err != nil {
+		return Changed{}, err
+	}
+	return s.changeInOrder(ctx, ids, func(c *change, d *draft) error {
 		if d.DeletedIn == 0 {
 			return nil
 		}
@@ -80,8 +89,13 @@ const jobsPerChange = 50
 
 // changeEach does work on each job, which must refuse before it writes anything. After an error,
 // the result still counts the jobs that were changed until then.
-func (s *Scheduler) changeEach(ctx context.Context, ids []ID, work func(*change, *draft) error) (all Changed, err error) {
-	for part := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), jobsPerChange) {
+func (s *Scheduler) changeEach(ctx context.Context, ids []ID, work func(*change, *draft) error) (Changed, error) {
+	return s.changeInOrder(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), work)
+}
+
+// changeInOrder is changeEach for ids that have an order and no repeats.
+func (s *Scheduler) changeInOrder(ctx context.Context, ids []ID, work func(*change, *draft) error) (all Changed, err error) {
+	for part := range slices.Chunk(ids, jobsPerChange) {
 		var refused []Refused
 		var done int
 		err := s.change(ctx, func(c *change) (err error) {

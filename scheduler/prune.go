@@ -44,12 +44,15 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 		}
 		// A job that was deleted by mistake has the retention time to come back with its latest executions.
 		longGone, err := session.JobsDeletedBefore(before, unknown)
+		if err != nil {
+			return nil, err
+		}
 		for _, id := range longGone {
 			keepFrom[id] = store.Never
 		}
-		return slices.DeleteFunc(rows, func(row store.Execution) bool {
+		return keepStepsOfKeptRuns(session, slices.DeleteFunc(rows, func(row store.Execution) bool {
 			return row.ListedAt >= keepFrom[row.JobID] || row.LastScheduledAt >= before
-		}), err
+		}))
 	}
 	erased, err := s.eraseAll(ctx, store.ExecutionQuery{To: before}, pick)
 	job.From(ctx).SetResult(fmt.Sprintf("Deleted %d executions.", erased))

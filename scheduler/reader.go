@@ -99,17 +99,45 @@ func (r *reader) textFilter(handler, storedParams string) func(string) string {
 	return r.filter
 }
 
-// text is an error that a run wrote, as the caller may see it. It has no colour codes.
+// filterOf is textFilter for an execution, which may also repeat the params of upstream steps, or
+// those that it had before it was resumed.
+func (r *reader) filterOf(row *store.Execution) func(string) string {
+	if row.Inherited == "" {
+		return r.textFilter(row.Handler, row.Params)
+	}
+	var filters []func(string) string
+	for _, source := range row.AllSources() {
+		if filter := r.textFilter(source.Handler, source.Params); filter != nil {
+			filters = append(filters, filter)
+		}
+	}
+	if len(filters) == 0 {
+		return nil
+	}
+	return func(text string) string {
+		for _, filter := range filters {
+			text = filter(text)
+		}
+		return text
+	}
+}
+
+// text is a message about some params, as the caller may see it. It has no colour codes.
 func (r *reader) text(handler, storedParams, text string) string {
-	return r.output(handler, storedParams, terminal.Plain(text))
+	return r.errorOf(&store.Execution{Handler: handler, Params: storedParams}, text)
+}
+
+// errorOf is an error that an execution wrote, as the caller may see it. It has no colour codes.
+func (r *reader) errorOf(row *store.Execution, text string) string {
+	return r.output(row, terminal.Plain(text))
 }
 
 // output is a run's result as the caller may see it. Programs read results, so one with nothing to hide stays as it is.
-func (r *reader) output(handler, storedParams, text string) string {
+func (r *reader) output(row *store.Execution, text string) string {
 	if text == "" {
 		return ""
 	}
-	filter := r.textFilter(handler, storedParams)
+	filter := r.filterOf(row)
 	if filter == nil {
 		return text
 	}
@@ -128,5 +156,5 @@ func (s *Scheduler) ClosedErrors(ctx context.Context) (func(*store.Execution) st
 		handler, _ := handlerSet(handlers).find(key)
 		return handler.Params
 	}}
-	return func(row *store.Execution) string { return r.text(row.Handler, row.Params, row.Summary) }, err
+	return func(row *store.Execution) string { return r.errorOf(row, row.Summary) }, err
 }

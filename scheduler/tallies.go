@@ -41,7 +41,11 @@ func (s *Scheduler) byHour(session *store.Session, row *store.Execution) (map[in
 	if row.DueCount <= 1 || store.HourOf(row.ListedAt) == store.HourOf(row.LastScheduledAt) {
 		return nil, nil
 	}
-	version, err := session.JobVersionAt(row.JobID, row.LastScheduledAt-1)
+	owner, err := session.DueTimesOwner(row)
+	if err != nil {
+		return nil, err
+	}
+	version, err := session.JobVersionAt(owner, row.LastScheduledAt-1)
 	if err != nil || version == nil {
 		return nil, err
 	}

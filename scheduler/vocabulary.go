@@ -60,6 +60,8 @@ const (
 	ReasonNothingToDo    = store.NothingToDo
 	ReasonFrozen         = store.Frozen
 	ReasonPoolFull       = store.PoolFull
+	ReasonDisabled       = store.Disabled
+	ReasonUpstream       = store.Upstream
 	ReasonUnknown        = store.Unknown
 )
 

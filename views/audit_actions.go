@@ -17,6 +17,7 @@ var auditActions = []worded{
 	{"job.import", phrase.New("Imported jobs")},
 	{"demo.add", phrase.New("Added the sample jobs")},
 	{"execution.cancel", phrase.New("Cancelled an execution")},
+	{"execution.resume", phrase.New("Resumed a run")},
 	{"execution.delete", phrase.New("Deleted an execution")},
 	{"execution.clear", phrase.New("Cleared history")},
 	{"node.drain", phrase.New("Drained a node")},

@@ -270,7 +270,7 @@ func statusOptions(ctx context.Context) []Option {
 
 func triggerOptions(ctx context.Context) []Option {
 	options := []Option{{"", t(ctx, "Any trigger")}}
-	for _, trigger := range []job.Trigger{job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp} {
+	for _, trigger := range []job.Trigger{job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter} {
 		options = append(options, Option{string(trigger), say(ctx, triggers[trigger])})
 	}
 	return options

@@ -43,6 +43,7 @@ var jobStates = map[scheduler.JobState]state{
 var triggers = map[job.Trigger]phrase.Phrase{
 	job.TriggerSchedule: phrase.New("Scheduled"),
 	job.TriggerManual:   phrase.New("Manual"),
+	job.TriggerAfter:    phrase.New("Workflow"),
 	job.TriggerCatchUp:  phrase.New("Catch-up"),
 }
 

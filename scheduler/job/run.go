@@ -14,6 +14,7 @@ const (
 	TriggerSchedule Trigger = "schedule" // A due time arrived.
 	TriggerManual   Trigger = "manual"   // Someone asked for it.
 	TriggerCatchUp  Trigger = "catch_up" // A missed due time is run late.
+	TriggerAfter    Trigger = "after"    // The jobs that it runs after have ended.
 )
 
 // Run is the attempt that a handler has been called for. Its methods and its logger are safe for
@@ -35,7 +36,8 @@ type Run struct {
 	// Log writes to the attempt's log, which the portal shows live.
 	Log *slog.Logger
 
-	sink Sink
+	sink     Sink
+	upstream *[]Upstream // A pointer, so that runs compare with ==.
 }
 
 // Sink receives what a handler reports through its [Run].

@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -133,6 +135,24 @@ func Trigger(trigger job.Trigger) Option { return Option{func(a *attempt) { a.ru
 
 // ScheduledAt sets the due time.
 func ScheduledAt(due time.Time) Option { return Option{func(a *attempt) { a.run.ScheduledAt = due }} }
+
+// Upstream gives the attempt the result of a job that it ran after, which succeeded. Give it once for
+// each such job. The name is the job's, or "group/name".
+func Upstream(name, result string) Option {
+	upstream := job.Upstream{JobGroup: "system", JobName: name, Status: "SUCCESS", Result: result}
+	if group, rest, hasGroup := strings.Cut(name, "/"); hasGroup {
+		upstream.JobGroup, upstream.JobName = group, rest
+	}
+	return After(upstream)
+}
+
+// After is [Upstream] with every field given, as for a job that failed.
+func After(upstream ...job.Upstream) Option {
+	return Option{func(a *attempt) {
+		a.run.Trigger = job.TriggerAfter
+		a.run.SetUpstream(slices.Concat(a.run.Upstream(), upstream))
+	}}
+}
 
 // Timeout ends the attempt's context after limit, with the cause [job.ErrTimeout].
 func Timeout(limit time.Duration) Option { return Option{func(a *attempt) { a.timeout = limit }} }

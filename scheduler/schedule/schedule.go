@@ -48,9 +48,11 @@ func Parse(spec Spec) (*Schedule, error) {
 		s.readInterval(spec, &fields)
 	case Once:
 		s.readOnce(spec, &fields)
+	case After:
+		s.readAfter(spec, &fields)
 	case Manual:
 	default:
-		fields.Add("kind", "must be cron, rate, delay, once or manual")
+		fields.Add("kind", "must be cron, rate, delay, once, manual or after")
 	}
 	s.readCalendar(spec, &fields)
 	s.readPeriod(spec, &fields)
@@ -160,7 +162,7 @@ func (s *Schedule) next(after time.Time) (time.Time, bool) {
 		if s.spec.At.After(after) {
 			return s.spec.At, true
 		}
-	case Manual:
+	case Manual, After:
 	}
 	return time.Time{}, false
 }
@@ -181,7 +183,7 @@ func (s *Schedule) previous(before time.Time) (time.Time, bool) {
 		if s.spec.At.Before(before) {
 			return s.spec.At, true
 		}
-	case Manual:
+	case Manual, After:
 	}
 	return time.Time{}, false
 }
@@ -200,7 +202,7 @@ func (s *Schedule) count(after, through time.Time) int64 {
 		if s.spec.At.After(after) && !s.spec.At.After(through) {
 			return 1
 		}
-	case Manual:
+	case Manual, After:
 	}
 	return 0
 }

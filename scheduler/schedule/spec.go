@@ -23,6 +23,7 @@ const (
 	Delay  Kind = "delay"  // An interval from the end of one execution to the start of the next.
 	Once   Kind = "once"   // One instant.
 	Manual Kind = "manual" // No due times.
+	After  Kind = "after"  // The due times of a workflow's root, each once other jobs have ended.
 )
 
 // Dialect says whose rules a cron expression follows. With none, the expression decides.
@@ -44,6 +45,8 @@ type Spec struct {
 	Every        time.Duration // For Rate and Delay.
 	InitialDelay time.Duration // For Rate and Delay. Zero means one interval; see [GivenDelay].
 	At           time.Time     // For Once.
+	Jobs         JobList       // For After.
+	When         Condition     // For After. Empty means Succeeded.
 
 	StartAt, EndAt time.Time // For Cron, Rate and Delay. Both are included, and either may be zero.
 	Calendar       string    // For Cron: the name of the calendar whose working days it keeps to.
@@ -73,19 +76,24 @@ func (s Spec) InitialDelayText() string {
 // MarshalJSON writes the API's form, leaving out empty fields.
 func (s Spec) MarshalJSON() ([]byte, error) {
 	text := struct {
-		Kind         Kind     `json:"kind,omitempty"`
-		Cron         string   `json:"cron,omitempty"`
-		Dialect      Dialect  `json:"dialect,omitempty"`
-		Zone         string   `json:"zone,omitempty"`
-		Every        string   `json:"every,omitempty"`
-		InitialDelay string   `json:"initial_delay,omitempty"`
-		At           string   `json:"at,omitempty"`
-		StartAt      string   `json:"start_at,omitempty"`
-		EndAt        string   `json:"end_at,omitempty"`
-		Calendar     string   `json:"calendar,omitempty"`
-		OnDayOff     OnDayOff `json:"on_day_off,omitempty"`
-		WorkingDay   int      `json:"working_day,omitempty"`
+		Kind         Kind            `json:"kind,omitempty"`
+		Cron         string          `json:"cron,omitempty"`
+		Dialect      Dialect         `json:"dialect,omitempty"`
+		Zone         string          `json:"zone,omitempty"`
+		Every        string          `json:"every,omitempty"`
+		InitialDelay string          `json:"initial_delay,omitempty"`
+		At           string          `json:"at,omitempty"`
+		StartAt      string          `json:"start_at,omitempty"`
+		EndAt        string          `json:"end_at,omitempty"`
+		Calendar     string          `json:"calendar,omitempty"`
+		OnDayOff     OnDayOff        `json:"on_day_off,omitempty"`
+		WorkingDay   int             `json:"working_day,omitempty"`
+		Jobs         json.RawMessage `json:"jobs,omitempty"`
+		When         Condition       `json:"when,omitempty"`
 	}{Kind: s.Kind, Cron: s.Cron, Dialect: s.Dialect, Zone: s.Zone, InitialDelay: s.InitialDelayText()}
+	if s.Kind == After {
+		text.Jobs, text.When, text.Zone = json.RawMessage(s.Jobs), s.When, ""
+	}
 	if s.Every != 0 {
 		text.Every = duration.Format(s.Every)
 	}
@@ -106,10 +114,16 @@ func formatOptional(t time.Time) string {
 func (s *Spec) UnmarshalJSON(data []byte) error {
 	var values map[string]any
 	if json.Unmarshal(data, &values) != nil {
-		return problem.New(problem.Invalid, "must be an object with a kind: cron, rate, delay, once or manual")
+		return problem.New(problem.Invalid, "must be an object with a kind: cron, rate, delay, once, manual or after")
 	}
 	*s = Spec{}
 	var fields problem.Fields
+	if values["jobs"] != nil {
+		var err error
+		s.Jobs, err = readJobs(data)
+		fields.Nest("jobs", err)
+		delete(values, "jobs")
+	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if number, isNumber := values[key].(float64); isNumber && key == "working_day" {
 			values[key] = strconv.FormatFloat(number, 'f', -1, 64)
@@ -134,6 +148,8 @@ func (s *Spec) set(key, value string) (err error) {
 		s.Cron = value
 	case "dialect":
 		s.Dialect = Dialect(value)
+	case "when":
+		s.When = Condition(value)
 	case "zone":
 		s.Zone = value
 	case "every":
@@ -158,7 +174,7 @@ func (s *Spec) set(key, value string) (err error) {
 		}
 	default:
 		return problem.New(problem.Invalid,
-			"is not part of a schedule; use kind, cron, dialect, zone, every, initial_delay, at, start_at, end_at, calendar, on_day_off or working_day")
+			"is not part of a schedule; use kind, cron, dialect, zone, every, initial_delay, at, jobs, when, start_at, end_at, calendar, on_day_off or working_day")
 	}
 	return err
 }

@@ -38,6 +38,8 @@ func (s *Schedule) words() words {
 	switch s.spec.Kind {
 	case Cron:
 		return s.cron.words()
+	case After:
+		return s.afterWords()
 	case Manual:
 		return words{"only when run by hand", "仅手动执行"}
 	case Once:

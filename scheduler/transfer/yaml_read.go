@@ -143,9 +143,13 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 			err = problem.New(problem.Invalid, "must be a list of names; a secret's value goes under params")
 		}
 	case field == "schedule":
-		parts := map[string]string{}
+		parts := map[string]any{}
 		for key, value := range mapping(wrong, field, node) {
-			parts[strings.ToLower(key)] = scalar(wrong, field+"."+key, value)
+			if strings.EqualFold(key, "jobs") {
+				parts["jobs"] = upstreamJobs(wrong, value)
+			} else {
+				parts[strings.ToLower(key)] = scalar(wrong, field+"."+key, value)
+			}
 		}
 		encoded, _ := json.Marshal(parts) // Strings always encode.
 		err = e.Schedule.UnmarshalJSON(encoded)
@@ -162,6 +166,27 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 		err = problem.New(problem.Invalid, "is not a field of a job")
 	}
 	wrong.Nest(field, err)
+}
+
+// upstreamJobs reads a list of jobs, or a single one, each as a text or by its group and name.
+func upstreamJobs(wrong *problem.Fields, node *yaml.Node) (jobs []any) {
+	const field = "schedule.jobs"
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		items = node.Content
+	}
+	for _, item := range items {
+		if item = target(item); item.Kind != yaml.MappingNode {
+			jobs = append(jobs, scalar(wrong, field, item))
+			continue
+		}
+		parts := map[string]string{}
+		for key, value := range mapping(wrong, field, item) {
+			parts[key] = scalar(wrong, field+"."+key, value)
+		}
+		jobs = append(jobs, parts)
+	}
+	return jobs
 }
 
 // setThroughJSON reads a list, or a value with parts, as the API would.

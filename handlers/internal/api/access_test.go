@@ -31,6 +31,8 @@ var leastRole = map[string]string{
 	"PUT /jobs/{id}/pause":                      "operator",
 	"POST /jobs/{id}/enable":                    "operator",
 	"POST /jobs/{id}/disable":                   "operator",
+	"GET /executions/{id}/run":                  "support",
+	"POST /executions/{id}/resume":              "operator",
 	"POST /executions/{id}/cancel":              "operator",
 	"POST /executions/{id}/run-again":           "operator",
 	"POST /nodes/{id}/drain":                    "operator",

@@ -56,6 +56,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.handlerOperations()
 	s.jobOperations()
 	s.runOperations()
+	s.workflowOperations()
 	s.versionOperations()
 	s.transferOperations()
 	s.executionOperations()

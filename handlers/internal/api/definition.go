@@ -83,7 +83,7 @@ func readOnlyReason(newer error) string {
 
 // Schedule describes the JSON that schedule.Spec reads and writes.
 type Schedule struct {
-	Kind         string `json:"kind" doc:"cron, rate, delay, once or manual."`
+	Kind         string `json:"kind" doc:"cron, rate, delay, once, manual or after."`
 	Cron         string `json:"cron,omitempty" example:"0 9 * * MON-FRI"`
 	Dialect      string `json:"dialect,omitempty" doc:"unix, spring or quartz. If left out, the expression decides."`
 	Zone         string `json:"zone,omitempty" doc:"An IANA time zone. UTC by default."`
@@ -95,6 +95,8 @@ type Schedule struct {
 	Calendar     string `json:"calendar,omitempty" doc:"For cron: the name of the calendar whose working days it keeps to."`
 	OnDayOff     string `json:"on_day_off,omitempty" doc:"With a calendar: skip (the default), or move to the next or previous working day."`
 	WorkingDay   int    `json:"working_day,omitempty" doc:"With a calendar: only the month's nth working day. Negative counts from its end."`
+	Jobs         []any  `json:"jobs,omitempty" doc:"For after: the ids of the upstream jobs. One can also be given as an object with its group and name."`
+	When         string `json:"when,omitempty" doc:"For after: succeeded (all of them, the default), failed (at least one) or finished."`
 }
 
 func presentSchedule(spec schedule.Spec) (presented Schedule) {

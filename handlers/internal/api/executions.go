@@ -14,15 +14,17 @@ import (
 type Execution struct {
 	ID              string        `json:"id"`
 	JobID           string        `json:"job_id"`
+	RootID          string        `json:"root_id" doc:"The execution that began its workflow run, which may be this one. Empty outside a workflow."`
 	JobName         string        `json:"job_name"`
 	JobGroup        string        `json:"job_group"`
 	Handler         string        `json:"handler"`
 	Params          params.Values `json:"params" doc:"As run, without secrets."`
-	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up"`
+	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up,after"`
 	Actor           string        `json:"actor" doc:"Who asked for a manual run."`
 	Status          string        `json:"status" enum:"QUEUED,RUNNING,RETRYING,SUCCESS,FAILED,CANCELLED,SKIPPED,MISSED"`
 	Reason          string        `json:"reason" doc:"Why it was skipped or missed. If its handler had nothing to do, the text that it gave."`
-	BlockerID       string        `json:"blocker_id" doc:"The execution that a skipped one would have overlapped."`
+	BlockerID       string        `json:"blocker_id" doc:"The execution that a skipped one would have overlapped. With the reason upstream, that of the step that caused it."`
+	BlockerName     string        `json:"blocker_name,omitempty" doc:"With the reason upstream, the name of the step that caused it. Left out of lists."`
 	Count           int64         `json:"count" doc:"How many due times it stands for."`
 	Result          string        `json:"result" doc:"A list has only its first 4 KiB."`
 	ResultCut       bool          `json:"result_cut,omitempty" doc:"The result goes on. Get the execution for all of it."`
@@ -55,7 +57,7 @@ type Attempt struct {
 
 func presentExecution(e scheduler.Execution) Execution {
 	return Execution{
-		ID: e.ID.String(), JobID: e.JobID.String(), JobName: e.JobName, JobGroup: e.JobGroup,
+		ID: e.ID.String(), JobID: e.JobID.String(), RootID: idText(e.RootID), JobName: e.JobName, JobGroup: e.JobGroup,
 		Handler: e.Handler, Params: e.Params, Trigger: string(e.Trigger), Actor: e.Actor,
 		Status: string(e.Status), Reason: e.ReasonText(), BlockerID: idText(e.BlockerID), Count: e.Count,
 		Result: e.Result, Error: e.Error, Node: e.Node,
@@ -93,6 +95,9 @@ func serveExecution[In identified](s *server, op operation, call func(context.Co
 		usage, err := s.Agents.Usage(ctx, found)
 		execution := presentExecution(found)
 		execution.Attempts, execution.Usage = each(found.Attempts, presentAttempt), presentUsage(usage)
+		if found.Cause != nil {
+			execution.BlockerName = found.Cause.JobName
+		}
 		for i := 0; i < len(execution.Attempts) && err == nil; i++ {
 			execution.Attempts[i].LogIncomplete, err = s.Scheduler.LogIncomplete(ctx, found.ID, execution.Attempts[i].Number)
 		}

@@ -14,12 +14,13 @@ func (s *server) runOperations() {
 	serveExecution(s, operation{"runJob", "POST /jobs/{id}/run", "Run a job now", rbac.JobRun, http.StatusAccepted}, s.runJob)
 	serveExecution(s, operation{"runDueTime", "POST /jobs/{id}/run-due-time", "Run a due time that was missed or skipped", rbac.JobRun, http.StatusAccepted}, s.runDueTime)
 	serveExecution(s, operation{"runAgain", "POST /executions/{id}/run-again", "Run an execution's job again, for the same due time", rbac.JobRun, http.StatusAccepted}, s.runAgain)
-	serveExecution(s, operation{"cancelExecution", "POST /executions/{id}/cancel", "Ask an execution to stop", rbac.JobRun, http.StatusOK}, idOnly(s.Scheduler.Cancel))
+	serveExecution(s, operation{"cancelExecution", "POST /executions/{id}/cancel", "Ask an execution to stop, with the whole of its workflow run", rbac.JobRun, http.StatusOK}, idOnly(s.Scheduler.Cancel))
 }
 
 // OneOff is what differs in one run.
 type OneOff struct {
-	Params params.Values `json:"params,omitempty" doc:"They override the stored params key by key, and need monitor:job:runWithParams as well."`
+	Params    params.Values `json:"params,omitempty" doc:"They override the stored params key by key, and need monitor:job:runWithParams as well."`
+	Followers *bool         `json:"followers,omitempty" doc:"False leaves out the jobs that run after this one."`
 }
 
 type runRequest struct {
@@ -28,13 +29,17 @@ type runRequest struct {
 }
 
 func (s *server) runJob(ctx context.Context, id scheduler.ID, in runRequest) (scheduler.Execution, error) {
+	run := s.Scheduler.RunNow
+	if in.Body != nil && in.Body.Followers != nil && !*in.Body.Followers {
+		run = s.Scheduler.RunAlone
+	}
 	if in.Body == nil || len(in.Body.Params) == 0 {
-		return s.Scheduler.RunNow(ctx, id, nil)
+		return run(ctx, id, nil)
 	}
 	if err := require(ctx, rbac.JobRunWithParams); err != nil {
 		return scheduler.Execution{}, err
 	}
-	return s.Scheduler.RunNow(ctx, id, in.Body.Params)
+	return run(ctx, id, in.Body.Params)
 }
 
 // DueTime names one of a job's due times.

@@ -39,6 +39,7 @@ func Reference(name string) string { return opening + secretPrefix + name + "}" 
 type piece struct {
 	typed  string                    // As it stands in the template.
 	secret string                    // The name of the secret that it refers to, if it does.
+	result string                    // The name of the job whose result it refers to, if it does.
 	fill   func(scope *Scope) string // Gives its value. It is nil for literal text.
 }
 
@@ -78,6 +79,9 @@ func recognise(inside string) (piece, bool) {
 func syntaxAt(text string) (piece, bool) {
 	if strings.HasPrefix(text, escapedOpening) {
 		return piece{typed: escapedOpening}, true
+	}
+	if found, isResult := resultAt(text); isResult {
+		return found, true
 	}
 	rest, opens := strings.CutPrefix(text, opening)
 	if !opens {

@@ -9,6 +9,8 @@ import (
 type Scope struct {
 	Due       time.Time // In the schedule's zone.
 	Execution string
+	// Results holds every upstream result that the attempt's params refer to, by the name that they use.
+	Results map[string]string
 	// Secrets holds every secret that the attempt's params refer to, by the name that they use.
 	Secrets map[string]Secret
 }

@@ -29,6 +29,7 @@ type Job struct {
 	FromCode       bool
 	ForbidsOverlap bool
 	CatchesUp      bool
+	IsRoot         bool // Other jobs run after it, so each of its executions begins a run.
 	// CodeDiffers is set when the stored schedule is that of other code, and this node fires its own.
 	CodeDiffers bool
 	// Refusal says why this node's settings do not let it run the job, or is empty.
@@ -100,12 +101,15 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 		Secrets: row.Secrets, Need: row.Need(), Pool: rules.PoolKey(), Policy: row.Policy, Schedule: times, Jitter: rules.Jitter,
 		Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
 	}
+	j.IsRoot = row.RootID == row.ID
 	j.ForbidsOverlap = row.Overlap != store.OverlapAllow || rules.MaxRetries > 0 || j.IsDelay()
 	if times.Spec().Kind != schedule.Once {
 		j.LateLimit = rules.LateLimit
 	}
 	if code := c.Declared[j.Need]; code != nil {
 		j.Handler, j.Params, j.CodeDiffers = code.Handler.Key, code.ParamsJSON, !store.SameSchedule(row.Schedule, code.ScheduleJSON)
+		// Its workflow runs a job that is stored as a step, so an older schedule in this code would run it twice.
+		j.CodeDiffers = j.CodeDiffers && times.Spec().Kind != schedule.After
 		j.Refusal = c.systemRefusal(code)
 	} else {
 		j.Refusal = c.Refusal(row.Handler, row.Params, row.Secrets)

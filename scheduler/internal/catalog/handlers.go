@@ -43,12 +43,11 @@ func (c *Catalog) ClosedError(x *store.Execution) string {
 	if x.Summary == "" {
 		return ""
 	}
-	var schema *params.Schema
-	if handler, known := c.registry.Handler(x.Handler); known {
-		schema = handler.Params
+	text := x.Summary
+	for _, source := range x.AllSources() {
+		text = c.conceal(source, text)
 	}
-	values, _ := c.valuesToRun(x.Params, "") // If these cannot be read, no handler was called with them.
-	return schema.Conceal(values, x.Summary)
+	return text
 }
 
 // Prepare finds the handler for an execution, and its params with their secrets. Unless those are

@@ -79,9 +79,11 @@ func New(st *stores.Stores, cfg Config) *Node {
 		Cluster: n.Cluster, Catalog: n.Catalog, Queue: n.Queue, Runner: n.Runner, Window: cfg.Window, Log: cfg.Log, Declare: cfg.Declare,
 	})
 	n.Runner.Firer = n.Firer
+	n.Queue.WakeRuns = n.Runner.WakeRuns
 	n.chores = map[string]func(context.Context) error{
 		"recording missed due times":  n.Firer.Sweep,
 		"taking over from dead nodes": n.Runner.TakeOver,
+		"starting steps":              n.Runner.ContinueRuns,
 		"noting slow executions":      n.Runner.ReportSlow,
 		"judging deadlines":           deadline.Judge{Cluster: n.Cluster, Catalog: n.Catalog}.Run,
 	}

@@ -103,7 +103,7 @@ func (s *settlement) settle(marks []store.Mark) error {
 	if err := s.session.MoveMarks(moved); err != nil {
 		return err
 	}
-	return gaps.Store(s.session)
+	return s.Queue.StoreGaps(s.session, gaps)
 }
 
 // countWaiting asks SQL only about jobs whose executions could wait: for a pool, or for a slot of this node.

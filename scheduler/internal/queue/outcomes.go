@@ -34,7 +34,11 @@ func (q *Queue) dequeue(session *store.Session, finished []*store.Work) error {
 	if err := q.passLocks(session, finished); err != nil {
 		return err
 	}
-	return storeOutcomes(session, outcomes)
+	unrun, err := q.follow(session, finished)
+	if err != nil {
+		return err
+	}
+	return storeOutcomes(session, append(outcomes, unrun...))
 }
 
 // Gaps are SKIPPED and MISSED rows to be stored. They never enter the queue.
@@ -43,15 +47,20 @@ type Gaps struct {
 	Outcomes        []store.Outcome
 }
 
-// Store ends the caller's writes, since it takes locks that the process's other writers want too.
-func (g Gaps) Store(session *store.Session) error {
-	if err := session.AddExecutions(g.Added); err != nil {
+// StoreGaps also skips the steps of workflows whose roots the gaps are of. It ends the caller's writes,
+// since it takes locks that the process's other writers want too.
+func (q *Queue) StoreGaps(session *store.Session, g Gaps) error {
+	steps, err := q.passDown(session, g)
+	if err != nil {
 		return err
 	}
-	if err := session.ExtendGaps(g.Extended); err != nil {
+	if err := session.AddExecutions(append(g.Added, steps.Added...)); err != nil {
 		return err
 	}
-	return storeOutcomes(session, g.Outcomes)
+	if err := session.ExtendGaps(append(g.Extended, steps.Extended...)); err != nil {
+		return err
+	}
+	return storeOutcomes(session, append(g.Outcomes, steps.Outcomes...))
 }
 
 // setNextDues moves the marks of the fixed delays whose executions have finished.

@@ -18,6 +18,8 @@ type Queue struct {
 	IDs store.IDs
 	// WakeTakers tells the nodes that an execution is ready, and WakeHolders that one is cancelled.
 	WakeTakers, WakeHolders func()
+	// WakeRuns has this node try again soon to start the steps that were left for later.
+	WakeRuns func()
 
 	clock   *coord.Clock
 	catalog *catalog.Catalog
@@ -30,10 +32,14 @@ func New(clock *coord.Clock, jobs *catalog.Catalog) *Queue {
 
 // NewExecution returns an execution of a job that is yet to be given a status.
 func NewExecution(j *catalog.Job, id store.ID, due int64) store.Execution {
-	return store.Execution{
+	x := store.Execution{
 		ID: id, JobID: j.ID, ListedAt: due, JobName: j.Name, JobGroup: j.Group, Handler: j.Handler, Params: j.Params,
 		Trigger: job.TriggerSchedule, DueCount: 1, ScheduledAt: due, LastScheduledAt: due,
 	}
+	if j.IsRoot {
+		x.RootID = id
+	}
+	return x
 }
 
 // NewWork returns an execution that is ready for any node to take.
@@ -91,6 +97,9 @@ func (q *Queue) Enqueue(session *store.Session, works ...*store.Work) error {
 		rows[i], executions[i] = work.QueueRow, work.Execution
 	}
 	if err := session.AddQueueRows(rows); err != nil {
+		return err
+	}
+	if err := beginRuns(session, works); err != nil {
 		return err
 	}
 	return session.AddExecutions(executions)

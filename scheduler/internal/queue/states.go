@@ -49,6 +49,9 @@ func SetStart(w *store.Work, now int64) {
 	if w.Execution.Attempt == 1 {
 		w.Execution.StartedAt, w.StartedAt = now, now
 	}
+	if w.StartedAt == 0 { // It has been resumed, and counts as slow or overlapping only from now.
+		w.StartedAt = now
+	}
 }
 
 // Ending is how a call of the handler came out.

@@ -67,12 +67,13 @@ func (r *Runner) announce(work *store.Work) {
 func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 	work := a.work
 	rules, rulesErr := r.Catalog.Rules(work.Policy)
-	zone, zoneErr := loadZone(rules.Zone)
+	inheritance := r.inheritanceOf(a)
+	zone, zoneErr := loadZone(cmp.Or(inheritance.Zone, rules.Zone))
 	if err := cmp.Or(rulesErr, zoneErr); err != nil {
 		return rules, neverCalled(err), nil
 	}
 	due := time.UnixMilli(work.Execution.ScheduledAt).In(zone)
-	ready, err := r.prepare(a, due)
+	ready, err := r.prepare(a, due, inheritance.Upstream)
 	if !r.Cluster.HoldsLease() { // The process was paused after the row was written.
 		a.cancel(job.ErrLeaseLost)
 	}
@@ -103,6 +104,7 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 		JobID: x.JobID.String(), JobName: x.JobName, JobGroup: x.JobGroup, ExecutionID: x.ID.String(), Attempt: x.Attempt,
 		Trigger: x.Trigger, ScheduledAt: due, Log: buffer.Logger(),
 	}
+	run.SetUpstream(inheritance.Upstream)
 	ending := r.await(ctx, a, func() error { return handler.Call(ctx, run, buffer, ready.values) })
 	queue.SetStart(work, ending.CalledAt)
 	r.Meter.Ran(handler.Key, r.clock.Millis()-ending.CalledAt)

@@ -47,10 +47,11 @@ type Runner struct {
 	Config
 	Firer Firer // It is set before Start, since the firer needs the runner too.
 
-	heldIdle atomic.Int64
-	clock    *coord.Clock
-	attempts attempts
-	endings  *loop.Inbox[*write]
+	heldIdle  atomic.Int64
+	clock     *coord.Clock
+	attempts  attempts
+	endings   *loop.Inbox[*write]
+	stepsLeft loop.Signal
 	// life ends when the node exits. Until then an attempt waits for its ending to be stored.
 	life context.Context
 }
@@ -58,7 +59,7 @@ type Runner struct {
 // New returns a runner with no attempts.
 func New(cfg Config) *Runner {
 	return &Runner{
-		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](),
+		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
 		attempts: attempts{limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{}},
 	}
 }
@@ -66,7 +67,7 @@ func New(cfg Config) *Runner {
 // Start begins the runner's loops. They go on through the grace time, until the group is stopped.
 func (r *Runner) Start(life *loop.Group) {
 	r.life = life.Context()
-	life.Start(r.Logs.Run, r.record, r.takeFromQueue, r.followHolds)
+	life.Start(r.Logs.Run, r.record, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
 }
 
 // Running counts the handlers that are running.

@@ -11,6 +11,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
+	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
@@ -65,7 +66,7 @@ type prepared struct {
 	hidden  []string           // What must stay out of its log, its error and its result.
 }
 
-func (r *Runner) prepare(a *attempt, due time.Time) (prepared, error) {
+func (r *Runner) prepare(a *attempt, due time.Time, upstream []job.Upstream) (prepared, error) {
 	handler, values, areTemplates, err := r.Catalog.Prepare(a.work)
 	if err != nil {
 		return prepared{}, err
@@ -74,6 +75,9 @@ func (r *Runner) prepare(a *attempt, due time.Time) (prepared, error) {
 	if areTemplates {
 		scope, err := r.scopeOf(a, catalog.Templated(handler, a.work.Execution.JobGroup, values), due)
 		if err != nil {
+			return prepared{}, err
+		}
+		if scope.Results, err = resultsFor(templated.ResultUses(handler.Key, values), upstream); err != nil {
 			return prepared{}, err
 		}
 		p.hidden = scope.SecretForms()

@@ -8,7 +8,7 @@ func (s *Session) CountFinished(q ExecutionQuery, limit int) (int64, error) {
 	}
 	var total int64
 	for _, query := range queries {
-		found, err := count(s.db.Table("(?) AS finished", query.Select("1").Where("status NOT IN ?", unfinished).Limit(limit)))
+		found, err := count(s.db.Table("(?) AS finished", q.erasable(query.Select("1")).Limit(limit)))
 		if err != nil {
 			return 0, err
 		}

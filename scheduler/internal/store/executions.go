@@ -13,13 +13,16 @@ type Execution struct {
 	// ListedAt is the row's place in history: its due time, or when a manual run was asked for.
 	ListedAt int64
 	// ManualID is the id again on a manual run, which puts it outside the unique key on due times.
+	// On a step it is the RootID.
 	ManualID ID
+	RootID   ID // The execution that began its workflow's run, which may be this one, or 0.
 
-	JobName  string
-	JobGroup string
-	Handler  string
-	Params   string
-	OneOff   string // The names, with commas between, of the params that were given for this run alone.
+	JobName   string
+	JobGroup  string
+	Handler   string
+	Params    string
+	OneOff    string // The names, with commas between, of the params that were given for this run alone.
+	Inherited Sources
 
 	Trigger         job.Trigger `gorm:"column:triggered_by"`
 	Actor           string
@@ -105,14 +108,14 @@ func (s *Session) AddExecutions(executions []Execution) error {
 	s.noteHistory(executions)
 	const columns = "id, job_id, listed_at, manual_id, job_name, job_group, handler, params, one_off, triggered_by, actor, status, reason, " +
 		"blocker_id, due_count, scheduled_at, last_scheduled_at, started_at, finished_at, node, attempt, attempt_started_at, " +
-		"progress_done, progress_total, unresponsive, summary, result, mishap, reach"
-	size := func(e *Execution) int { return len(e.Params) }
-	const optional = "manual_id, actor, reason, blocker_id, finished_at, progress_done, progress_total, unresponsive, mishap, reach"
+		"progress_done, progress_total, unresponsive, summary, result, mishap, reach, root_id, inherited"
+	size := func(e *Execution) int { return len(e.Params) + len(e.Inherited) }
+	const optional = "manual_id, actor, reason, blocker_id, finished_at, progress_done, progress_total, unresponsive, mishap, reach, root_id, inherited"
 	return insertPlain(s, insertion{"belfry_executions", columns, optional}, executions, size, func(args []any, e *Execution) []any {
 		return append(args, int64(e.ID), int64(e.JobID), e.ListedAt, int64(e.ManualID), e.JobName, e.JobGroup, e.Handler, e.Params, e.OneOff,
 			string(e.Trigger), e.Actor, string(e.Status), string(e.Reason), int64(e.BlockerID), e.DueCount, e.ScheduledAt, e.LastScheduledAt,
 			e.StartedAt, e.FinishedAt, e.Node, int64(e.Attempt), e.AttemptStartedAt, e.ProgressDone, e.ProgressTotal, e.Unresponsive, e.Summary, e.Result,
-			failureKey(e.JobID, e.Status), lengthClass(e))
+			failureKey(e.JobID, e.Status), lengthClass(e), int64(e.RootID), string(e.Inherited))
 	})
 }
 

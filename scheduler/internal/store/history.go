@@ -120,13 +120,16 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 	reaching := func(query *gorm.DB) ([]Execution, error) {
 		return all[Execution](query.Where("last_scheduled_at >= ?", period.From).Limit(limit))
 	}
-	if period.JobID != 0 { // Of one job's rows only the last can.
+	if period.JobID != 0 { // Of the rows of one job's own schedule only the last can.
 		last, err := s.LastDueRow(period.JobID, period.From)
-		if err != nil || last == nil {
-			return nil, err
+		if err == nil && last != nil {
+			earlier.From = last.ListedAt
+			ranges, err = reaching(s.matchingThrough(earlier, "executions_due").Where("manual_id = 0"))
 		}
-		earlier.From = last.ListedAt
-		return reaching(s.matchingThrough(earlier, "executions_due").Where("manual_id = 0"))
+		if err != nil || period.Trigger != "" && period.Trigger != job.TriggerAfter {
+			return ranges, err
+		}
+		earlier.Trigger = job.TriggerAfter // The ranges that it has as a step are found like those of all jobs.
 	}
 	for reach := 1; reach <= longestClass; reach++ {
 		earlier.From = period.From - 1<<(4*reach)
@@ -139,10 +142,10 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 	return ranges, nil
 }
 
-// ListFinished returns the keys and times of the next matching executions that have an outcome.
+// ListFinished returns the keys and times of the next matching executions that have an outcome and may be deleted.
 func (s *Session) ListFinished(q ExecutionQuery) ([]Execution, error) {
 	return s.nextMatches(q, BatchSize, func(query *gorm.DB) *gorm.DB {
-		return query.Select("id", "job_id", "listed_at", "manual_id", "last_scheduled_at").Where("status NOT IN ?", unfinished)
+		return q.erasable(query.Select("id", "job_id", "listed_at", "manual_id", "root_id", "last_scheduled_at"))
 	})
 }
 
@@ -192,11 +195,12 @@ func (s *Session) union(jobIDs []ID, one string, argsOf func(id int64) []any) ([
 // Recent returns each job's newest executions, without their results, in no order. Only one with an
 // error has its params, which say what that error must not show.
 func (s *Session) Recent(jobIDs []ID, each int) ([]Execution, error) {
-	const columns = "id, job_id, listed_at, manual_id, triggered_by, status, reason, blocker_id, due_count, scheduled_at, " +
-		"last_scheduled_at, started_at, finished_at, node, attempt, attempt_started_at, unresponsive, summary, handler, " +
-		"CASE WHEN summary = '' THEN '' ELSE params END AS params"
-	return s.perJob(jobIDs, columns, 0, each)
+	return s.perJob(jobIDs, briefColumns, 0, each)
 }
+
+const briefColumns = "id, job_id, listed_at, manual_id, root_id, triggered_by, status, reason, blocker_id, due_count, scheduled_at, " +
+	"last_scheduled_at, started_at, finished_at, node, attempt, attempt_started_at, unresponsive, summary, handler, inherited, " +
+	"CASE WHEN summary = '' THEN '' ELSE params END AS params"
 
 // NthNewest returns the job id and place of each job's nth newest execution, where it has that many.
 func (s *Session) NthNewest(jobIDs []ID, n int) ([]Execution, error) {
@@ -207,6 +211,9 @@ func (s *Session) NthNewest(jobIDs []ID, n int) ([]Execution, error) {
 // lines go first, through DeleteLogs.
 func (s *Session) DeleteExecutions(ids []ID) error {
 	if err := s.deleteWhere("belfry_attempts", "execution_id IN ?", keys(ids)); err != nil {
+		return err
+	}
+	if err := s.DeleteRuns(ids); err != nil {
 		return err
 	}
 	return s.deleteWhere("belfry_executions", "id IN ?", keys(ids))

@@ -27,6 +27,7 @@ type Job struct {
 	Version        int   // The number of the change that last touched the definition.
 	LastChange     int   // The number of the latest change of any kind.
 	Revision       int64 // Orders the changes of all jobs, so that a node can ask what it has not seen.
+	RootID         ID    // The root of the workflow that it is in, which may be the job itself, or 0 if it is in none.
 	DeletedIn      int64 // The revision that deleted the job, which frees its name.
 	CreatedAt      int64 `gorm:"autoCreateTime:false"`
 	UpdatedAt      int64 `gorm:"autoUpdateTime:false"`
@@ -114,6 +115,7 @@ type JobVersion struct {
 
 // NextRevision opens a change to jobs. Its lock makes such changes commit in revision order.
 func (s *Session) NextRevision() (int64, error) {
+	s.changesJobs = true
 	if err := failure(s.db.Table("belfry_job_revision").Where("id = 1").Update("revision", gorm.Expr("revision + 1"))); err != nil {
 		return 0, err
 	}

@@ -85,7 +85,7 @@ func (s *Session) addToTallies(outcomes []Outcome, sign int64) error {
 func (s *Session) LockOutcomes(ids []ID) ([]Execution, error) {
 	return gather(ids, func(part []int64) ([]Execution, error) {
 		return all[Execution](s.from("belfry_executions", "PRIMARY").Clauses(forUpdate).
-			Select("job_id, status, due_count, listed_at, last_scheduled_at").Where("id IN ?", part))
+			Select("job_id, root_id, triggered_by, status, due_count, listed_at, last_scheduled_at").Where("id IN ?", part))
 	})
 }
 

@@ -1,7 +1,7 @@
 // Package store holds the scheduler's rows and every query on them.
 //
 // Times are Unix milliseconds by the cluster's clock, and 0 is "none". Transactions that lock rows
-// take them in this order: the job revision, marks, nodes, queue rows, then anything else. Ending
+// take them in this order: the job revision, marks, nodes, queue rows, runs, then anything else. Ending
 // a fixed delay's execution can be an exception, and relies on a deadlock being retried.
 package store
 
@@ -37,6 +37,7 @@ type Session struct {
 	outcomes [][]Outcome
 
 	wroteHistory bool
+	changesJobs  bool
 
 	inTransaction  bool
 	freezeRevision int64 // Known only in a transaction.
@@ -74,6 +75,9 @@ func (s *Session) AfterCommit(call func()) { s.afterCommit = append(s.afterCommi
 func (s *Session) noteHistory(written []Execution) {
 	s.wroteHistory = s.wroteHistory || len(written) > 0
 }
+
+// ChangesJobs reports whether the session has opened a change to jobs.
+func (s *Session) ChangesJobs() bool { return s.changesJobs }
 
 // WroteHistory reports whether the session has tried to add or change an execution.
 func (s *Session) WroteHistory() bool { return s.wroteHistory }

@@ -39,6 +39,8 @@ const (
 	Frozen         Reason = "frozen"
 	PoolFull       Reason = "pool full"
 	Unknown        Reason = "unknown"
+	Disabled       Reason = "disabled"
+	Upstream       Reason = "upstream"
 	// NothingToDo is a handler's own skip. The words that it gave are in the execution's Summary.
 	NothingToDo Reason = "nothing to do"
 )
@@ -54,6 +56,10 @@ func (r Reason) InWords() phrase.Phrase {
 		return phrase.New("its group was frozen")
 	case PoolFull:
 		return phrase.New("its pool was full, and an earlier execution was still waiting for a place")
+	case Upstream:
+		return phrase.New("a step before it did not end as it needs")
+	case Disabled:
+		return phrase.New("the job was disabled")
 	case Overloaded:
 		return phrase.New("the nodes were overloaded")
 	case NoNodeUp:

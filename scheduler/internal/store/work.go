@@ -8,6 +8,8 @@ type Work struct {
 	EndedAttempt *Attempt
 	// GaveUpRetry is set when the wait for a retry was interrupted, so that the latest attempt was the last.
 	GaveUpRetry bool
+	// Reopened is set when a resume enqueues an execution that had finished.
+	Reopened bool
 }
 
 // WithExecutions reads the executions of queue rows.

@@ -1,0 +1,34 @@
+package placeholder
+
+import "strings"
+
+const (
+	resultPrefix = "result:"
+	// longestResult has room for a group and a name of 128 characters each, in any script.
+	longestResult = 1100
+)
+
+// resultAt reads the ${result:NAME} with which a text starts.
+func resultAt(text string) (piece, bool) {
+	rest, opens := strings.CutPrefix(text, opening+resultPrefix)
+	if !opens {
+		return piece{}, false
+	}
+	name, _, closes := strings.Cut(rest[:min(len(rest), longestResult)], "}")
+	if !closes || strings.TrimSpace(name) == "" || strings.Contains(name, opening) {
+		return piece{}, false
+	}
+	found := piece{typed: opening + resultPrefix + name + "}", result: strings.TrimSpace(name)}
+	found.fill = func(scope *Scope) string { return scope.Results[found.result] }
+	return found, true
+}
+
+// ResultsIn lists the names of the jobs whose results a template refers to.
+func ResultsIn(template string) (names []string) {
+	for _, p := range parse(template) {
+		if p.result != "" {
+			names = append(names, p.result)
+		}
+	}
+	return names
+}
