@@ -120,7 +120,7 @@ func told(run scheduler.WorkflowRun) string {
 	return string(run.Status) + ": " + strings.Join(steps, " ")
 }
 
-func (n node) tells(id scheduler.ID, want string) {
+func (n node) comesTo(id scheduler.ID, want string) {
 	n.Helper()
 	n.eventually("the run is "+want, func() bool { return told(n.run(id)) == want })
 }

@@ -238,7 +238,7 @@ func TestClearingHistoryBreaksNeitherARunNorItsResume(t *testing.T) {
 	}
 	does.hold("load")
 	id := n.runNow(root.ID).ID
-	n.tells(id, "RUNNING: export=SUCCESS load=RUNNING mail= root=SUCCESS")
+	n.comesTo(id, "RUNNING: export=SUCCESS load=RUNNING mail= root=SUCCESS")
 	same(c, "cleared from a run under way", cleared(scheduler.ExecutionFilter{}), 0)
 	c.refused(n.DeleteExecution(c.ctx, id), problem.Conflict, "still under way")
 
