@@ -52,6 +52,9 @@ type Config struct {
 
 	// Node is this node's name in the portal. The default is the host's name.
 	Node string
+	// Labels say what kind of node this is, such as {"region": "cn"}. A job with labels runs only on
+	// nodes that have them all.
+	Labels map[string]string
 	// ReadOnly makes a node that serves pages, but runs no job and refuses changes.
 	ReadOnly bool
 	// NoAgents leaves agents out of this node: their handlers, their pages and their API calls.
@@ -82,7 +85,7 @@ func (c Config) forNode() node.Config {
 			KeyPrefix: c.KeyPrefix, SecretKey: c.SecretKey,
 		},
 		Scheduler: scheduler.Config{
-			Node: c.Node, ReadOnly: c.ReadOnly, Lease: c.Lease, MisfireWindow: c.MisfireWindow, Grace: c.Grace,
+			Node: c.Node, Labels: c.Labels, ReadOnly: c.ReadOnly, Lease: c.Lease, MisfireWindow: c.MisfireWindow, Grace: c.Grace,
 			Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, Retention: c.Retention, KeepLatest: c.KeepLatest,
 		},
 		Outbound: outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},

@@ -23,7 +23,7 @@ func accrueInterest(db *sql.DB) *job.Handler[struct{}] {
 		defer tx.Rollback()
 
 		// execution_id is the primary key, so a concurrent attempt waits here for this one.
-		claim, err := tx.ExecContext(ctx, "INSERT IGNORE INTO accruals (execution_id) VALUES (?)", run.ExecutionID)
+		claim, err := tx.ExecContext(ctx, "INSERT IGNORE INTO accruals (execution_id) VALUES (?)", run.IdempotencyKey)
 		if err != nil {
 			return err
 		}

@@ -91,6 +91,10 @@ func changeField(t *testing.T, field scheduler.Field, d *scheduler.Definition) {
 		*value = scheduler.Skip
 	case *scheduler.Backoff:
 		*value = scheduler.Exponential
+	case *scheduler.Labels:
+		*value = scheduler.Labels{"region": "华东", "gpu": "007"}
+	case *scheduler.FanOut:
+		*value = scheduler.FanOut{Items: []string{"007", "no", "华东", `{"id":1}`}, Parallel: 2}
 	case *params.Values:
 		*value = params.Values{"text": "a <new> line"}
 	case *schedule.Spec:

@@ -137,7 +137,11 @@ func (s *Server) execution(c *gin.Context, e scheduler.Execution) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Execution(e, handler, log, usage))
+	parts, err := s.partsOf(c, e)
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Execution(e, handler, log, usage, parts))
 }
 
 func (s *Server) cancelExecution(c *gin.Context, id scheduler.ID) error {

@@ -104,6 +104,10 @@ func (s *Server) openJobForm(c *gin.Context, editor views.JobEditor, d scheduler
 		}
 	}
 	values.Set("version", strconv.Itoa(editor.Job.Version))
+	if err := s.Scheduler.NameSources(c.Request.Context(), &d.FanOut); err != nil {
+		return err
+	}
+	writeFanOut(values, d)
 	writeSchedule(values, d.Schedule, viewerOf(c).Zone)
 	editor.Form, editor.Handler, editor.Preview = views.NewForm(values), handler, settleSchedule(values)
 	return s.renderJobForm(c, editor)
@@ -175,6 +179,7 @@ func (s *Server) readJobForm(c *gin.Context, editor *views.JobEditor) (scheduler
 	} else {
 		d.Schedule = editor.Preview.Schedule.Spec()
 	}
+	readFanOut(in.Values, &in.wrong, &d)
 	var err error
 	if editor.Handler, err = s.handlerOrNone(c, d.Handler); editor.Handler.Params != nil {
 		d.Params = editor.Handler.Params.FromForm(in.Values)

@@ -97,6 +97,9 @@ func (s *Server) job(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
+	if err := s.Scheduler.NameSources(c.Request.Context(), &j.FanOut); err != nil {
+		return err
+	}
 	return s.render(c, views.Job(j, handler, recent[j.ID]))
 }
 

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/workflow"
 	"github.com/belfry/belfry/scheduler/params"
 )
 
@@ -128,6 +130,11 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	}
 	if w.Schedule, err = withUpstreamIDs(w.Schedule, w.Group, v.findJob); err != nil {
 		return step, err
+	}
+	if w.FanOut.From != "" {
+		if w.FanOut.From, err = withSourceID(w.FanOut.From, cmp.Or(w.Group, DefaultGroup), workflow.UpstreamIDs(w.Schedule), v.findJob); err != nil {
+			return step, err
+		}
 	}
 	wanted, err := v.onto(w, old, v.handlers)
 	step.Needs, step.Lacks = wanted.needs, wanted.lacks

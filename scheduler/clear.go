@@ -130,6 +130,9 @@ func (s *Scheduler) eraseAll(ctx context.Context, q store.ExecutionQuery, pick p
 // erase deletes a batch of finished executions. Long logs go in transactions of their own, the first
 // of which has the audit entries.
 func (s *Scheduler) erase(ctx context.Context, ids []ID, entries ...audit.Entry) error {
+	if err := s.eraseParts(ctx, ids); err != nil {
+		return err
+	}
 	for more := true; more; entries = nil {
 		err := s.store.Transact(ctx, func(session *store.Session) (err error) {
 			if len(entries) > 0 {

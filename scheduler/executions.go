@@ -45,13 +45,17 @@ type Execution struct {
 	ProgressDone, ProgressTotal int64
 	Unresponsive                bool // Its context has ended, and the handler has not returned.
 
+	// Part is set if this is one part of a fan-out, whose ID is then the part's own.
+	Part *Part
+
 	// Only Scheduler.Execution fills these in.
 	Attempts        []Attempt
 	RetryAt         time.Time // When a retrying execution goes on.
 	CancelRequested bool
-	Freeze          *Freeze // What a frozen due time was skipped for, while that is known. Scheduler.Explain gives this too.
-	Wait            *Wait   // What it waits for, if it is queued or retrying. Scheduler.Explain gives this too.
-	RunStatus       Status  // Of its workflow's run. It is empty if it has none, or that has been deleted.
+	Parts           *PartCounts // It is nil unless the execution has fanned out.
+	Freeze          *Freeze     // What a frozen due time was skipped for, while that is known. Scheduler.Explain gives this too.
+	Wait            *Wait       // What it waits for, if it is queued or retrying. Scheduler.Explain gives this too.
+	RunStatus       Status      // Of its workflow's run. It is empty if it has none, or that has been deleted.
 	Cause           *Cause
 	RunLater        *Execution // The latest manual run for the last of the due times that were skipped or missed.
 }
@@ -92,7 +96,7 @@ func (r *reader) execution(row *store.Execution) (Execution, error) {
 		StartedAt: instant(row.StartedAt), FinishedAt: instant(row.FinishedAt), Attempt: row.Attempt, Node: row.Node,
 		Error: r.errorOf(row, row.Summary), Result: r.output(row, row.Result),
 		AttemptStartedAt: instant(row.AttemptStartedAt),
-		ProgressDone:     row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive,
+		ProgressDone:     row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive, Part: r.part(row),
 	}
 	if row.Reason == ReasonNothingToDo {
 		e.SkipText, e.Error = e.Error, ""
@@ -111,7 +115,16 @@ func (r *reader) executions(rows []store.Execution) ([]Execution, error) {
 	return executions, nil
 }
 
+// executionRow is for what is done to an execution as a whole.
 func executionRow(session *store.Session, id ID) (*store.Execution, error) {
+	row, err := executionOrPart(session, id)
+	if err == nil && id.IsPart() {
+		return nil, problem.New(problem.Conflict, "that is a part: do this to its execution, %s", row.Part.Of.String())
+	}
+	return row, err
+}
+
+func executionOrPart(session *store.Session, id ID) (*store.Execution, error) {
 	rows, err := session.Executions(id)
 	if err != nil {
 		return nil, err
@@ -122,10 +135,10 @@ func executionRow(session *store.Session, id ID) (*store.Execution, error) {
 	return &rows[0], nil
 }
 
-// Execution returns an execution with its attempts.
+// Execution returns an execution, or a part of one, with its attempts.
 func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	session := s.store.Session(ctx)
-	row, err := executionRow(session, id)
+	row, err := executionOrPart(session, id)
 	if err != nil {
 		return Execution{}, err
 	}
@@ -141,23 +154,9 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	if err != nil {
 		return e, err
 	}
-	for _, a := range attempts {
-		if a.Status == Skipped {
-			a.Error = "" // It holds the handler's reason, which is no error.
-		}
-		// The execution may have moved on since its row was read; the answer keeps to that row.
-		if a.Number < row.Attempt || a.Number == row.Attempt && row.Status != Running {
-			e.Attempts = append(e.Attempts, Attempt{
-				Number: a.Number, Status: a.Status, Node: a.Node, StartedAt: instant(a.StartedAt), FinishedAt: instant(a.FinishedAt),
-				Error: reader.errorOf(row, a.Error), ExitCode: a.ExitCode,
-			})
-		}
-	}
-	if row.Status == Running || row.Status == Success {
-		e.Attempts = append(e.Attempts, Attempt{
-			Number: row.Attempt, Status: row.Status, Node: row.Node, StartedAt: instant(row.AttemptStartedAt), FinishedAt: e.FinishedAt,
-			ExitCode: reader.exitCodeOfSuccess(row),
-		})
+	e.Attempts = reader.attempts(row, attempts)
+	if e.Parts, err = partCounts(session, row); err != nil {
+		return e, err
 	}
 	if row.Status.Finished() {
 		if e.Freeze, err = freezeBehind(session, row, row.LastScheduledAt); err != nil {
@@ -172,9 +171,36 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 		if row.Status == Retrying {
 			e.RetryAt = instant(queued.NotBefore)
 		}
+	}
+	if err == nil {
 		e.Wait, err = s.waitOf(session, row, queued)
 	}
 	return e, err
+}
+
+// attempts adds to the stored attempts the one that only the execution's row has.
+func (r *reader) attempts(row *store.Execution, stored []store.Attempt) (attempts []Attempt) {
+	// An execution whose parts call the handler is on no node.
+	inRowAlone := row.Node != "" && (row.Status == Running || row.Status == Success)
+	for _, a := range stored {
+		if a.Status == Skipped {
+			a.Error = "" // It holds the handler's reason, which is no error.
+		}
+		// The execution may have moved on since its row was read; the answer keeps to that row.
+		if a.Number < row.Attempt || a.Number == row.Attempt && !inRowAlone {
+			attempts = append(attempts, Attempt{
+				Number: a.Number, Status: a.Status, Node: a.Node, StartedAt: instant(a.StartedAt), FinishedAt: instant(a.FinishedAt),
+				Error: r.errorOf(row, a.Error), ExitCode: a.ExitCode,
+			})
+		}
+	}
+	if inRowAlone {
+		attempts = append(attempts, Attempt{
+			Number: row.Attempt, Status: row.Status, Node: row.Node, StartedAt: instant(row.AttemptStartedAt), FinishedAt: instant(row.FinishedAt),
+			ExitCode: r.exitCodeOfSuccess(row),
+		})
+	}
+	return attempts
 }
 
 // exitCodeOfSuccess is 0 for a command. A success has no row in attempts that could say so.

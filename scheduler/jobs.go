@@ -43,6 +43,8 @@ type Job struct {
 	InCode *Definition
 	// HandlerMissing is set when no live node can run the job, even if it is disabled.
 	HandlerMissing bool
+	// NoMatchingNode is set with HandlerMissing, if that is because no live node has the job's labels.
+	NoMatchingNode bool
 	// Refusal says why, if a node has the handler and its own settings do not let it run the job.
 	Refusal string
 	// SettledAheadUntil is set when a clock that was ahead has settled due times up to then. See RewindJob.
@@ -122,9 +124,10 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 			if err != nil {
 				return nil, err
 			}
-			j.HandlerMissing = !runners.anyFor(id, row.Need())
+			j.HandlerMissing = len(withLabels(runners.of(id, row.Need()), j.Labels)) == 0
 			if j.HandlerMissing {
-				j.Refusal = reader.text(row.Handler, row.Params, runners.refusal(id))
+				j.NoMatchingNode = runners.noneMatches(j.Labels)
+				j.Refusal = reader.text(row.Handler, row.Params, runners.refusal(id, j.Labels))
 			}
 			if mark.LastDueAt > aheadOf(s.clock.Millis()) && row.DeletedIn == 0 {
 				j.SettledAheadUntil = instant(mark.LastDueAt)

@@ -90,7 +90,7 @@ func resolveUpstream(stored *store.Definition, find jobFinder) error {
 	}
 	encoded, err := json.Marshal(spec)
 	stored.Schedule = string(encoded)
-	return err
+	return cmp.Or(err, resolveSource(stored, find))
 }
 
 // withUpstreamNames is the reverse of withUpstreamIDs. An id that no job has stays as it is.

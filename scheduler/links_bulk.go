@@ -31,6 +31,7 @@ func (v *survey) findJob(group, name string) (ID, error) { return v.idOf(keyOf(g
 func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
 	changing, everyJob := map[ID]*Step{}, workflow.Jobs{}
 	var specs []*schedule.Spec
+	var fanOuts []*FanOut
 	var upstream []ID
 	for i := range steps {
 		step, id := &steps[i], v.idOf(wanted[i].Key())
@@ -41,6 +42,7 @@ func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
 		for _, d := range []*Definition{step.Before, step.After} {
 			if d != nil && d.Schedule.Kind == schedule.After {
 				specs, upstream = append(specs, &d.Schedule), append(upstream, workflow.UpstreamIDs(d.Schedule)...)
+				fanOuts = append(fanOuts, &d.FanOut)
 			}
 		}
 	}
@@ -57,6 +59,9 @@ func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
 	}
 	for _, spec := range specs {
 		*spec = withUpstreamNames(*spec, everyJob)
+	}
+	for _, f := range fanOuts {
+		nameSource(f, everyJob)
 	}
 	return err
 }

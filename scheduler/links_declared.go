@@ -34,6 +34,12 @@ func checkDeclaredWorkflows(systemJobs []*registry.SystemJob) error {
 				blame(j.ID, fmt.Errorf("it runs after the job %q, which is not among the definitions", ref.Name))
 			}
 		}
+		if from := system.Definition.FanOut.From; from != "" {
+			find := func(group, name string) (ID, error) { return ids[keyOf(group, name)], nil }
+			if _, err := withSourceID(from, system.Group, j.After, find); err != nil {
+				blame(j.ID, err)
+			}
+		}
 		jobs[j.ID] = j
 	}
 	faults := jobs.Check().Faults

@@ -134,7 +134,7 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 		return list, err
 	}
 	session := s.store.Session(ctx)
-	execution, err := executionRow(session, id)
+	execution, err := executionOrPart(session, id)
 	if err != nil {
 		return list, err
 	}

@@ -137,9 +137,12 @@ func (s *Scheduler) pickRunner(ctx context.Context, row *store.Job, hasOneOffPar
 	if cause := s.node.Catalog.Refusal(row.Handler, row.Params, row.Secrets); cause != "" && !row.System() && !hasOneOffParams {
 		all.refusals.Add(store.Refusal{JobID: row.ID, NodeID: self, Cause: cause})
 	}
-	able := all.of(row.ID, row.Need())
-	switch cause := all.refusal(row.ID); {
+	rules, _ := row.Policy.Rules() // A policy that cannot be read is refused when the run is stored.
+	able := withLabels(all.of(row.ID, row.Need()), rules.Labels)
+	switch cause := all.refusal(row.ID, rules.Labels); {
 	case len(able) > 0:
+	case all.noneMatches(rules.Labels):
+		return "", problem.New(problem.Conflict, "no live node has this job's labels: %s", rules.Labels.String())
 	case cause != "":
 		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", s.readerFor(ctx).text(row.Handler, row.Params, cause))
 	default:

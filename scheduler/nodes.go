@@ -36,6 +36,7 @@ type Node struct {
 	// Running handlers are bounded by Concurrency. Waiting executions are manual runs that have no slot yet.
 	Running, Waiting, Concurrency int
 	Handlers                      []string
+	Labels                        Labels
 }
 
 // Nodes lists the live nodes and those that went in the last quarter of an hour, by name.
@@ -55,6 +56,7 @@ func (s *Scheduler) Nodes(ctx context.Context) ([]Node, error) {
 		nodes[i] = Node{
 			ID: m.ID, Name: m.Name, Version: m.Version, State: nodeState(m), Leader: m.ID == leader, Self: m.ID == s.node.Cluster.ID, Trouble: nodeTrouble(m),
 			StartedAt: instant(m.StartedAt), SeenAt: instant(m.SeenAt), Running: m.Running, Waiting: m.Waiting, Concurrency: m.Concurrency, Handlers: keys,
+			Labels: m.Labels,
 		}
 	}
 	return nodes, nil

@@ -54,6 +54,9 @@ func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Por
 				err = s.NameUpstream(ctx, &read.Schedule)
 			}
 			if err == nil {
+				err = s.NameSources(ctx, &read.FanOut)
+			}
+			if err == nil {
 				err = visit(Portable{Definition: read.Definition, Newer: read.newer != nil, Enabled: row.Enabled, Secrets: reader.secretNames(row)})
 			}
 			if err != nil {

@@ -15,11 +15,21 @@ type ResumePlan struct {
 	Run WorkflowRun
 	// Again has the places of the steps that are decided again. Each runs if its condition is then met.
 	Again []int
+	// Parts is set in place of those for a fan-out that belongs to no workflow's run.
+	Parts *PartCounts
 }
 
 // PlanResume says what Resume would run again, or why it would refuse.
 func (s *Scheduler) PlanResume(ctx context.Context, id ID) (ResumePlan, error) {
 	session := s.store.Session(ctx)
+	lone, err := loneFanOut(session, id)
+	if err != nil {
+		return ResumePlan{}, err
+	}
+	if lone != nil {
+		counts, _, err := checkFanOutResume(session, lone)
+		return ResumePlan{Parts: counts}, err
+	}
 	run, err := runToResume(session, id)
 	if err != nil {
 		return ResumePlan{}, err
@@ -31,6 +41,7 @@ func (s *Scheduler) PlanResume(ctx context.Context, id ID) (ResumePlan, error) {
 
 // Resume runs again what failed or was cancelled in the run that an execution belongs to, and what was
 // skipped because of that. The steps keep their ids and get more attempts, with their jobs' present definitions.
+// Of a fan-out, only the parts that failed or were cancelled run again.
 // Unless it is nil, seen is how many times the caller knows the run to have been resumed. Any more refuses this one.
 func (s *Scheduler) Resume(ctx context.Context, id ID, seen *int) (Execution, error) {
 	if err := s.writable(); err != nil {
@@ -40,6 +51,13 @@ func (s *Scheduler) Resume(ctx context.Context, id ID, seen *int) (Execution, er
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
 	}
 	err := s.store.Transact(ctx, func(session *store.Session) error {
+		lone, err := loneFanOut(session, id)
+		if err != nil {
+			return err
+		}
+		if lone != nil {
+			return s.resumeFanOut(ctx, session, lone, seen)
+		}
 		unlocked, err := runToResume(session, id)
 		if err != nil {
 			return err

@@ -31,9 +31,9 @@ func (r runners) of(jobID ID, need string) (able []member) {
 	return able
 }
 
-// refusal is why a live node that has a job's handler may not run it, or empty if none says so.
-func (r runners) refusal(jobID ID) string {
-	for _, m := range r.members {
+// refusal is why a live node that has a job's handler and labels may not run it, or empty if none says so.
+func (r runners) refusal(jobID ID, labels Labels) string {
+	for _, m := range withLabels(r.members, labels) {
 		if cause := r.refusals[jobID][m.ID]; m.Alive && cause != "" {
 			return cause
 		}

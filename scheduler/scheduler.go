@@ -19,6 +19,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/faultlog"
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/internal/catalog"
@@ -36,14 +37,15 @@ import (
 type Config struct {
 	Node          string // A name to show; the host's by default. Identity is new at each start.
 	Version       string
-	Lease         time.Duration // How long after a node falls silent its work is taken over.
-	MisfireWindow time.Duration // How long a due time can be claimed before it is missed.
-	Grace         time.Duration // How long running work gets to finish at shutdown.
-	Retention     time.Duration // How long history is kept.
-	KeepLatest    int           // How many of each job's executions stay whatever their age.
-	Concurrency   int           // How many handlers run at once.
-	ManualRuns    int           // How many unfinished manual runs the node carries.
-	ReadOnly      bool          // Never claim, and refuse changes.
+	Lease         time.Duration     // How long after a node falls silent its work is taken over.
+	MisfireWindow time.Duration     // How long a due time can be claimed before it is missed.
+	Grace         time.Duration     // How long running work gets to finish at shutdown.
+	Retention     time.Duration     // How long history is kept.
+	KeepLatest    int               // How many of each job's executions stay whatever their age.
+	Concurrency   int               // How many handlers run at once.
+	ManualRuns    int               // How many unfinished manual runs the node carries.
+	ReadOnly      bool              // Never claim, and refuse changes.
+	Labels        map[string]string // Which pinned jobs the node runs.
 	Log           *slog.Logger
 	Clock         clockwork.Clock  // The machine's clock. Due times go by Redis's.
 	Guards        map[string]Guard // By handler key.
@@ -104,6 +106,9 @@ func (c Config) Check() error {
 	if !utf8.ValidString(c.Node) || utf8.RuneCountInString(c.Node) > NameLimit {
 		mistakes = append(mistakes, fmt.Errorf("--node: must be text of at most %d characters", NameLimit))
 	}
+	if _, err := label.Set(c.Labels).Tidy(); err != nil {
+		mistakes = append(mistakes, fmt.Errorf("--label: %w", err))
+	}
 	return errors.Join(mistakes...)
 }
 
@@ -146,9 +151,10 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 		return nil, err
 	}
 	c := s.config
+	labels, _ := label.Set(c.Labels).Tidy() // Check has passed them.
 	s.node = engine.New(st, engine.Config{
 		Name: c.Node, Version: fmt.Sprintf("%.128s", c.Version), Lease: c.Lease, Window: c.MisfireWindow, Grace: c.Grace,
-		Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, ReadOnly: c.ReadOnly, Log: c.Log, Clock: c.Clock,
+		Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, ReadOnly: c.ReadOnly, Labels: labels, Log: c.Log, Clock: c.Clock,
 		Registry: s.registry, KeyNeeds: c.KeyNeeds, Handlers: string(described), Declared: declared, Declare: s.declare,
 	})
 	s.store, s.clock, s.ids, s.schedules, s.declared = store.New(st), s.node.Cluster.Clock, &s.node.Queue.IDs, &s.node.Catalog.Schedules, declared

@@ -172,6 +172,9 @@ func (s *sealing) scrub(session *store.Session, row *store.Execution) error {
 	if err := session.RewriteTexts(row.ID, clean); err != nil {
 		return err
 	}
+	if err := scrubParts(session, row.ID, clean); err != nil {
+		return err
+	}
 	encoded, err := json.Marshal(anyHandler.Public(values))
 	if err != nil {
 		return err

@@ -16,9 +16,13 @@ type ID = store.ID
 
 // ParseID reads an id as it was pasted.
 func ParseID(text string) (ID, error) {
-	id, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	digits, isPart := strings.CutPrefix(strings.TrimSpace(text), store.PartPrefix)
+	id, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil || id <= 0 {
 		return 0, problem.New(problem.NotFound, "%.40q is not an id: an id is a positive whole number", text)
+	}
+	if isPart {
+		return ID(-id), nil
 	}
 	return ID(id), nil
 }
@@ -56,6 +60,7 @@ const (
 	ReasonRedisDown      = store.RedisDown
 	ReasonDatabaseDown   = store.DatabaseDown
 	ReasonHandlerMissing = store.HandlerMissing
+	ReasonNoMatchingNode = store.NoMatchingNode
 	ReasonClocksDisagree = store.ClocksDisagree
 	ReasonNothingToDo    = store.NothingToDo
 	ReasonFrozen         = store.Frozen

@@ -45,13 +45,19 @@ var waitCauses = []func(waiter) (*Wait, error){
 	waiter.forLock,
 	waiter.forFreeze,
 	waiter.forTime,
+	waiter.forLabels,
 	waiter.forHandler,
 	waiter.forPool,
 }
 
 // waitOf is nil for an execution that is running or has finished.
 func (s *Scheduler) waitOf(session *store.Session, row *store.Execution, queued *store.QueueRow) (*Wait, error) {
-	if queued == nil || row.Status == Running || row.Status.Finished() {
+	switch {
+	case queued == nil:
+		return waitOfHeldBack(row), nil
+	case queued.Lane == store.Gathering:
+		return s.waitOfParts(session, row)
+	case row.Status == Running || row.Status.Finished():
 		return nil, nil
 	}
 	w := waiter{Scheduler: s, session: session, work: &store.Work{QueueRow: *queued, Execution: *row}, now: s.clock.Millis()}
@@ -105,8 +111,9 @@ func (w waiter) forHandler() (*Wait, error) {
 	if w.work.Owner != "" {
 		return nil, nil
 	}
-	all, err := w.runnersOf(w.session, w.work.JobID)
-	if err != nil || slices.ContainsFunc(all.of(w.work.JobID, w.work.Need), func(m member) bool { return !m.Drained && !m.Leaving }) {
+	jobID := w.work.Execution.JobID
+	all, err := w.runnersOf(w.session, jobID)
+	if err != nil || slices.ContainsFunc(all.of(jobID, w.work.Ability()), func(m member) bool { return !m.Drained && !m.Leaving }) {
 		return nil, err
 	}
 	return &Wait{Cause: ForHandler, What: phrase.New("a node that can run it: none that takes work has its handler, with settings that let it run")}, nil

@@ -23,6 +23,9 @@ func handlerAmong(handlers []scheduler.Handler, key string) scheduler.Handler {
 
 // jobFieldLabel takes a path such as "schedule.cron" or "params.headers.X-Api-Key".
 func jobFieldLabel(ctx context.Context, handler scheduler.Handler, path string) string {
+	if key, isLabel := strings.CutPrefix(path, "labels."); isLabel {
+		return inputLabel(ctx, "labels") + " · " + key
+	}
 	param, isParam := strings.CutPrefix(path, "params.")
 	if !isParam {
 		return cmp.Or(inputLabel(ctx, path), say(ctx, changedFields[path]), path)
@@ -45,6 +48,8 @@ func jobFieldValue(ctx context.Context, path, value string) string {
 		return sentence(value)
 	case "schedule.at":
 		return timeWords(ctx, value)
+	case "fan_out.items", "fan_out.everywhere":
+		return fanOutValue(ctx, path, value)
 	case "overlap":
 		return labelOf(overlapOptions(ctx), value)
 	case "misfire":

@@ -51,6 +51,10 @@ func (e JobEditor) moreOptions() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Err = e.fanOutInputs().Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			return nil
 		})
 		templ_7745c5c3_Err = e.Form.Section(Section{
@@ -58,11 +62,14 @@ func (e JobEditor) moreOptions() templ.Component {
 			Inputs: []string{
 				"deadline", "jitter",
 				"pool",
+				"labels", "fan_out",
 			},
 			Set: []string{
 				e.Form.setWords(ctx, "deadline"),
 				e.Form.setWords(ctx, "jitter"),
 				e.Form.setWords(ctx, "pool"),
+				e.Form.setWords(ctx, "labels"),
+				e.fanOutSet(ctx),
 			},
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

@@ -19,6 +19,9 @@ var inputLabels = map[string]phrase.Phrase{
 	"takeover": phrase.New("If its node dies"),
 	"reason":   phrase.New("Reason"), "until": phrase.New("Until"), "params": phrase.New("Params"), "params.agent": phrase.New("Agent"),
 
+	"labels": phrase.New("Labels"), "fan_out": phrase.New("Fan-out"), "fan_out.items": phrase.New("Items"),
+	"fan_out.from": phrase.New("Items from"), "fan_out.shards": phrase.New("Shards"), "fan_out.parallel": phrase.New("Parts at once"),
+
 	"schedule": phrase.New("Schedule"), "schedule.cron": phrase.New("Cron expression"), "schedule.dialect": phrase.New("Dialect"),
 	"schedule.zone": phrase.New("Time zone"), "schedule.every": phrase.New("Interval"), "schedule.initial_delay": phrase.New("Initial delay"),
 	"schedule.at": phrase.New("Date and time"), "at": phrase.New("Date and time"), "zone": phrase.New("Time zone"),

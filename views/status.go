@@ -78,6 +78,9 @@ func remark(ctx context.Context, e scheduler.Execution) string {
 
 // verdict says in one sentence how an execution went.
 func verdict(ctx context.Context, e scheduler.Execution) string {
+	if words := partsVerdict(ctx, e); words != "" {
+		return words
+	}
 	switch {
 	case e.Unresponsive && !e.Status.Finished():
 		return t(ctx, "Not responding: the handler was told to stop and has not returned.")
@@ -123,7 +126,7 @@ func elapsed(ctx context.Context, e scheduler.Execution) time.Duration {
 	if e.Status.Finished() || e.StartedAt.IsZero() {
 		return e.Duration()
 	}
-	if e.Status == scheduler.Running {
+	if e.Status == scheduler.Running && !e.AttemptStartedAt.IsZero() { // A fan-out has no attempt of its own.
 		return ViewerOf(ctx).Now.Sub(e.AttemptStartedAt)
 	}
 	return ViewerOf(ctx).Now.Sub(e.StartedAt)
@@ -135,7 +138,7 @@ func isStuck(j scheduler.Job) bool { return j.StuckBehind != 0 && j.Enabled && !
 var stuck = state{Warn, "icon-skip-forward", phrase.New("Stuck")}
 
 // healthState goes with the sentence that health gives.
-func healthState(j scheduler.Job) state { return either(isStuck(j), stuck, jobStates[j.State]) }
+func healthState(j scheduler.Job) state { return either(isStuck(j), stuck, stateOf(j)) }
 
 // health says in one sentence how a job is doing. recent is newest first.
 func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) string {
@@ -148,6 +151,9 @@ func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) 
 	case scheduler.StateDisabled:
 		return disabledBy(ctx, j)
 	case scheduler.StateHandlerMissing:
+		if j.NoMatchingNode {
+			return t(ctx, "No live node has the labels %s, so its due times are missed.", j.Labels.String())
+		}
 		if j.Refusal != "" {
 			return t(ctx, "No live node has settings that let it run this job, so its due times are missed. One says: %s", j.Refusal)
 		}

@@ -84,7 +84,7 @@ func JobBadge(j scheduler.Job) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = jobStates[j.State].badge().Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stateOf(j).badge().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

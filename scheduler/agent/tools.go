@@ -73,7 +73,8 @@ func (box toolbox) call(ctx context.Context, name, arguments string) (string, er
 	log.Info("calling " + handler.Key + " " + string(shown))
 
 	// As an idempotency key, the id must tell this call from the execution's others, and recur in a retry.
-	run.ExecutionID += "-" + store.Digest(handler.Key+string(encoded))
+	suffix := "-" + store.Digest(handler.Key+string(encoded))
+	run.ExecutionID, run.IdempotencyKey = run.ExecutionID+suffix, run.IdempotencyKey+suffix
 	// The execution's own params say nothing of the tool's, so what those hide is hidden before it is stored.
 	conceal := handler.Params.Concealer(values)
 	if conceal != nil {

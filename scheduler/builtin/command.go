@@ -175,6 +175,10 @@ func (c Command) environment(run *job.Run) []string {
 	return append(variables,
 		"BELFRY_JOB_NAME="+run.JobName,
 		"BELFRY_EXECUTION_ID="+run.ExecutionID,
+		"BELFRY_IDEMPOTENCY_KEY="+run.IdempotencyKey,
+		"BELFRY_ITEM="+run.Item,
+		"BELFRY_SHARD="+strconv.Itoa(run.Shard),
+		"BELFRY_SHARDS="+strconv.Itoa(run.Shards),
 		"BELFRY_ATTEMPT="+strconv.Itoa(run.Attempt),
 		"BELFRY_SCHEDULED_AT="+run.ScheduledAt.UTC().Format(dueLayout),
 	)

@@ -41,11 +41,12 @@ func TestCommandGetsOnlyWhatItWasGiven(t *testing.T) {
 	got := jobtest.Run(t, declare(t, builtin.Command{
 		Argv: []string{"sh", "-c", `cat; pwd; env; printf %s "$0"`, "$HOME;*"}, Dir: dir, Stdin: "input\n",
 		Env: map[string]string{"HOME": "/elsewhere"}, PassEnv: []string{"WANTED", "PGPASSWORD"},
-	}), nil, jobtest.ExecutionID("77"), jobtest.Attempt(2), jobtest.ScheduledAt(time.Unix(0, 0)))
+	}), nil, jobtest.Item("华东"), jobtest.Shard(1, 3), jobtest.ExecutionID("77"), jobtest.Attempt(2), jobtest.ScheduledAt(time.Unix(0, 0)))
 	log := strings.Join(got.Log, "\n")
 	for _, want := range []string{
 		"msg=input", "msg=" + dir, "msg=$HOME;*", "HOME=/elsewhere", "WANTED=yes", "PGPASSWORD=[secret]",
 		"BELFRY_EXECUTION_ID=77", "BELFRY_ATTEMPT=2", "BELFRY_SCHEDULED_AT=1970-01-01T00:00:00Z",
+		"BELFRY_ITEM=华东", "BELFRY_SHARD=1", "BELFRY_SHARDS=3", "BELFRY_IDEMPOTENCY_KEY=77-1",
 	} {
 		if !strings.Contains(log, want) {
 			t.Errorf("the log lacks %s", want)

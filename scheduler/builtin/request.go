@@ -94,7 +94,7 @@ func (r requester) send(ctx context.Context, p Request) error {
 	if p.Authorization != "" {
 		request.Header.Set("Authorization", p.Authorization.Reveal())
 	}
-	request.Header.Set("Idempotency-Key", run.ExecutionID)
+	request.Header.Set("Idempotency-Key", run.IdempotencyKey)
 	request.Header.Set("Belfry-Attempt", strconv.Itoa(run.Attempt))
 	request.Header.Set("Belfry-Scheduled-At", run.ScheduledAt.UTC().Format(dueLayout))
 

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -25,8 +26,16 @@ type Run struct {
 	JobGroup string
 	// Handler is the handler's present key.
 	Handler string
-	// ExecutionID is the same through retries and takeovers, which makes it an idempotency key.
+	// ExecutionID is the same through retries and takeovers, and for all parts of a fan-out.
 	ExecutionID string
+	// IdempotencyKey is the same through retries, takeovers and resumes, and differs for each part of
+	// a fan-out. Without a fan-out it is the ExecutionID.
+	IdempotencyKey string
+	// Item is what this part of a fan-out is for: a listed item, an element of the upstream result, or
+	// the node's name. An element that is not a string comes as its JSON. It is empty for a shard.
+	Item string
+	// Shard is the part's index, from 0, and Shards is how many parts there are. Without a fan-out they are 0 and 1.
+	Shard, Shards int
 	// Attempt counts from 1.
 	Attempt int
 	Trigger Trigger
@@ -68,13 +77,14 @@ func From(ctx context.Context) *Run {
 	if run, ok := ctx.Value(runKey{}).(*Run); ok {
 		return run
 	}
-	return &Run{Log: slog.Default()}
+	return &Run{Shards: 1, Log: slog.Default()}
 }
 
 // NewContext returns a context in which [From] finds run, reporting to sink, which may be nil.
 // Belfry calls it before each attempt; tests will find package jobtest handier.
 func NewContext(ctx context.Context, run Run, sink Sink) context.Context {
 	run.sink = sink
+	run.IdempotencyKey, run.Shards = cmp.Or(run.IdempotencyKey, run.ExecutionID), max(run.Shards, 1)
 	if run.Log == nil {
 		run.Log = slog.Default()
 	}

@@ -79,6 +79,7 @@ func newAttempt(t testing.TB, options []Option) *attempt {
 	for _, option := range options {
 		option.apply(a)
 	}
+	a.settlePart()
 	return a
 }
 
@@ -113,6 +114,7 @@ func (a *attempt) call(t testing.TB, handler *registry.Handler, values map[strin
 type attempt struct {
 	ctx         context.Context
 	run         job.Run
+	isPart      bool
 	timeout     time.Duration
 	definitions []job.Definition
 }

@@ -158,6 +158,10 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 		for name, value := range mapping(wrong, field, node) {
 			e.Params[name] = paramValue(wrong, field+"."+name, value)
 		}
+	case field == "labels":
+		e.Labels = readLabels(wrong, node)
+	case field == "fan_out":
+		e.FanOut = readFanOut(wrong, node)
 	case isField && known.Scalar():
 		err = known.SetText(&e.Definition, scalar(wrong, field, node))
 	case isField:

@@ -24,6 +24,7 @@ var leastRole = map[string]string{
 	"GET /executions":                           "support",
 	"GET /executions/{id}":                      "support",
 	"GET /executions/{id}/logs":                 "support",
+	"GET /executions/{id}/parts":                "support",
 	"GET /nodes":                                "support",
 	"POST /schedules/preview":                   "support",
 	"POST /jobs/{id}/run":                       "operator",

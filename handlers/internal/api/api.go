@@ -60,6 +60,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.versionOperations()
 	s.transferOperations()
 	s.executionOperations()
+	s.partOperations()
 	s.historyOperations()
 	s.channelOperations()
 	s.scheduleOperations()

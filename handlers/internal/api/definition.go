@@ -33,6 +33,8 @@ func (Definition) TransformSchema(registry huma.Registry, schema *huma.Schema) *
 		switch described.Type {
 		case reflect.TypeFor[time.Duration]():
 			described.Type = reflect.TypeFor[string]()
+		case reflect.TypeFor[scheduler.FanOut]():
+			described.Type = reflect.TypeFor[FanOutSetting]()
 		case reflect.TypeFor[schedule.Spec]():
 			described.Type = reflect.TypeFor[Schedule]()
 		}

@@ -40,6 +40,7 @@ type Execution struct {
 	StartedAt       Time          `json:"started_at"`
 	FinishedAt      Time          `json:"finished_at"`
 	Attempts        []Attempt     `json:"attempts,omitzero" required:"false" doc:"Left out of lists."`
+	FanOut
 }
 
 // Attempt is one call of the handler.
@@ -92,8 +93,11 @@ func serveExecution[In identified](s *server, op operation, call func(context.Co
 		if err != nil {
 			return Execution{}, err
 		}
-		usage, err := s.Agents.Usage(ctx, found)
 		execution := presentExecution(found)
+		if execution.FanOut, err = s.presentFanOut(ctx, found); err != nil {
+			return Execution{}, err
+		}
+		usage, err := s.Agents.Usage(ctx, found)
 		execution.Attempts, execution.Usage = each(found.Attempts, presentAttempt), presentUsage(usage)
 		if found.Cause != nil {
 			execution.BlockerName = found.Cause.JobName

@@ -10,26 +10,27 @@ import (
 
 // Node is one process, running or lately gone.
 type Node struct {
-	ID          string   `json:"id" doc:"New at each start."`
-	Name        string   `json:"name"`
-	Version     string   `json:"version"`
-	State       string   `json:"state" enum:"up,drained,read_only,leaving,lost,stopped"`
-	Leader      bool     `json:"leader"`
-	Self        bool     `json:"self" doc:"It is the node that answered."`
-	Trouble     string   `json:"trouble" doc:"Why it cannot claim due times just now."`
-	Running     int      `json:"running"`
-	Waiting     int      `json:"waiting" doc:"Executions that are queued or between retries."`
-	Concurrency int      `json:"concurrency"`
-	Handlers    []string `json:"handlers"`
-	StartedAt   Time     `json:"started_at"`
-	SeenAt      Time     `json:"seen_at"`
+	ID          string           `json:"id" doc:"New at each start."`
+	Name        string           `json:"name"`
+	Version     string           `json:"version"`
+	State       string           `json:"state" enum:"up,drained,read_only,leaving,lost,stopped"`
+	Leader      bool             `json:"leader"`
+	Self        bool             `json:"self" doc:"It is the node that answered."`
+	Trouble     string           `json:"trouble" doc:"Why it cannot claim due times just now."`
+	Running     int              `json:"running"`
+	Waiting     int              `json:"waiting" doc:"Executions that are queued or between retries."`
+	Concurrency int              `json:"concurrency"`
+	Handlers    []string         `json:"handlers"`
+	Labels      scheduler.Labels `json:"labels"`
+	StartedAt   Time             `json:"started_at"`
+	SeenAt      Time             `json:"seen_at"`
 }
 
 func presentNode(n scheduler.Node) Node {
 	return Node{
 		ID: n.ID, Name: n.Name, Version: n.Version, State: string(n.State), Leader: n.Leader, Self: n.Self,
 		Trouble: string(n.Trouble), Running: n.Running, Waiting: n.Waiting, Concurrency: n.Concurrency,
-		Handlers: append([]string{}, n.Handlers...), StartedAt: Time{n.StartedAt}, SeenAt: Time{n.SeenAt},
+		Handlers: append([]string{}, n.Handlers...), Labels: n.Labels, StartedAt: Time{n.StartedAt}, SeenAt: Time{n.SeenAt},
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/belfry/belfry/internal/app/node"
 	"github.com/belfry/belfry/internal/base/duration"
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/scheduler"
 )
 
@@ -33,6 +34,7 @@ type serveCommand struct {
 
 type schedulerFlags struct {
 	Node          string        `placeholder:"NAME" help:"This node's name (default: the host's)."`
+	Label         []string      `placeholder:"KEY=VALUE" help:"Give this node a label, so that it runs the jobs that ask for it. Repeatable."`
 	ReadOnly      bool          `help:"Serve pages, but run no job and refuse changes."`
 	Lease         time.Duration `default:"${lease}" help:"How long after a node's death its work is taken over."`
 	MisfireWindow time.Duration `default:"${misfireWindow}" help:"How late a due time may be claimed before it is missed."`
@@ -75,6 +77,10 @@ func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (e
 	if err != nil {
 		return err
 	}
+	labels, err := label.Parse(c.Scheduler.Label...)
+	if err != nil {
+		return fmt.Errorf("--label: %w", err)
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
@@ -85,7 +91,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (e
 	n, err := node.Open(ctx, node.Config{
 		Stores: c.Stores.config(), Outbound: c.Outbound.settings(),
 		Scheduler: scheduler.Config{
-			Node: s.Node, ReadOnly: s.ReadOnly, Lease: s.Lease, MisfireWindow: s.MisfireWindow, Grace: s.Grace,
+			Node: s.Node, Labels: labels, ReadOnly: s.ReadOnly, Lease: s.Lease, MisfireWindow: s.MisfireWindow, Grace: s.Grace,
 			Concurrency: s.Concurrency, ManualRuns: s.ManualRuns, Retention: s.Retention, KeepLatest: s.KeepLatest,
 		},
 		BasePath: c.BasePath, PublicURL: c.PublicURL, LocalURL: localURL(listener), TrustedProxies: c.TrustedProxy, Log: log,

@@ -59,8 +59,8 @@ func inForm(_, value string) string { return url.QueryEscape(value) }
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
-// inJSON escapes a value inside a string. Outside one, a number stays a number and anything else
-// becomes a string.
+// inJSON escapes a value inside a string. Outside one, a number, an object and an array stay what
+// they are, and anything else becomes a string.
 func inJSON(before, value string) string {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -70,7 +70,7 @@ func inJSON(before, value string) string {
 	switch {
 	case endsInsideString(before):
 		return quoted[1 : len(quoted)-1]
-	case jsonNumber.MatchString(value):
+	case jsonNumber.MatchString(value), strings.IndexAny(value, "{[") == 0 && json.Valid([]byte(value)):
 		return value
 	}
 	return quoted

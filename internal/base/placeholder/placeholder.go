@@ -7,6 +7,7 @@ package placeholder
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -65,6 +66,12 @@ func recognise(inside string) (piece, bool) {
 		found.fill = func(scope *Scope) string { return scope.Secrets[name].Value }
 	case inside == "execution":
 		found.fill = func(scope *Scope) string { return scope.Execution }
+	case inside == "item":
+		found.fill = func(scope *Scope) string { return scope.Item }
+	case inside == "shard":
+		found.fill = func(scope *Scope) string { return strconv.Itoa(scope.Shard) }
+	case inside == "shards":
+		found.fill = func(scope *Scope) string { return strconv.Itoa(scope.Shards) }
 	default:
 		due, ok := parseDue(inside)
 		if !ok {

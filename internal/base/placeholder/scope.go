@@ -11,6 +11,9 @@ type Scope struct {
 	Execution string
 	// Results holds every upstream result that the attempt's params refer to, by the name that they use.
 	Results map[string]string
+	// These say which part of a fan-out it is.
+	Item          string
+	Shard, Shards int
 	// Secrets holds every secret that the attempt's params refer to, by the name that they use.
 	Secrets map[string]Secret
 }

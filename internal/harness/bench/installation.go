@@ -62,8 +62,13 @@ func (in *installation) addJobs(group, handler string, count int, schedule func(
 	for i := range count {
 		fmt.Fprintf(&file, "  - {name: job-%06d, group: %s, handler: %s, schedule: {%s}}\n", i, group, handler, schedule(i))
 	}
+	in.importJobs(file.String())
+}
+
+// importJobs imports and enables the jobs of a YAML file.
+func (in *installation) importJobs(file string) {
 	path := filepath.Join(in.dir, "jobs.yaml")
-	check(os.WriteFile(path, []byte(file.String()), 0o600))
+	check(os.WriteFile(path, []byte(file), 0o600))
 	cmd := in.command("import", path, "--enable")
 	cmd.Stderr = nil
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -34,6 +34,8 @@ func survey(admin *visitor) site {
 		"channels": idsOf("id", "/alert-channels"), "alert-channels": idsOf("id", "/alert-channels"),
 		"users": {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},
 	}
+	fanned := admin.list("/executions?job_id=" + idsOf("id", "/jobs?search=fanned")[0])[0]["id"].(string)
+	known["executions"] = append(known["executions"], idsOf("id", "/executions/"+fanned+"/parts")...)
 	found := site{}
 	for _, pattern := range patterns(admin) {
 		found[pattern] = fillIn(pattern, known)

@@ -154,6 +154,12 @@ func (p planter) plantParams() {
 	p.addAndRun("vault", "careless", object{"key": p.secret("a secret param") + awkward, "note": p.closed("a masked param")})
 }
 
+func (p planter) plantParts() {
+	whole := definition("fanned", "careless", object{"key": p.secret("a part's secret param"), "note": p.closed("a part's masked param")})
+	whole["fan_out"] = object{"items": []string{p.flock.plant(everyone, "an item")}}
+	p.run(p.create("/jobs", whole), nil)
+}
+
 func (p planter) plantAnAgent() {
 	p.create("/agents", object{"name": "analyst", "base_url": p.receiver.URL + "/refuse/plain/v1", "model": "any", "api_key": p.secret("an agent's key")})
 	p.addAndRun("digest", "agent.prompt", object{"agent": "analyst", "input": "Write a digest."})

@@ -32,6 +32,7 @@ func TestEachCanaryIsFoundOnlyWhereItBelongs(t *testing.T) {
 	p.plantThroughAnImport()
 	p.plantThroughTheForm()
 	p.plantParams()
+	p.plantParts()
 	p.plantAnAgent()
 	p.awaitOutcomes()
 	arrived := canaries.foundIn(receiver.requests.String())

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -21,6 +22,7 @@ type Job struct {
 	Need                 string
 	Pool                 string // Its key, or empty.
 	Policy               store.Policy
+	Labels               label.Set
 	Schedule             *schedule.Schedule
 	LateLimit            int64 // How late a missed due time may be caught up, or 0 for no limit.
 	Jitter               int64 // The longest that a scheduled start is put off.
@@ -46,6 +48,8 @@ type Catalog struct {
 	Declared map[string]*Declared
 	// Abilities are the needs that this node can meet, each system job's with the digest of its declaration.
 	Abilities map[string]string
+	// Labels are this node's.
+	Labels label.Set
 	// KeyNeeds says, by handler key, whether a job needs a secret that is stored apart from it.
 	KeyNeeds map[string]func(params.Values) bool
 
@@ -99,7 +103,7 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 	j := &Job{
 		ID: row.ID, Revision: row.Revision, Name: row.Name, Group: row.Group, Handler: row.Handler, Params: row.Params,
 		Secrets: row.Secrets, Need: row.Need(), Pool: rules.PoolKey(), Policy: row.Policy, Schedule: times, Jitter: rules.Jitter,
-		Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
+		Labels: rules.Labels, Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
 	}
 	j.IsRoot = row.RootID == row.ID
 	j.ForbidsOverlap = row.Overlap != store.OverlapAllow || rules.MaxRetries > 0 || j.IsDelay()
@@ -113,6 +117,9 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 		j.Refusal = c.systemRefusal(code)
 	} else {
 		j.Refusal = c.Refusal(row.Handler, row.Params, row.Secrets)
+	}
+	if !j.Labels.MetBy(c.Labels) {
+		j.Refusal = lacksLabels
 	}
 	return j, nil
 }

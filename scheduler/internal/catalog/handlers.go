@@ -53,7 +53,7 @@ func (c *Catalog) ClosedError(x *store.Execution) string {
 // Prepare finds the handler for an execution, and its params with their secrets. Unless those are
 // templates, the handler is to be given them as they are.
 func (c *Catalog) Prepare(work *store.Work) (handler *registry.Handler, values params.Values, areTemplates bool, err error) {
-	if code := c.Declared[work.Need]; code != nil && work.FromCode {
+	if code := c.Declared[work.Ability()]; code != nil && work.FromCode {
 		return code.Handler, code.Params, templated.HasSyntax(code.Handler.Key, code.Params), nil
 	}
 	handler, known := c.registry.Handler(work.Execution.Handler)
@@ -102,11 +102,11 @@ func (c *Catalog) lacksKeyFor(handlerKey, public string) bool {
 
 // CanTake reports whether this node is able and allowed to run an execution.
 func (c *Catalog) CanTake(work *store.Work) bool {
-	if _, err := c.Rules(work.Policy); errors.Is(err, store.ErrNewerFormat) || !c.Meets(work.Need) {
+	if rules, err := c.Rules(work.Policy); errors.Is(err, store.ErrNewerFormat) || !c.Meets(work.Ability()) || !rules.Labels.MetBy(c.Labels) {
 		return false
 	}
 	if work.FromCode {
-		return c.systemRefusal(c.Declared[work.Need]) == ""
+		return c.systemRefusal(c.Declared[work.Ability()]) == ""
 	}
 	return c.Refusal(work.Execution.Handler, work.Execution.Params, work.Secrets) == ""
 }

@@ -148,6 +148,6 @@ func (m *Membership) self() store.Node {
 	return store.Node{
 		ID: m.ID, Name: m.cfg.Name, Version: m.cfg.Version, ReadOnly: m.cfg.ReadOnly, Abilities: m.cfg.Abilities, Handlers: m.cfg.Handlers,
 		Troubles: m.troubles.list(), StartedAt: m.startedAt.Load(), SeenAt: m.Clock.Millis(), Leased: true, Leaving: m.Leaving(),
-		Running: running, Waiting: waiting, Concurrency: m.cfg.Concurrency, ManualRuns: m.cfg.ManualRuns,
+		Labels: m.cfg.Labels, Running: running, Waiting: waiting, Concurrency: m.cfg.Concurrency, ManualRuns: m.cfg.ManualRuns,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/internal/coord"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -22,6 +23,7 @@ type Config struct {
 	// Abilities are the needs that the node can meet, each system job's with the digest of its declaration.
 	Abilities map[string]string
 	Handlers  string // JSON that describes the node's handlers.
+	Labels    label.Set
 	Log       *slog.Logger
 
 	// Load counts the handlers that are running, and the manual runs that wait here for a slot.

@@ -4,16 +4,22 @@ import (
 	"hash/fnv"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // peers is what the last heartbeat showed of the other nodes.
 type peers struct {
 	ownSeed uint64
-	// rivals holds, for each of this node's abilities, the seeds of the other nodes fit to claim it.
-	rivals   map[string][]uint64
+	// rivals holds, for each of this node's abilities, the other nodes fit to claim it.
+	rivals   map[string][]rival
 	troubled map[string]bool // By node id.
 	stall    *Stall
+}
+
+type rival struct {
+	seed   uint64
+	labels label.Set
 }
 
 func seed(nodeID string) uint64 {
@@ -24,7 +30,7 @@ func seed(nodeID string) uint64 {
 
 // notePeers takes in the nodes that hold a lease in SQL.
 func (m *Membership) notePeers(nodes []store.Node) {
-	seen := peers{ownSeed: seed(m.ID), rivals: map[string][]uint64{}, troubled: map[string]bool{}}
+	seen := peers{ownSeed: seed(m.ID), rivals: map[string][]rival{}, troubled: map[string]bool{}}
 	beat := m.beatInterval().Milliseconds()
 	for _, node := range nodes {
 		if node.ID == m.ID {
@@ -49,7 +55,7 @@ func (m *Membership) notePeers(nodes []store.Node) {
 		}
 		for need, declaration := range node.Abilities {
 			if own, able := m.cfg.Abilities[need]; fit && able && own == declaration {
-				seen.rivals[need] = append(seen.rivals[need], seed(node.ID))
+				seen.rivals[need] = append(seen.rivals[need], rival{seed(node.ID), node.Labels})
 			}
 		}
 	}
@@ -58,11 +64,11 @@ func (m *Membership) notePeers(nodes []store.Node) {
 
 // Rank is how many nodes come before this one for a job, by rendezvous hashing. That spreads jobs
 // evenly, keeps each on one node, and moves few when a node comes or goes.
-func (m *Membership) Rank(jobID store.ID, need string) int {
+func (m *Membership) Rank(jobID store.ID, need string, labels label.Set) int {
 	seen := m.peers.Load()
 	rank, own := 0, score(seen.ownSeed, jobID)
 	for _, rival := range seen.rivals[need] {
-		if score(rival, jobID) > own {
+		if score(rival.seed, jobID) > own && labels.MetBy(rival.labels) {
 			rank++
 		}
 	}

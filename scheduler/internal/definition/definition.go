@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -37,6 +38,9 @@ type Definition struct {
 	Pool             string        `json:"pool" doc:"The name of the pool that bounds how many attempts of its jobs run at once. Empty is none."`
 	Deadline         time.Duration `json:"deadline" doc:"It alerts if the job has not succeeded this long after a due time. 0s is none."`
 	Jitter           time.Duration `json:"jitter" doc:"Each scheduled start is put off by up to this long. The due time stays. 0s is none."`
+
+	Labels label.Set `json:"labels" doc:"Only a node that has all of these runs the job."`
+	FanOut FanOut    `json:"fan_out" doc:"Gives each execution parts, by one of items, shards, from and everywhere. Empty for none."`
 }
 
 // Overlap says whether a job may have two unfinished executions.

@@ -45,6 +45,8 @@ func (d *Definition) Validate(wrong *problem.Fields) *schedule.Schedule {
 		wrong.Add("max_retries", "must be from %d to %d", 0, RetryLimit)
 	}
 	d.validateDurations(wrong)
+	d.validateLabels(wrong)
+	d.validateFanOut(wrong)
 	if d.Schedule.Kind == schedule.Once {
 		d.LateLimit = 0 // It has no later due time to wait for, so it runs however late.
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/belfry/belfry/internal/base/faultlog"
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
@@ -31,6 +32,7 @@ type Config struct {
 	Lease, Window, Grace    time.Duration
 	Concurrency, ManualRuns int
 	ReadOnly                bool
+	Labels                  label.Set
 	Log                     *slog.Logger
 	Clock                   clockwork.Clock
 
@@ -61,11 +63,11 @@ type Node struct {
 func New(st *stores.Stores, cfg Config) *Node {
 	n := &Node{cfg: cfg, clock: coord.NewClock(cfg.Clock), Meter: meter.New(cfg.Registry.Handlers()), ready: make(chan struct{})}
 	n.Catalog = catalog.New(cfg.Registry, cfg.Declared, st.Sealer, cfg.ReadOnly)
-	n.Catalog.KeyNeeds = cfg.KeyNeeds
+	n.Catalog.KeyNeeds, n.Catalog.Labels = cfg.KeyNeeds, cfg.Labels
 	n.Queue = queue.New(n.clock, n.Catalog)
 	n.Cluster = cluster.New(st.ForEngine(), n.clock, cluster.Config{
 		Name: cfg.Name, Version: cfg.Version, Lease: cfg.Lease, Window: cfg.Window, Concurrency: cfg.Concurrency, ManualRuns: cfg.ManualRuns,
-		ReadOnly: cfg.ReadOnly, Abilities: n.Catalog.Abilities, Handlers: cfg.Handlers, Log: cfg.Log,
+		ReadOnly: cfg.ReadOnly, Abilities: n.Catalog.Abilities, Handlers: cfg.Handlers, Labels: cfg.Labels, Log: cfg.Log,
 		Load:      func() (running, waiting int) { return n.Runner.Running(), n.Runner.Waiting() },
 		LeaseLost: n.stopHandlers,
 	})
@@ -84,6 +86,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 		"recording missed due times":  n.Firer.Sweep,
 		"taking over from dead nodes": n.Runner.TakeOver,
 		"starting steps":              n.Runner.ContinueRuns,
+		"ending stranded parts":       n.Runner.EndStrandedParts,
 		"noting slow executions":      n.Runner.ReportSlow,
 		"judging deadlines":           deadline.Judge{Cluster: n.Cluster, Catalog: n.Catalog}.Run,
 	}

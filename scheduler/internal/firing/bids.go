@@ -29,7 +29,7 @@ func (f *Firer) claim(ctx context.Context, targets []timers.Target) (admit func(
 	for _, target := range targets {
 		rank := 0
 		if !target.Sole {
-			rank = f.Cluster.Rank(target.JobID, target.Need)
+			rank = f.Cluster.Rank(target.JobID, target.Need, f.Catalog.LabelsOf(target.JobID))
 		}
 		switch {
 		case rank == 0 && !full:

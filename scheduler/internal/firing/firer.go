@@ -104,6 +104,9 @@ func (f *Firer) Finished(work *store.Work) {
 	f.intake.unpark(work.JobID)
 }
 
+// Unpark looks again at a due time that waits behind an execution, which may have finished.
+func (f *Firer) Unpark(jobID store.ID) { f.intake.unpark(jobID) }
+
 // NextDuesSet sets the timers of fixed delays whose executions have finished on this node.
 func (f *Firer) NextDuesSet(marks []store.Mark) {
 	for _, mark := range marks {

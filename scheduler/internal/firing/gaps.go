@@ -80,10 +80,23 @@ func (e *evidence) read() {
 
 func (e *evidence) why(j *catalog.Job, due int64) (store.Reason, int64) {
 	e.read()
-	return ledger.FromEvidence(e.nodes, func(node *store.Node) bool { return e.refusals.CanRun(node, j.ID, j.Need) })(due)
+	reason, through := ledger.FromEvidence(e.nodes, func(node *store.Node) bool { return e.canRun(node, j) })(due)
+	if reason != store.HandlerMissing || len(j.Labels) == 0 {
+		return reason, through
+	}
+	// The same nodes are asked about the labels alone.
+	byLabels, alsoThrough := ledger.FromEvidence(e.nodes, func(node *store.Node) bool { return j.Labels.MetBy(node.Labels) })(due)
+	if byLabels == store.HandlerMissing {
+		reason = store.NoMatchingNode
+	}
+	return reason, min(through, alsoThrough)
+}
+
+func (e *evidence) canRun(node *store.Node, j *catalog.Job) bool {
+	return e.refusals.CanRun(node, j.ID, j.Need) && j.Labels.MetBy(node.Labels)
 }
 
 func (e *evidence) someNodeCanRun(j *catalog.Job) bool {
 	e.read()
-	return slices.ContainsFunc(e.nodes, func(node store.Node) bool { return node.Leased && e.refusals.CanRun(&node, j.ID, j.Need) })
+	return slices.ContainsFunc(e.nodes, func(node store.Node) bool { return node.Leased && e.canRun(&node, j) })
 }

@@ -267,7 +267,7 @@ func (p *planner) settleDelay() {
 		// An overdue delay is not missed, it runs at once. Only with no handler to run it do its
 		// due times go by, and then the latest is kept for the node that brings the handler.
 		every, through := p.Schedule.Spec().Every.Milliseconds(), min(p.Now-p.Window, End(p.Schedule))
-		if reason, _ := p.Why(p.Now - p.Window); reason == store.HandlerMissing && through-due >= every {
+		if reason, _ := p.Why(p.Now - p.Window); (reason == store.HandlerMissing || reason == store.NoMatchingNode) && through-due >= every {
 			passed := (through - due) / every
 			p.add(Decision{Status: store.Missed, Reason: reason, First: due, Last: due + (passed-1)*every, Count: passed})
 			mark.NextDueAt = due + passed*every

@@ -83,6 +83,11 @@ func (q *Queue) reline(session *store.Session, changed []store.Job, rows []store
 				return err
 			}
 		}
+		if pool, known := pools[row.JobID]; known && pool != row.Pool && row.Lane == store.Gathering {
+			if err := session.MovePartsToPool(row.ExecutionID, pool); err != nil {
+				return err
+			}
+		}
 		if row.FrozenBy != 0 && !thawed[row.JobID] {
 			thawed[row.JobID] = true
 			if err := session.ThawJob(row.JobID); err != nil {

@@ -108,6 +108,10 @@ func (q *Queue) Enqueue(session *store.Session, works ...*store.Work) error {
 // Save stores executions whose queue rows the caller has locked, and takes the finished ones out of
 // the queue. It returns the marks of the fixed delays that have been given their next due time.
 func (q *Queue) Save(session *store.Session, works []*store.Work) ([]store.Mark, error) {
+	works, err := q.saveParts(session, works)
+	if err != nil {
+		return nil, err
+	}
 	var unfinished, finished []*store.Work
 	for _, work := range works {
 		if work.Cancelled && !work.Execution.Status.Finished() && work.Execution.Status != store.Running {

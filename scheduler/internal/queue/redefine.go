@@ -30,7 +30,7 @@ func (q *Queue) Redefine(session *store.Session, changed []store.Job) error {
 	}
 	for _, work := range works {
 		x, j := &work.Execution, jobs[work.JobID]
-		if x.Attempt > 0 || x.OneOff != "" {
+		if x.Attempt > 0 || x.StartedAt != 0 || x.OneOff != "" {
 			continue
 		}
 		work.Need, work.Policy, work.Secrets = j.Need(), j.Policy, j.Secrets

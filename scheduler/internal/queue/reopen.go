@@ -41,7 +41,7 @@ func (q *Queue) carryOver(x, earlier *store.Execution) {
 	x.StartedAt, x.Node, x.Attempt, x.AttemptStartedAt = earlier.StartedAt, earlier.Node, earlier.Attempt, earlier.AttemptStartedAt
 	x.Inherited = earlier.Inherited
 	// The job may have been put right meanwhile, and the earlier attempts wrote their logs with the old params.
-	if earlier.Attempt > 0 && (x.Handler != earlier.Handler || x.Params != earlier.Params) {
+	if earlier.StartedAt != 0 && (x.Handler != earlier.Handler || x.Params != earlier.Params) {
 		x.Inherited = x.Inherited.With(q.catalog.WithoutCredentials(earlier.AllSources())...)
 	}
 }

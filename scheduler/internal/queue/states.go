@@ -62,6 +62,8 @@ type Ending struct {
 	Permanent bool
 	Skipped   bool  // The handler had nothing to do, and ErrText is its reason.
 	Cause     error // Why its context ended before it returned, if it did.
+	// Split is set if the execution fans out, and leaves calling the handler to these parts.
+	Split *store.Split
 }
 
 // Conclude ends the running attempt. A handler that was told to stop has not succeeded, whatever it
@@ -88,6 +90,8 @@ func Conclude(w *store.Work, rules store.Rules, end Ending, now int64) {
 			text += "\n" + end.ErrText
 		}
 		fail(w, rules, text, now)
+	case end.Split != nil:
+		gather(w, end.Split)
 	case end.Err == nil:
 		endAttempt(w, store.Success, "", now)
 		finish(w, store.Success, now)
@@ -122,6 +126,11 @@ func fail(w *store.Work, rules store.Rules, text string, now int64) {
 // Lose frees an execution whose owner's lease has ended. Only a running attempt counts as a loss.
 func Lose(w *store.Work, rules store.Rules, now int64) {
 	if w.Execution.Status != store.Running {
+		LetGo(w)
+		return
+	}
+	if !rules.FanOut.IsZero() { // It had no parts yet, so nothing has run.
+		TakeBackAttempt(w)
 		LetGo(w)
 		return
 	}

@@ -191,7 +191,7 @@ func (s *stepper) awaitNode(run *store.Run, step *store.Step, row *store.Job) er
 			return err
 		}
 		if !able {
-			return s.end(run, step, store.Missed, store.HandlerMissing, 0)
+			return s.missForWantOfNode(run, step, row)
 		}
 	}
 	s.lookAgain(run, s.now+handlerLook.Milliseconds())
@@ -208,6 +208,9 @@ func (s *stepper) enqueue(run *store.Run, step *store.Step, j *catalog.Job) erro
 	if earlier != nil {
 		s.carryOver(&work.Execution, earlier)
 		work.Reopened = true
+		if err := s.keepParts(s.session, work); err != nil {
+			return err
+		}
 	}
 	if err := s.inheritSources(&work.Execution, run, step); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package runlog
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -46,4 +47,11 @@ func (c Cleaner) hide(text string) string {
 		return text
 	}
 	return c.secrets.Replace(terminal.Plain(text), mark)
+}
+
+var cutMarker = regexp.MustCompile(`… \[cut from \d+ bytes\]$`)
+
+// WasCut reports whether Clean has cut a text.
+func WasCut(text string) bool {
+	return strings.HasSuffix(text, " bytes]") && cutMarker.MatchString(text)
 }

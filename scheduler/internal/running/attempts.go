@@ -68,7 +68,7 @@ func (s *attempts) add(a *attempt) bool {
 	defer s.mu.Unlock()
 	open := s.openToLocked(store.Line{Lane: a.work.Lane, Need: a.need})
 	if s.runningByJob[a.hold.JobID] > 0 {
-		open = s.freeLocked() - s.reserved()
+		open = min(open, s.freeLocked()-s.reserved())
 	}
 	// An earlier attempt is still here if its handler ignored being taken over. Suspects go one at a
 	// time, so that if one of them does kill the node, the others are not there.
@@ -92,6 +92,9 @@ func (s *attempts) freeSlot(a *attempt) (wanted bool) {
 	defer s.mu.Unlock()
 	s.usedSlots--
 	s.runningByNeed[a.need]--
+	if s.runningByNeed[a.need] == 0 {
+		delete(s.runningByNeed, a.need)
+	}
 	s.runningByJob[a.hold.JobID]--
 	if s.runningByJob[a.hold.JobID] == 0 {
 		delete(s.runningByJob, a.hold.JobID)
@@ -128,6 +131,8 @@ func (s *attempts) openTo(line store.Line) int {
 
 func (s *attempts) openToLocked(line store.Line) int {
 	switch {
+	case line.HasParts():
+		return s.freeLocked() - s.keptFrom(line)
 	case line.Lane != store.FirstAttempts:
 		return s.freeLocked() - s.reserved()
 	case s.runningByNeed[line.Need] > 0:

@@ -45,10 +45,15 @@ func (r *Runner) run(a *attempt) {
 		r.Cluster.Notices.Queue.SendSoon() // Its place is free.
 	}
 	r.logEnding(work)
-	if work.Execution.Status.Finished() {
-		r.Firer.Finished(work)
-	} else {
+	switch {
+	case queue.Gathers(work):
+		r.Firer.Finished(work) // Its claim is done with, whichever node ends its last part.
+	case !work.Execution.Status.Finished():
 		r.announce(work)
+	case work.IsPart():
+		r.Firer.Unpark(work.Execution.JobID)
+	default:
+		r.Firer.Finished(work)
 	}
 }
 
@@ -73,6 +78,9 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 		return rules, neverCalled(err), nil
 	}
 	due := time.UnixMilli(work.Execution.ScheduledAt).In(zone)
+	if !rules.FanOut.IsZero() {
+		return rules, r.fanOut(a, rules, inheritance.Upstream), nil
+	}
 	ready, err := r.prepare(a, due, inheritance.Upstream)
 	if !r.Cluster.HoldsLease() { // The process was paused after the row was written.
 		a.cancel(job.ErrLeaseLost)
@@ -105,6 +113,7 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 		Trigger: x.Trigger, ScheduledAt: due, Log: buffer.Logger(),
 	}
 	run.SetUpstream(inheritance.Upstream)
+	setPart(run, x)
 	ending := r.await(ctx, a, func() error { return handler.Call(ctx, run, buffer, ready.values) })
 	queue.SetStart(work, ending.CalledAt)
 	r.Meter.Ran(handler.Key, r.clock.Millis()-ending.CalledAt)

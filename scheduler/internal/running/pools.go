@@ -87,7 +87,7 @@ func (t *taker) takeFromPools(ctx context.Context, session *store.Session, front
 
 // serves reports whether this node has the handler for a line, and a slot.
 func (t *taker) serves(line store.Line) bool {
-	return t.Catalog.Meets(line.Need) && t.attempts.openTo(line) > 0
+	return t.meets(line) && !t.leavesToOther(line) && t.attempts.openTo(line) > 0
 }
 
 // endCourtesies is for a pool that is full, where no time counts against those that a place was kept for.
@@ -163,7 +163,7 @@ func (p *poolTurn) oldest(lines []store.Line, fronts map[store.Line]int64) (olde
 // frontOf returns the first executions of a line that have a claim to a place.
 func (p *poolTurn) frontOf(line store.Line, served bool) ([]store.Place, error) {
 	if !served {
-		if wanted, err := p.anotherNodeMeets(line.Need); err != nil || !wanted {
+		if wanted, err := p.anotherNodeMeets(line.Ability()); err != nil || !wanted {
 			return nil, err
 		}
 	}

@@ -21,7 +21,7 @@ type write struct {
 // store waits until an attempt's state is stored, however long SQL is away, and reports whether it was accepted.
 func (r *Runner) store(a *attempt) bool {
 	w := &write{work: *a.work, hold: a.hold, madeAt: r.clock.Uptime(), answer: make(chan *store.Work, 1)}
-	r.endings.Push(w)
+	r.inboxOf(w).Push(w)
 	select {
 	case stored := <-w.answer:
 		if stored != nil {
@@ -54,8 +54,8 @@ func (r *Runner) record(ctx context.Context) {
 func (r *Runner) tryAgain(writes []*write) {
 	for _, w := range writes {
 		w.madeAt = r.clock.Uptime()
+		r.inboxOf(w).Push(w)
 	}
-	r.endings.Push(writes...)
 }
 
 // longestYield bounds how long an ending waits for due times to start.
@@ -75,11 +75,15 @@ func (r *Runner) yieldToDueTimes(ctx context.Context, oldest time.Duration) {
 const markPause = 100 * time.Millisecond
 
 func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) error {
-	var free, heldBack []*write
+	var free, heldBack, behindWholes []*write
 	var accepted map[*write]*store.Work
 	var marks []store.Mark
 	err := r.Cluster.WriteHistory(ctx, doing, func(session *store.Session) (err error) {
-		free, heldBack, err = partByMarks(session, batch)
+		free, behindWholes, err = partByWholes(session, batch)
+		if err != nil {
+			return err
+		}
+		free, heldBack, err = partByMarks(session, free)
 		if err != nil {
 			return err
 		}
@@ -112,6 +116,9 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 	r.wakeReaders(accepted)
 	for _, w := range free {
 		w.answer <- accepted[w]
+	}
+	if len(behindWholes) > 0 {
+		r.clock.AfterFunc(wholePause, func() { r.tryAgain(behindWholes) })
 	}
 	if len(heldBack) > 0 {
 		r.clock.AfterFunc(markPause, func() { r.tryAgain(heldBack) })

@@ -6,6 +6,7 @@ package running
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,8 @@ type Config struct {
 type Firer interface {
 	// Finished takes each execution whose outcome this node has stored.
 	Finished(*store.Work)
+	// Unpark takes the job of a part that has ended, and with it perhaps the execution.
+	Unpark(jobID store.ID)
 	// NextDuesSet takes the fixed delays that those outcomes have given a next due time.
 	NextDuesSet([]store.Mark)
 	// Hurried reports whether a burst of due times is waiting to start.
@@ -51,7 +54,10 @@ type Runner struct {
 	clock     *coord.Clock
 	attempts  attempts
 	endings   *loop.Inbox[*write]
+	splits    *loop.Inbox[*write]
 	stepsLeft loop.Signal
+	// sharedReadings has, by sharedReading, the function that gives a step's inheritance to its parts.
+	sharedReadings sync.Map
 	// life ends when the node exits. Until then an attempt waits for its ending to be stored.
 	life context.Context
 }
@@ -59,7 +65,7 @@ type Runner struct {
 // New returns a runner with no attempts.
 func New(cfg Config) *Runner {
 	return &Runner{
-		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
+		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), splits: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
 		attempts: attempts{limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{}},
 	}
 }
@@ -67,7 +73,7 @@ func New(cfg Config) *Runner {
 // Start begins the runner's loops. They go on through the grace time, until the group is stopped.
 func (r *Runner) Start(life *loop.Group) {
 	r.life = life.Context()
-	life.Start(r.Logs.Run, r.record, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
+	life.Start(r.Logs.Run, r.record, r.recordSplits, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
 }
 
 // Running counts the handlers that are running.

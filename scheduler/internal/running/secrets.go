@@ -20,7 +20,8 @@ const readingSecrets = "reading a named secret"
 // scopeOf gathers what an attempt's placeholders stand for. It reads each secret from SQL, so that
 // a new value or a narrower rule holds for the next attempt on every node.
 func (r *Runner) scopeOf(a *attempt, job templated.Job, due time.Time) (*placeholder.Scope, error) {
-	scope := &placeholder.Scope{Due: due, Execution: a.work.Execution.ID.String(), Secrets: map[string]placeholder.Secret{}}
+	scope := &placeholder.Scope{Due: due, Secrets: map[string]placeholder.Secret{}}
+	setPartInScope(scope, &a.work.Execution)
 	read := map[string]*store.Secret{}
 	for _, use := range job.Uses() {
 		if read[use.Secret] == nil {

@@ -15,6 +15,9 @@ import (
 // inheritanceOf keeps asking until the database answers, since an outage must not use up the job's
 // retries. It gives up only when the attempt's context ends, and then no handler is called.
 func (r *Runner) inheritanceOf(a *attempt) (inheritance queue.Inheritance) {
+	if a.work.IsPart() && a.work.Execution.IsStep() {
+		return r.inheritanceOfPart(a.work.Execution)
+	}
 	for a.work.Execution.IsStep() {
 		err := r.Cluster.CallSQL(a.ctx, func(ctx context.Context) (err error) {
 			inheritance, err = queue.InheritanceOf(r.Cluster.Store.Session(ctx), &a.work.Execution)

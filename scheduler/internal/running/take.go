@@ -3,6 +3,7 @@ package running
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,7 @@ type taker struct {
 	readings map[store.Line]*reading
 	turn     int // Moves the first choice among the lines round, for when there are fewer slots than lines.
 
+	fronts       map[store.Line]int64 // As they were last read.
 	courtesies   map[store.Line]*courtesy
 	othersNeeds  map[string]bool // The abilities of the other nodes that take work.
 	othersReadAt time.Duration
@@ -86,6 +88,7 @@ func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	t.fronts = fronts
 	wait, err := t.takeFromLines(ctx, session, fronts)
 	if err != nil {
 		return 0, err
@@ -107,7 +110,7 @@ func (t *taker) takeFromLines(ctx context.Context, session *store.Session, front
 		if shares[line] < 1 {
 			continue
 		}
-		pages[line], err = session.ReadyInLine(line, t.readings[line].after, t.clock.Millis(), shares[line])
+		pages[line], err = session.ReadyInLine(line, t.readings[line].after, t.clock.Millis()-t.deference(line), shares[line])
 		if err != nil {
 			return 0, err
 		}
@@ -148,10 +151,15 @@ func (t *taker) unfrozenFronts(session *store.Session) (fronts map[store.Line]in
 // readyLines returns the lines that this node can take from now, and how soon another will be ready.
 func (t *taker) readyLines(fronts map[store.Line]int64) (lines []store.Line, wait time.Duration) {
 	wait = pollInterval
+	maps.DeleteFunc(t.readings, func(line store.Line, _ *reading) bool {
+		_, waits := fronts[line]
+		return !waits && line.HasParts() // Those come and go with executions and nodes.
+	})
 	for line, notBefore := range fronts {
-		if line.Pool != "" || !t.Catalog.Meets(line.Need) {
+		if line.Pool != "" || !t.meets(line) {
 			continue
 		}
+		notBefore += t.deference(line)
 		if t.readings[line] == nil {
 			t.readings[line] = &reading{beganAt: t.clock.Uptime()}
 		}
@@ -247,6 +255,7 @@ func (t *taker) mayTake(work *store.Work) bool {
 	if t.Catalog.CanTake(work) {
 		return true
 	}
-	_, err := t.Catalog.Rules(work.Policy)
-	return err == nil && !t.Firer.Refuses(work.JobID) && t.clock.Since(time.UnixMilli(work.NotBefore)) > strandedAfter
+	rules, err := t.Catalog.Rules(work.Policy)
+	return err == nil && rules.Labels.MetBy(t.Catalog.Labels) && !t.Firer.Refuses(work.Execution.JobID) &&
+		t.clock.Since(time.UnixMilli(work.NotBefore)) > strandedAfter
 }

@@ -44,6 +44,8 @@ type Execution struct {
 	Unresponsive     bool
 	Summary          string // The first line of the error.
 	Result           string
+
+	Part Part `gorm:"-"` // It is zero unless the id is that of a part.
 }
 
 // failureKey is the value of the indexed column "mishap", which finds one job's few failures among its many successes. It is
@@ -79,9 +81,15 @@ type Attempt struct {
 	ExitCode    *int // Of a command.
 }
 
-// Executions returns those of the executions that exist.
+// Executions returns those of the executions and parts that exist.
 func (s *Session) Executions(ids ...ID) ([]Execution, error) {
-	return gather(ids, func(part []int64) ([]Execution, error) { return all[Execution](s.db.Where("id IN ?", part)) })
+	ids, partIDs := splitParts(ids, itself)
+	found, err := gather(ids, func(part []int64) ([]Execution, error) { return all[Execution](s.db.Where("id IN ?", part)) })
+	if err != nil {
+		return nil, err
+	}
+	parts, err := s.parts(partIDs)
+	return append(found, parts...), err
 }
 
 // ExistingExecutions returns those of the ids that history still has.
@@ -134,10 +142,15 @@ func (s *Session) ExtendGaps(gaps []Execution) error {
 
 // SaveProgress stores how far running attempts say they are.
 func (s *Session) SaveProgress(executions []Execution) error {
-	return updateEach(s, "belfry_executions", executions, small, executionID,
-		column[Execution]{"progress_done", func(e *Execution) any { return e.ProgressDone }},
-		column[Execution]{"progress_total", func(e *Execution) any { return e.ProgressTotal }},
-	)
+	progress := []column[Execution]{
+		{"progress_done", func(e *Execution) any { return e.ProgressDone }},
+		{"progress_total", func(e *Execution) any { return e.ProgressTotal }},
+	}
+	executions, parts := splitParts(executions, idOfExecution)
+	if err := updateEach(s, "belfry_parts", parts, small, executionID, progress...); err != nil {
+		return err
+	}
+	return updateEach(s, "belfry_executions", executions, small, executionID, progress...)
 }
 
 // AddAttempts stores attempts that ended other than in success.
@@ -153,6 +166,10 @@ func (s *Session) FailLastAttempt(x *Execution) error {
 // SaveStates stores how executions stand.
 func (s *Session) SaveStates(executions []Execution) error {
 	s.noteHistory(executions)
+	executions, parts := splitParts(executions, idOfExecution)
+	if err := s.savePartStates(parts); err != nil {
+		return err
+	}
 	return updateEach(s, "belfry_executions", executions, func(e *Execution) int { return len(e.Result) + len(e.Summary) }, executionID,
 		column[Execution]{"status", func(e *Execution) any { return string(e.Status) }},
 		column[Execution]{"reason", func(e *Execution) any { return string(e.Reason) }},

@@ -14,7 +14,7 @@ import (
 
 // Format is the newest format of a stored job that this version understands. A policy that names
 // none is in format 1. Format 2 added the late limit, and the retry settings in code. Format 3 made
-// params templates, in which ${…} can be a placeholder. Format 4 added pools.
+// params templates, in which ${…} can be a placeholder. Format 4 added pools, labels and fan-outs.
 //
 // A new key or value is noticed by older nodes without a new format. Raise the format when a key
 // that they know comes to mean something else.
@@ -35,7 +35,7 @@ type formattedRules struct {
 func (r Rules) Policy() Policy {
 	formatted := formattedRules{Rules: r}
 	switch {
-	case r.Pool != "":
+	case r.Pool != "", len(r.Labels) > 0, !r.FanOut.IsZero():
 		formatted.Format = 4
 	case r.Templates:
 		formatted.Format = 3

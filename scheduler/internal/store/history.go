@@ -216,5 +216,8 @@ func (s *Session) DeleteExecutions(ids []ID) error {
 	if err := s.DeleteRuns(ids); err != nil {
 		return err
 	}
+	if err := s.deleteWhere("belfry_fan_outs", "execution_id IN ?", keys(ids)); err != nil {
+		return err
+	}
 	return s.deleteWhere("belfry_executions", "id IN ?", keys(ids))
 }

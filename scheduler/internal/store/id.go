@@ -10,7 +10,12 @@ import (
 // new rows land at the end of an index, and a reinstall does not repeat an idempotency key.
 type ID int64
 
-func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+func (id ID) String() string {
+	if id.IsPart() {
+		return PartPrefix + (-id).String()
+	}
+	return strconv.FormatInt(int64(id), 10)
+}
 
 // firstIDAt is below every id that is made from a time on.
 func firstIDAt(at int64) ID { return ID(at-idEpoch) << idSerialBits }

@@ -7,7 +7,9 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/typed"
+	"github.com/belfry/belfry/scheduler/internal/definition"
 )
 
 // Job is a row of jobs.
@@ -86,6 +88,9 @@ type Rules struct {
 	Templates        bool   `json:"templates,omitempty"`  // The params may hold placeholders.
 	Pool             string `json:"pool,omitempty"`
 
+	Labels label.Set         `json:"labels,omitempty"`
+	FanOut definition.FanOut `json:"fan_out,omitzero"` // A part's own rules have none.
+
 	InCode *CodeRules `json:"in_code,omitempty"` // Set once a person has changed a system job's retry settings.
 }
 
@@ -159,7 +164,7 @@ func (s *Session) JobsToResume(now int64) ([]ID, error) {
 // revision and the marks, and has seen that the names are free.
 func (s *Session) SaveJobs(jobs []Job, marks []Mark, versions []JobVersion) error {
 	replace := clause.OnConflict{UpdateAll: true}
-	if err := insert(s, jobs, func(j *Job) int { return len(j.Params) + len(j.Secrets) + len(j.Description) }, replace); err != nil {
+	if err := insert(s, jobs, func(j *Job) int { return len(j.Params) + len(j.Secrets) + len(j.Description) + len(j.Policy) }, replace); err != nil {
 		return err
 	}
 	if err := s.numberNewJobs(marks); err != nil {
@@ -169,7 +174,7 @@ func (s *Session) SaveJobs(jobs []Job, marks []Mark, versions []JobVersion) erro
 		return err
 	}
 	return insert(s, versions, func(v *JobVersion) int {
-		return len(v.Definition.Params) + len(v.Secrets) + len(v.Definition.Description)
+		return len(v.Definition.Params) + len(v.Secrets) + len(v.Definition.Description) + len(v.Definition.Policy)
 	})
 }
 

@@ -42,11 +42,19 @@ func (s *Session) LogIncomplete(attempt AttemptKey) (bool, error) {
 // LockLatestAttempts keeps executions from being changed or deleted meanwhile. It returns the number
 // of the latest attempt of each one that exists.
 func (s *Session) LockLatestAttempts(ids []ID) (map[ID]int, error) {
-	rows, err := gather(ids, func(part []int64) ([]AttemptKey, error) {
-		return all[AttemptKey](s.from("belfry_executions", "PRIMARY").Clauses(forUpdate).Select("id AS execution_id, attempt").Where("id IN ?", part))
-	})
+	lock := func(table string, ids []ID) ([]AttemptKey, error) {
+		return gather(ids, func(part []int64) ([]AttemptKey, error) {
+			return all[AttemptKey](s.from(table, "PRIMARY").Clauses(forUpdate).Select("id AS execution_id, attempt").Where("id IN ?", part))
+		})
+	}
+	ids, partIDs := splitParts(ids, itself)
+	parts, err := lock("belfry_parts", partIDs)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := lock("belfry_executions", ids)
 	latest := make(map[ID]int, len(rows))
-	for _, row := range rows {
+	for _, row := range append(rows, parts...) {
 		latest[row.ExecutionID] = row.Attempt
 	}
 	return latest, err

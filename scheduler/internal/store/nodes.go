@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/belfry/belfry/internal/base/label"
 )
 
 // Node is a row of nodes: one process's sign of life in SQL. It stays after the process ends, as
@@ -17,6 +19,7 @@ type Node struct {
 	// Abilities are the needs that the node can meet, each system job's with its declaration.
 	Abilities map[string]string `gorm:"serializer:json"`
 	Handlers  string            // JSON that describes them, for nodes that lack them. Only NodeHandlers reads it.
+	Labels    label.Set         `gorm:"serializer:json"`
 	Troubles  []Trouble         `gorm:"serializer:json"`
 	StartedAt int64
 	SeenAt    int64
@@ -81,7 +84,7 @@ func (s *Session) Heartbeat(node Node, lease time.Duration) error {
 }
 
 func (s *Session) nodes() *gorm.DB {
-	const columns = "id, name, version, read_only, abilities, troubles, started_at, seen_at, leaving, drained, running, waiting, concurrency, manual_runs"
+	const columns = "id, name, version, read_only, abilities, labels, troubles, started_at, seen_at, leaving, drained, running, waiting, concurrency, manual_runs"
 	return s.db.Select(columns + ", lease_until > " + s.sqlNow() + " AS leased").Order("name, started_at")
 }
 

@@ -152,16 +152,19 @@ func (s *Session) CountManualRuns(owner string) (int64, error) {
 }
 
 // CountUnfinished counts executions that are queued, running or retrying.
-func (s *Session) CountUnfinished() (int64, error) { return count(s.db.Table("belfry_queue")) }
+func (s *Session) CountUnfinished() (int64, error) {
+	return count(s.from("belfry_queue", "PRIMARY").Where("job_id > 0")) // The rest are parts.
+}
 
 // CountUntaken counts the executions that wait in the queue for a node, and not for their job's lock.
 func (s *Session) CountUntaken() (int64, error) {
-	return count(s.from("belfry_queue", "queue_lines").Where("owner = '' AND slot >= 0"))
+	return count(s.from("belfry_queue", "queue_lines").Where("owner = '' AND slot >= 0 AND lane <> ?", Gathering))
 }
 
-// OldestTaken returns the ids of the executions that have been with a node the longest.
+// OldestTaken returns the ids of the executions that have been with a node, or gathering their parts, the longest.
 func (s *Session) OldestTaken(limit int) ([]ID, error) {
-	return pluck[ID](s.from("belfry_queue", "queue_lines").Where("owner > ''").Order("execution_id").Limit(limit), "execution_id")
+	return pluck[ID](s.from("belfry_queue", "queue_lines").Where("owner > '' AND job_id > 0 OR owner = '' AND lane = ?", Gathering).
+		Order("execution_id").Limit(limit), "execution_id")
 }
 
 // AddQueueRows stores the rows of new executions.

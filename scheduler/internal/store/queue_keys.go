@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -34,17 +35,22 @@ func (s *Session) queueRows(keys []QueueKey, columns, lock string, scan func(*sq
 	return found, nil
 }
 
-// matchingKeys is the condition for at most BatchSize keys. Those with slot 0, which most are, share one list.
+// matchingKeys is the condition for at most BatchSize keys. Those with slot 0, which most are, share one list,
+// and so do the others of each job.
 func matchingKeys(keys []QueueKey) (condition string, args []any) {
 	var ways []string
 	var lockHolders []int64
+	slots := map[ID][]int64{}
 	for _, key := range keys {
 		if key.Slot == 0 {
 			lockHolders = append(lockHolders, int64(key.JobID))
 		} else {
-			ways = append(ways, "(job_id = ? AND slot = ?)")
-			args = append(args, int64(key.JobID), int64(key.Slot))
+			slots[key.JobID] = append(slots[key.JobID], int64(key.Slot))
 		}
+	}
+	for _, jobID := range slices.Sorted(maps.Keys(slots)) {
+		ways = append(ways, "(job_id = ? AND slot IN "+placeholders(len(slots[jobID]))+")")
+		args = bind(append(args, int64(jobID)), slots[jobID])
 	}
 	if len(lockHolders) > 0 {
 		ways = append(ways, "(job_id IN "+placeholders(len(lockHolders))+" AND slot = 0)")
@@ -54,5 +60,8 @@ func matchingKeys(keys []QueueKey) (condition string, args []any) {
 
 // QueueKeys are the places in which an unfinished execution's row can be.
 func (e *Execution) QueueKeys() []QueueKey {
+	if e.ID.IsPart() {
+		return []QueueKey{QueueKeyOfPart(e.Part.Of, e.ID)}
+	}
 	return []QueueKey{{e.JobID, WaitingSlot(e.ID)}, {e.JobID, 0}, {e.JobID, e.ID}}
 }

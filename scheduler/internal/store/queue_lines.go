@@ -21,6 +21,9 @@ const (
 	Retries
 )
 
+// Gathering is the lane of the executions that wait for their parts. No node takes from it.
+const Gathering Lane = 9
+
 // Place is where a waiting execution stands in its line.
 type Place struct {
 	NotBefore int64
@@ -88,7 +91,7 @@ func (s *Session) CountWaiting(jobIDs []ID) (map[ID]int, error) {
 	}
 	rows, err := gather(jobIDs, func(part []int64) ([]jobCount, error) {
 		return all[jobCount](s.from("belfry_queue", "PRIMARY").Select("job_id, COUNT(*) AS total").
-			Where("job_id IN ? AND LENGTH(owner) = 0", part).Group("job_id")) // LENGTH keeps SQLite off the index on owner.
+			Where("job_id IN ? AND LENGTH(owner) = 0 AND lane <> ?", part, Gathering).Group("job_id")) // LENGTH keeps SQLite off the index on owner.
 	})
 	counts := make(map[ID]int, len(rows))
 	for _, row := range rows {

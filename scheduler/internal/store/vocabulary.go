@@ -35,6 +35,7 @@ const (
 	RedisDown      Reason = "Redis down"
 	DatabaseDown   Reason = "database down"
 	HandlerMissing Reason = "handler missing"
+	NoMatchingNode Reason = "no matching node"
 	ClocksDisagree Reason = "clocks disagree"
 	Frozen         Reason = "frozen"
 	PoolFull       Reason = "pool full"
@@ -70,6 +71,8 @@ func (r Reason) InWords() phrase.Phrase {
 		return phrase.New("the database was down")
 	case HandlerMissing:
 		return phrase.New("no node had its handler, with settings that let it run")
+	case NoMatchingNode:
+		return phrase.New("no node had its labels")
 	case ClocksDisagree:
 		return phrase.New("the clocks of Redis and the database disagreed")
 	default:

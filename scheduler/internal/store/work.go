@@ -10,6 +10,8 @@ type Work struct {
 	GaveUpRetry bool
 	// Reopened is set when a resume enqueues an execution that had finished.
 	Reopened bool
+	// Split is set when the execution is to be given its parts.
+	Split *Split
 }
 
 // WithExecutions reads the executions of queue rows.
