@@ -205,7 +205,7 @@ func TestAFixedDelayThatWasStoredWithAllowKeepsItsMeaning(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
 	api := apiOf(p, signedIn(t, p, "admin"))
 	const object = `{"name":"old","handler":"demo.noop","overlap":"allow","schedule":{"kind":"delay","every":"1h"}}`
-	api("POST /jobs", object).is(http.StatusUnprocessableEntity).says("must be forbid for a fixed delay")
+	api("POST /jobs", object).is(http.StatusUnprocessableEntity).says("must be forbid, queue or replace for a fixed delay")
 	file := "version: 1\njobs:\n- " + object + "\n"
 	api("POST /import", file).is(http.StatusOK).says("never overlaps itself")
 

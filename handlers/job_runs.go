@@ -35,6 +35,8 @@ func (s *Server) started(c *gin.Context, e scheduler.Execution) error {
 		return s.goTo(c, views.ExecutionRoute.To(e.ID), phrase.Phrase{})
 	case e.Reason == scheduler.ReasonOverlap:
 		return problem.New(problem.Conflict, "“%s” is still running, so this run was skipped.", e.JobName)
+	case e.Status == scheduler.Queued && e.Node == "":
+		return s.done(c, phrase.New("“%s” is still running, so this run waits its turn.", e.JobName))
 	}
 	return s.done(c, phrase.New("“%s” has started.", e.JobName))
 }

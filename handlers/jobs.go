@@ -100,7 +100,11 @@ func (s *Server) job(c *gin.Context, j scheduler.Job) error {
 	if err := s.Scheduler.NameSources(c.Request.Context(), &j.FanOut); err != nil {
 		return err
 	}
-	return s.render(c, views.Job(j, handler, recent[j.ID]))
+	backfills, err := s.Scheduler.Backfills(c.Request.Context(), j.ID, views.BackfillsOnJobPage, "")
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Job(j, handler, recent[j.ID], backfills.Items))
 }
 
 // why starts at the job's latest due time, which is the one most often asked about.

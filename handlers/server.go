@@ -71,6 +71,7 @@ func New(config Config) (*Server, error) {
 	s.jobActionRoutes()
 	s.jobSelectionRoutes()
 	s.jobRunRoutes()
+	s.backfillRoutes()
 	s.jobVersionRoutes()
 	s.transferRoutes()
 	s.executionRoutes()

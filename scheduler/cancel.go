@@ -53,7 +53,7 @@ func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 
 // cancelAll cancels every unfinished execution of a job.
 func (s *Scheduler) cancelAll(session *store.Session, jobID ID) error {
-	rows, err := session.LockQueueRowsOf(jobID)
+	rows, err := session.LockEveryRowOf(jobID)
 	if err != nil {
 		return err
 	}

@@ -226,6 +226,9 @@ func (s *Scheduler) seal(secrets params.Values) (string, error) {
 
 // stopSchedule gives an outcome to what has come due, and leaves the job with no due time.
 func (c *change) stopSchedule(d *draft) error {
+	if err := c.endCatchUp(d, false); err != nil {
+		return err
+	}
 	marks := []store.Mark{d.mark}
 	queued, err := c.node.Firer.Close(c.session, marks)
 	c.movedWork = c.movedWork || queued

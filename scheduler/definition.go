@@ -13,7 +13,7 @@ type (
 	Field = definition.Field
 	// Difference is one field that differs between two definitions.
 	Difference = definition.Difference
-	// Overlap says whether a job may have two unfinished executions.
+	// Overlap says what becomes of a due time while the job has an unfinished execution.
 	Overlap = definition.Overlap
 	// Misfire says what becomes of missed due times.
 	Misfire = definition.Misfire
@@ -25,6 +25,9 @@ type (
 const (
 	Forbid      = definition.Forbid
 	Allow       = definition.Allow
+	Queue       = definition.Queue
+	Replace     = definition.Replace
+	FireAll     = definition.FireAll
 	Skip        = definition.Skip
 	FireOnce    = definition.FireOnce
 	Fixed       = definition.Fixed
@@ -36,6 +39,7 @@ const (
 	DefaultGroup     = definition.DefaultGroup
 	NameLimit        = typed.NameLimit
 	DescriptionLimit = definition.DescriptionLimit
+	WaitingLimit     = definition.WaitingLimit
 	RetryLimit       = definition.RetryLimit
 )
 

@@ -33,7 +33,13 @@ func (c *change) delete(d *draft) error {
 	if err := c.refuseFollowed(d); err != nil {
 		return err
 	}
+	if err := c.endCatchUp(d, true); err != nil {
+		return err
+	}
 	if err := c.stopSchedule(d); err != nil {
+		return err
+	}
+	if err := c.cancelBackfills(d.ID); err != nil {
 		return err
 	}
 	if err := c.cancelAll(c.session, d.ID); err != nil {

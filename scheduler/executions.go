@@ -25,7 +25,7 @@ type Execution struct {
 	OneOff                     []string // The params that were given for this run alone.
 
 	Trigger   job.Trigger
-	Actor     string // Who asked for a manual run.
+	Actor     string // Who asked for a manual run or a backfill.
 	Status    Status
 	Reason    Reason
 	SkipText  string // What the handler gave to job.Skip, if the reason is ReasonNothingToDo.
@@ -235,7 +235,7 @@ func (f ExecutionFilter) query() (store.ExecutionQuery, error) {
 		JobID: f.JobID, Node: strings.TrimSpace(f.Node), From: millis(f.From), To: millis(f.To), OldestFirst: f.OldestFirst,
 		FinishedBy: millis(f.FinishedBy),
 		Status:     typed.Choice(&wrong, "status", f.Status, "", Statuses()...),
-		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter),
+		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter, job.TriggerBackfill),
 	}
 	typed.Text(&wrong, "node", q.Node, NameLimit)
 	if !f.To.IsZero() && (q.To <= 0 || f.To.Before(f.From)) {
@@ -270,7 +270,8 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 	return list, err
 }
 
-// RecentExecutions returns each job's newest executions, newest first, without results, and with params only beside an error.
+// RecentExecutions returns each job's newest executions outside backfills, newest first, without
+// results, and with params only beside an error.
 func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int) (map[ID][]Execution, error) {
 	rows, err := s.store.Session(ctx).Recent(jobIDs, each)
 	if err != nil {

@@ -33,7 +33,8 @@ type Explanation struct {
 	Verdict        Verdict
 	DueAt          time.Time  // The due time that the answer is about, if there was one.
 	Execution      *Execution // The due time's own, if it has one.
-	RunLater       *Execution // The latest manual run for a due time that was skipped or missed.
+	RunLater       *Execution // The latest run by hand or by a backfill, for a time that did not run when it was due.
+	MissedFor      Reason     // Why a pending due time was missed, if it waits to be caught up under fire_all.
 	Actor, Reason  string
 	Since          time.Time
 	Until          time.Time // When the pause that the job is in now ends, if the answer is that pause.
@@ -52,7 +53,12 @@ func (s *Scheduler) Explain(ctx context.Context, id ID, at time.Time) (Explanati
 	if from.Second() == 0 {
 		length = time.Minute
 	}
-	return s.explain(ctx, id, from.UnixMilli(), from.Add(length).UnixMilli()-1)
+	first, last := from.UnixMilli(), from.Add(length).UnixMilli()-1
+	found, err := s.explain(ctx, id, first, last)
+	if err != nil {
+		return found, err
+	}
+	return s.readerFor(ctx).noteBackfill(s.store.Session(ctx), found, id, first, last)
 }
 
 // explain is about the first due time from one instant through another.

@@ -101,7 +101,7 @@ func explainSeries(session *store.Session, row *store.Job, times *schedule.Sched
 	case due >= in.mark.NextDueAt || due == in.mark.CatchUpAt:
 		return Explanation{Verdict: Pending, DueAt: instant(due)}, nil
 	default:
-		return Explanation{Verdict: Expired, DueAt: instant(due)}, nil
+		return explainRowless(session, row.ID, due)
 	}
 	found := Explanation{Verdict: NotDue}
 	if previous := ledger.Previous(times, in.from); previous > in.version.AnchorAt {

@@ -53,7 +53,8 @@ type Job struct {
 	Times             *schedule.Schedule // The schedule, anchored as it fires. It has no due times if Newer is set.
 	// NextDueAt is zero for a job with none, which includes a fixed delay while it runs.
 	NextDueAt  time.Time
-	Unfinished []ID // Its unfinished executions.
+	Unfinished []ID // Its unfinished executions, but for those that wait for its lock.
+	Backlog    Backlog
 	// TroubleID is the execution with which failing or missing began, unless it has been deleted. TroubleSince is when.
 	TroubleID    ID
 	TroubleSince time.Time
@@ -101,7 +102,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	if err != nil {
 		return nil, err
 	}
-	unfinished, err := session.QueueRowsOf(ids...)
+	unfinished, err := session.ActiveRowsOf(ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +139,9 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 		}
 	}
 	if err := s.describeSteps(ctx, jobs); err != nil {
+		return nil, err
+	}
+	if err := noteBacklogs(session, jobs, unfinished); err != nil {
 		return nil, err
 	}
 	return jobs, s.noteTroubles(session, jobs)

@@ -21,7 +21,8 @@ import (
 )
 
 // RunNow stores a manual run of a job, enabled or not, and returns it. One-off params override the
-// stored ones key by key. Behind an unfinished execution that forbids overlap, the run is SKIPPED.
+// stored ones key by key. Behind an unfinished execution, the run goes by the job's overlap
+// policy as a due time does.
 func (s *Scheduler) RunNow(ctx context.Context, id ID, oneOff params.Values) (Execution, error) {
 	return s.runManually(ctx, manualRun{jobID: id, oneOff: oneOff})
 }
@@ -205,6 +206,7 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if err != nil {
 		return nil, err
 	}
+	work.Manual = true
 	blocker := blockers[row.ID]
 	if blocker != nil {
 		if first, err := queue.GoFirst(session, work, blocker, now); err != nil {
@@ -212,6 +214,9 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 		} else if first {
 			blocker = nil
 		}
+	}
+	if blocker != nil && j.WaitsForLock() {
+		return x, s.node.Queue.EnqueueByOverlap(session, j, work)
 	}
 	if blocker != nil {
 		x.Status, x.Reason, x.BlockerID, x.FinishedAt = Skipped, ReasonOverlap, blocker.ExecutionID, now
@@ -233,7 +238,6 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if carried >= int64(runner.ManualRuns) {
 		return nil, problem.New(problem.TooMany, "the node %q already has %d unfinished manual runs, which is its limit", runner.Name, carried)
 	}
-	work.Manual = true
 	queue.Assign(work, runner.ID, runner.Name)
 	return x, s.node.Queue.Enqueue(session, work)
 }

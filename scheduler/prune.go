@@ -26,33 +26,15 @@ func (s *Scheduler) KeptSince() time.Time { return s.Now().Add(-s.config.Retenti
 func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	before := s.KeptSince().UnixMilli()
 	session := s.store.Session(ctx)
-	// keepFrom is the place of each job's oldest execution that stays, or 0 if all of them do.
-	keepFrom := map[ID]int64{}
+	// A backfill's executions do not push a job's others out of its latest.
+	others, backfilled := s.pickExpired(session, before, false), s.pickExpired(session, before, true)
 	pick := func(rows []store.Execution) ([]store.Execution, error) {
-		var unknown []ID
-		for _, row := range rows {
-			if _, known := keepFrom[row.JobID]; !known {
-				keepFrom[row.JobID], unknown = 0, append(unknown, row.JobID)
-			}
-		}
-		oldestKept, err := session.NthNewest(unknown, s.config.KeepLatest)
+		first, err := others(rows)
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range oldestKept {
-			keepFrom[row.JobID] = row.ListedAt
-		}
-		// A job that was deleted by mistake has the retention time to come back with its latest executions.
-		longGone, err := session.JobsDeletedBefore(before, unknown)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range longGone {
-			keepFrom[id] = store.Never
-		}
-		return keepStepsOfKeptRuns(session, slices.DeleteFunc(rows, func(row store.Execution) bool {
-			return row.ListedAt >= keepFrom[row.JobID] || row.LastScheduledAt >= before
-		}))
+		second, err := backfilled(rows)
+		return append(first, second...), err
 	}
 	erased, err := s.eraseAll(ctx, store.ExecutionQuery{To: before}, pick)
 	job.From(ctx).SetResult(fmt.Sprintf("Deleted %d executions.", erased))
@@ -73,6 +55,39 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 		return err
 	}
 	return session.ForgetNodes(before)
+}
+
+// pickExpired picks among the executions of backfills, or among the others, those that are not among their job's latest.
+func (s *Scheduler) pickExpired(session *store.Session, before int64, inBackfill bool) picker {
+	// keepFrom is the place of each job's oldest execution that stays, or 0 if all of them do.
+	keepFrom := map[ID]int64{}
+	return func(rows []store.Execution) ([]store.Execution, error) {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row store.Execution) bool { return row.InBackfill() != inBackfill })
+		var unknown []ID
+		for _, row := range rows {
+			if _, known := keepFrom[row.JobID]; !known {
+				keepFrom[row.JobID], unknown = 0, append(unknown, row.JobID)
+			}
+		}
+		oldestKept, err := session.NthNewest(unknown, s.config.KeepLatest, inBackfill)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range oldestKept {
+			keepFrom[row.JobID] = row.ListedAt
+		}
+		// A job that was deleted by mistake has the retention time to come back with its latest executions.
+		longGone, err := session.JobsDeletedBefore(before, unknown)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range longGone {
+			keepFrom[id] = store.Never
+		}
+		return keepStepsOfKeptRuns(session, slices.DeleteFunc(rows, func(row store.Execution) bool {
+			return row.ListedAt >= keepFrom[row.JobID] || row.LastScheduledAt >= before
+		}))
+	}
 }
 
 // eraseOrphanedLogs deletes log lines that reached the database after their execution was deleted.

@@ -54,6 +54,9 @@ func (s *Scheduler) RewindJobs(ctx context.Context) (count int, err error) {
 }
 
 func (c *change) rewind(d *draft) error {
+	if err := c.endCatchUp(d, false); err != nil {
+		return err
+	}
 	if err := c.rewindHistory(d); err != nil {
 		return err
 	}
@@ -76,7 +79,7 @@ func (c *change) rewind(d *draft) error {
 
 // rewindHistory frees the job's future due times of the rows that they were given.
 func (c *change) rewindHistory(d *draft) error {
-	rows, err := c.session.LockQueueRowsOf(d.ID)
+	rows, err := c.session.LockEveryRowOf(d.ID)
 	if err != nil {
 		return err
 	}

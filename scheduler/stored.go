@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
@@ -54,6 +55,9 @@ func rulesOf(d Definition) store.Rules {
 			rule.Set(field.Convert(rule.Type()))
 		}
 	})
+	if d.Overlap != Queue {
+		rules.MaxWaiting = 0 // It would keep older nodes from reading the job.
+	}
 	return rules
 }
 
@@ -66,6 +70,7 @@ func setRules(d *Definition, rules store.Rules) {
 			field.Set(rule.Convert(field.Type()))
 		}
 	})
+	d.MaxWaiting = cmp.Or(d.MaxWaiting, definition.DefaultMaxWaiting)
 }
 
 // namesakes pairs the index of each field of Definition with that of the rule that has its Go name.

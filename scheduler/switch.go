@@ -64,8 +64,9 @@ func (p Pause) checked(now time.Time) (Pause, error) {
 	return p, wrong.Err()
 }
 
-// DisableJob stops new due times, and leaves unfinished executions alone. A job that is disabled
-// already keeps its pause, to which this can only add a reason or give a later end. ChangePause
+// DisableJob stops new due times, and skips those that wait their turn. Other unfinished executions go
+// on. A job that is disabled already
+// keeps its pause, to which this can only add a reason or give a later end. ChangePause
 // replaces a pause.
 func (s *Scheduler) DisableJob(ctx context.Context, id ID, pause Pause) (Job, error) {
 	pause, err := pause.checked(s.Now())
@@ -130,6 +131,9 @@ func (s *Scheduler) ChangePause(ctx context.Context, id ID, seen int, pause Paus
 
 // disable keeps any reason that the job has.
 func (c *change) disable(d *draft, pause Pause) error {
+	if err := c.endCatchUp(d, true); err != nil {
+		return err
+	}
 	if err := c.stopSchedule(d); err != nil {
 		return err
 	}

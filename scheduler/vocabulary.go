@@ -67,6 +67,8 @@ const (
 	ReasonPoolFull       = store.PoolFull
 	ReasonDisabled       = store.Disabled
 	ReasonUpstream       = store.Upstream
+	ReasonQueueFull      = store.QueueFull
+	ReasonReplaced       = store.Replaced
 	ReasonUnknown        = store.Unknown
 )
 

@@ -270,7 +270,7 @@ func statusOptions(ctx context.Context) []Option {
 
 func triggerOptions(ctx context.Context) []Option {
 	options := []Option{{"", t(ctx, "Any trigger")}}
-	for _, trigger := range []job.Trigger{job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter} {
+	for _, trigger := range []job.Trigger{job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter, job.TriggerBackfill} {
 		options = append(options, Option{string(trigger), say(ctx, triggers[trigger])})
 	}
 	return options
@@ -603,7 +603,7 @@ func executionRow(e scheduler.Execution, withJob bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		note := remark(ctx, e)
+		note := forDueTime(ctx, e, remark(ctx, e))
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<tr id=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

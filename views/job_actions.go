@@ -91,6 +91,7 @@ func moreJobActs(ctx context.Context, j scheduler.Job) []Act {
 	}
 	return []Act{
 		{To: RunWithParamsFormRoute.To(j.ID), Label: t(ctx, "Run with params…"), Icon: "icon-sliders-horizontal", Dialog: true, Blocked: unrunnable(ctx, j)},
+		newBackfill(ctx, j),
 		{To: NewJobRoute.To().With("copy", j.ID), Label: t(ctx, "Duplicate"), Icon: "icon-copy", Blocked: unchangeable(ctx, j)},
 		remove,
 	}

@@ -778,7 +778,7 @@ func (e JobEditor) policies() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = e.Form.Select(Field{Name: "overlap", Label: t(ctx, "If still running"), Hint: t(ctx, "Retries and a fixed delay need the next one to be skipped.")}, overlapOptions(ctx)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = e.Form.overlapInputs().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -824,11 +824,17 @@ func (e JobEditor) policies() templ.Component {
 }
 
 func overlapOptions(ctx context.Context) []Option {
-	return []Option{{string(scheduler.Forbid), t(ctx, "Skip the next one")}, {string(scheduler.Allow), t(ctx, "Run side by side")}}
+	return []Option{
+		{string(scheduler.Forbid), t(ctx, "Skip the next one")}, {string(scheduler.Queue), t(ctx, "Queue the next one")},
+		{string(scheduler.Replace), t(ctx, "Cancel it for the next one")}, {string(scheduler.Allow), t(ctx, "Run side by side")},
+	}
 }
 
 func misfireOptions(ctx context.Context) []Option {
-	return []Option{{"", t(ctx, "The default")}, {string(scheduler.Skip), t(ctx, "Do not run it")}, {string(scheduler.FireOnce), t(ctx, "Run the latest, once")}}
+	return []Option{
+		{"", t(ctx, "The default")}, {string(scheduler.Skip), t(ctx, "Do not run it")},
+		{string(scheduler.FireOnce), t(ctx, "Run the latest, once")}, {string(scheduler.FireAll), t(ctx, "Run each one, in order")},
+	}
 }
 
 var _ = templruntime.GeneratedTemplate

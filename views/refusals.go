@@ -12,6 +12,7 @@ import (
 var inputLabels = map[string]phrase.Phrase{
 	"name": phrase.New("Name"), "group": phrase.New("Group"), "description": phrase.New("Description"), "handler": phrase.New("Handler"),
 	"overlap": phrase.New("If still running"), "misfire": phrase.New("If missed"), "late_limit": phrase.New("Late limit"),
+	"max_waiting": phrase.New("Most that may wait"), "which": phrase.New("Which times"), "parallel": phrase.New("At a time"),
 	"max_retries": phrase.New("Retries"), "retry_interval": phrase.New("Wait between retries"), "backoff": phrase.New("Backoff"),
 	"timeout": phrase.New("Timeout"), "expected_duration": phrase.New("Expected duration"),
 	"deadline": phrase.New("Deadline"), "jitter": phrase.New("Jitter"),

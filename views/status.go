@@ -45,6 +45,7 @@ var triggers = map[job.Trigger]phrase.Phrase{
 	job.TriggerManual:   phrase.New("Manual"),
 	job.TriggerAfter:    phrase.New("Workflow"),
 	job.TriggerCatchUp:  phrase.New("Catch-up"),
+	job.TriggerBackfill: phrase.New("Backfill"),
 }
 
 // because words a reason so that it can follow "because".
@@ -66,6 +67,8 @@ func remark(ctx context.Context, e scheduler.Execution) string {
 		return heldVerdict(ctx, e)
 	case e.Reason == scheduler.ReasonNothingToDo:
 		return either(e.SkipText == "", t(ctx, "Nothing to do"), t(ctx, "Nothing to do: %s", e.SkipText))
+	case e.Reason == scheduler.ReasonReplaced:
+		return sentence(say(ctx, because(e.Reason)))
 	case e.Unresponsive:
 		return t(ctx, "Not responding")
 	case e.Status == scheduler.Success && e.Attempt > 1:
@@ -84,6 +87,8 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 	switch {
 	case e.Unresponsive && !e.Status.Finished():
 		return t(ctx, "Not responding: the handler was told to stop and has not returned.")
+	case e.Status == scheduler.Cancelled && e.Reason == scheduler.ReasonReplaced:
+		return t(ctx, "Cancelled because a later run replaced it.")
 	case e.CancelRequested:
 		return t(ctx, "Cancelling: waiting for the handler to return.")
 	case e.Reason == scheduler.ReasonNothingToDo:

@@ -112,6 +112,23 @@ func AllowOverlap() Option {
 	return setting(func(d *definition.Definition) { d.Overlap = definition.Allow })
 }
 
+// Queue has due times wait while an earlier execution is unfinished, and run one after another in
+// order. When more than maxWaiting wait, the oldest is skipped, so 1 keeps only the latest. The most is 10,000.
+func Queue(maxWaiting int) Option {
+	return setting(func(d *definition.Definition) { d.Overlap, d.MaxWaiting = definition.Queue, maxWaiting })
+}
+
+// Replace has a due time cancel the unfinished execution, and start when that has ended.
+func Replace() Option {
+	return setting(func(d *definition.Definition) { d.Overlap = definition.Replace })
+}
+
+// FireAll runs every due time missed in an outage, in order and one at a time, however late that
+// is. Add [LateLimit] to bound it.
+func FireAll() Option {
+	return setting(func(d *definition.Definition) { d.Misfire = definition.FireAll })
+}
+
 // FireOnce runs the latest of the due times missed in an outage, once it is over, however late
 // that is. Add [LateLimit] to bound it.
 func FireOnce() Option {
@@ -119,7 +136,7 @@ func FireOnce() Option {
 }
 
 // LateLimit says how late a missed due time may still be run, and 0 is no limit. By default it is an
-// hour, or no limit with [FireOnce]. A [Once] schedule ignores it.
+// hour, or no limit with [FireOnce] or [FireAll]. A [Once] schedule ignores it.
 func LateLimit(limit time.Duration) Option {
 	return setting(func(d *definition.Definition) { d.LateLimit = limit })
 }

@@ -39,8 +39,7 @@ func fillRuoYi(r row) {
 	}
 	switch r.choice("misfire_policy", "3", "0", "1", "2") {
 	case "1":
-		r.note("misfire_policy 1 has no exact equivalent: only the latest missed time is run, not each one")
-		fallthrough
+		r.Misfire = scheduler.FireAll
 	case "0", "2":
 		r.Misfire = scheduler.FireOnce
 	}

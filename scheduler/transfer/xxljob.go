@@ -35,9 +35,9 @@ func fillXXLJob(r row) {
 	}
 	switch r.choice("executor_block_strategy", "DISCARD_LATER", "SERIAL_EXECUTION", "COVER_EARLY") {
 	case "SERIAL_EXECUTION":
-		r.note("SERIAL_EXECUTION has no exact equivalent: a due time during a run is skipped, not queued")
+		r.Overlap = scheduler.Queue
 	case "COVER_EARLY":
-		r.note("COVER_EARLY has no exact equivalent: a due time during a run is skipped, and the run goes on")
+		r.Overlap = scheduler.Replace
 	}
 	if glue := plainCode(cmp.Or(r.text("glue_type"), "BEAN")); glue != "BEAN" {
 		r.script, r.Handler = true, glue+" #"+cmp.Or(plainCode(r.text("id")), strconv.Itoa(r.line))

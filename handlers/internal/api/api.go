@@ -57,6 +57,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.jobOperations()
 	s.runOperations()
 	s.workflowOperations()
+	s.backfillOperations()
 	s.versionOperations()
 	s.transferOperations()
 	s.executionOperations()

@@ -19,10 +19,10 @@ type Execution struct {
 	JobGroup        string        `json:"job_group"`
 	Handler         string        `json:"handler"`
 	Params          params.Values `json:"params" doc:"As run, without secrets."`
-	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up,after"`
-	Actor           string        `json:"actor" doc:"Who asked for a manual run."`
+	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up,after,backfill"`
+	Actor           string        `json:"actor" doc:"Who asked for a manual run or a backfill."`
 	Status          string        `json:"status" enum:"QUEUED,RUNNING,RETRYING,SUCCESS,FAILED,CANCELLED,SKIPPED,MISSED"`
-	Reason          string        `json:"reason" doc:"Why it was skipped or missed. If its handler had nothing to do, the text that it gave."`
+	Reason          string        `json:"reason" doc:"Why it was skipped or missed, or replaced. If its handler had nothing to do, the text that it gave."`
 	BlockerID       string        `json:"blocker_id" doc:"The execution that a skipped one would have overlapped. With the reason upstream, that of the step that caused it."`
 	BlockerName     string        `json:"blocker_name,omitempty" doc:"With the reason upstream, the name of the step that caused it. Left out of lists."`
 	Count           int64         `json:"count" doc:"How many due times it stands for."`

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -95,9 +96,9 @@ type Explanation struct {
 	Verdict   string     `json:"verdict" enum:"ran,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired,not_started,ended,day_off,other_working_day,calendar_missing"`
 	DueAt     Time       `json:"due_at" doc:"The due time that the answer is about, if there was one."`
 	Execution *Execution `json:"execution,omitempty" doc:"The due time's own, if it has one."`
-	RunLater  *Execution `json:"run_later,omitempty" doc:"For skipped and missed, the latest manual run for that due time."`
+	RunLater  *Execution `json:"run_later,omitempty" doc:"The latest run by hand or by a backfill, for a time that did not run when it was due."`
 	Actor     string     `json:"actor" doc:"Who disabled or deleted the job."`
-	Reason    string     `json:"reason" doc:"Why it was disabled, or the name of the day off."`
+	Reason    string     `json:"reason" doc:"Why it was disabled, the name of the day off, or why a time that waits to be caught up was missed."`
 	Since     Time       `json:"since" doc:"When it was disabled, deleted or created, or when its schedule starts or ended."`
 	Previous  Time       `json:"previous" doc:"For not_due, the due time before."`
 	Next      Time       `json:"next" doc:"For not_due, the due time after."`
@@ -113,7 +114,7 @@ type explainQuery struct {
 func (s *server) explainJob(ctx context.Context, id scheduler.ID, in explainQuery) (Explanation, error) {
 	found, err := s.Scheduler.Explain(ctx, id, in.At)
 	explanation := Explanation{
-		Verdict: string(found.Verdict), DueAt: Time{found.DueAt}, Actor: found.Actor, Reason: found.Reason,
+		Verdict: string(found.Verdict), DueAt: Time{found.DueAt}, Actor: found.Actor, Reason: cmp.Or(found.Reason, string(found.MissedFor)),
 		Since: Time{found.Since}, Previous: Time{found.Previous}, Next: Time{found.Next},
 		Calendar: found.Calendar, MovedTo: Time{found.MovedTo},
 	}

@@ -26,11 +26,15 @@ type Job struct {
 	Schedule             *schedule.Schedule
 	LateLimit            int64 // How late a missed due time may be caught up, or 0 for no limit.
 	Jitter               int64 // The longest that a scheduled start is put off.
+	Overlap              string
+	MaxWaiting           int
+	Version              int // The number of its latest version.
 
 	Enabled        bool
 	FromCode       bool
 	ForbidsOverlap bool
-	CatchesUp      bool
+	CatchesUp      bool // The latest missed due time is run.
+	CatchesUpAll   bool // Every one is.
 	IsRoot         bool // Other jobs run after it, so each of its executions begins a run.
 	// CodeDiffers is set when the stored schedule is that of other code, and this node fires its own.
 	CodeDiffers bool
@@ -40,6 +44,11 @@ type Job struct {
 
 // IsDelay reports whether each due time follows from the finish of the execution before.
 func (j *Job) IsDelay() bool { return j.Schedule.Spec().Kind == schedule.Delay }
+
+// WaitsForLock reports whether a due time or a manual run waits for an unfinished execution, and is not skipped for it.
+func (j *Job) WaitsForLock() bool {
+	return j.Overlap == store.OverlapQueue || j.Overlap == store.OverlapReplace
+}
 
 // Catalog reads stored jobs, and keeps the enabled ones that this node has the handlers for.
 type Catalog struct {
@@ -104,6 +113,7 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 		ID: row.ID, Revision: row.Revision, Name: row.Name, Group: row.Group, Handler: row.Handler, Params: row.Params,
 		Secrets: row.Secrets, Need: row.Need(), Pool: rules.PoolKey(), Policy: row.Policy, Schedule: times, Jitter: rules.Jitter,
 		Labels: rules.Labels, Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
+		CatchesUpAll: row.Misfire == store.MisfireFireAll, Overlap: row.Overlap, MaxWaiting: rules.MaxWaiting, Version: row.LastChange,
 	}
 	j.IsRoot = row.RootID == row.ID
 	j.ForbidsOverlap = row.Overlap != store.OverlapAllow || rules.MaxRetries > 0 || j.IsDelay()

@@ -26,9 +26,10 @@ type Definition struct {
 	Handler          string        `json:"handler" required:"true" doc:"A handler's key." example:"http.request"`
 	Params           params.Values `json:"params" doc:"As the handler's params_schema says. A secret is never returned; leave it out to keep it, or give null to clear it."`
 	Schedule         schedule.Spec `json:"schedule" required:"true"`
-	Overlap          Overlap       `json:"overlap" doc:"forbid (the default) or allow."`
-	Misfire          Misfire       `json:"misfire" doc:"fire_once (the default) or skip."`
-	LateLimit        time.Duration `json:"late_limit" doc:"How late fire_once may still run a missed due time. 0s is no limit. By default it is 1h if misfire is left out, and 0s if misfire is given. A once schedule has none."`
+	Overlap          Overlap       `json:"overlap" doc:"forbid (the default), allow, queue or replace."`
+	MaxWaiting       int           `json:"max_waiting" doc:"With queue, how many runs may wait before the oldest is skipped. From 1 to 10,000, and 100 by default."`
+	Misfire          Misfire       `json:"misfire" doc:"fire_once (the default), fire_all or skip."`
+	LateLimit        time.Duration `json:"late_limit" doc:"How late a missed due time may still be run. 0s is no limit. By default it is 1h if misfire is left out, and 0s if misfire is given. A once schedule has none."`
 	Takeover         bool          `json:"takeover" doc:"Whether another node runs an execution whose node died. True by default."`
 	MaxRetries       int           `json:"max_retries" retry:"true" doc:"From 0 to 100."`
 	RetryInterval    time.Duration `json:"retry_interval" retry:"true" doc:"10s by default."`
@@ -43,13 +44,15 @@ type Definition struct {
 	FanOut FanOut    `json:"fan_out" doc:"Gives each execution parts, by one of items, shards, from and everywhere. Empty for none."`
 }
 
-// Overlap says whether a job may have two unfinished executions.
+// Overlap says what becomes of a due time while the job has an unfinished execution.
 type Overlap string
 
 // The overlap policies.
 const (
-	Forbid Overlap = "forbid"
-	Allow  Overlap = "allow"
+	Forbid  Overlap = "forbid"
+	Allow   Overlap = "allow"
+	Queue   Overlap = "queue"
+	Replace Overlap = "replace"
 )
 
 // Misfire says what becomes of missed due times.
@@ -59,6 +62,7 @@ type Misfire string
 const (
 	Skip     Misfire = "skip"
 	FireOnce Misfire = "fire_once"
+	FireAll  Misfire = "fire_all"
 )
 
 // Backoff says how the wait between retries grows.
@@ -72,8 +76,8 @@ const (
 
 // Overlaps and Misfires are the policies that this version knows.
 var (
-	Overlaps = []Overlap{Forbid, Allow}
-	Misfires = []Misfire{Skip, FireOnce}
+	Overlaps = []Overlap{Forbid, Allow, Queue, Replace}
+	Misfires = []Misfire{Skip, FireOnce, FireAll}
 )
 
 const (
@@ -81,13 +85,18 @@ const (
 	DefaultGroup = "default"
 	// DefaultLateLimit is the late limit of a job that names no misfire policy.
 	DefaultLateLimit = time.Hour
+	// DefaultMaxWaiting is how many runs of a job may wait under Queue, unless it says otherwise.
+	DefaultMaxWaiting = 100
 	// NotGiven stands for a duration that was left out, where that differs from a duration of zero.
 	NotGiven time.Duration = math.MinInt64
 )
 
 // New has the defaults. Misfire and LateLimit stay open, since theirs depend on other fields.
 func New() Definition {
-	return Definition{Group: DefaultGroup, Overlap: Forbid, LateLimit: NotGiven, Takeover: true, RetryInterval: 10 * time.Second, Backoff: Fixed}
+	return Definition{
+		Group: DefaultGroup, Overlap: Forbid, MaxWaiting: DefaultMaxWaiting, LateLimit: NotGiven, Takeover: true,
+		RetryInterval: 10 * time.Second, Backoff: Fixed,
+	}
 }
 
 // FillDefaults settles the defaults that depend on other fields.

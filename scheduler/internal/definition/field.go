@@ -149,14 +149,14 @@ func (d Definition) Stated() []Field {
 }
 
 // WithRetriesOf gives the definition with the retry settings of another. Retries need the job's
-// lock, so they switch its overlap policy to Forbid.
+// lock, so they switch Allow to Forbid.
 func (d Definition) WithRetriesOf(other Definition) Definition {
 	for _, field := range fields {
 		if field.Retry {
 			field.in(&d).Set(field.in(&other))
 		}
 	}
-	if d.NeedsLock() {
+	if d.Overlap == Allow && d.NeedsLock() {
 		d.Overlap = Forbid
 	}
 	return d

@@ -15,6 +15,7 @@ import (
 const (
 	DescriptionLimit = 2000
 	RetryLimit       = 100
+	WaitingLimit     = 10_000
 	longestWait      = 30 * 24 * time.Hour
 )
 
@@ -44,6 +45,11 @@ func (d *Definition) Validate(wrong *problem.Fields) *schedule.Schedule {
 	if d.MaxRetries < 0 || d.MaxRetries > RetryLimit {
 		wrong.Add("max_retries", "must be from %d to %d", 0, RetryLimit)
 	}
+	if d.Overlap != Queue {
+		d.MaxWaiting = DefaultMaxWaiting
+	} else if d.MaxWaiting < 1 || d.MaxWaiting > WaitingLimit {
+		wrong.Add("max_waiting", "must be from %d to %d", 1, WaitingLimit)
+	}
 	d.validateDurations(wrong)
 	d.validateLabels(wrong)
 	d.validateFanOut(wrong)
@@ -54,9 +60,9 @@ func (d *Definition) Validate(wrong *problem.Fields) *schedule.Schedule {
 	switch {
 	case d.Overlap != Allow:
 	case d.MaxRetries > 0:
-		wrong.Add("overlap", "must be forbid for a job with retries")
+		wrong.Add("overlap", "must be forbid, queue or replace for a job with retries")
 	case d.Schedule.Kind == schedule.Delay:
-		wrong.Add("overlap", "must be forbid for a fixed delay, which counts from the end of the last execution")
+		wrong.Add("overlap", "must be forbid, queue or replace for a fixed delay, which counts from the end of the last execution")
 	}
 	return parsed
 }

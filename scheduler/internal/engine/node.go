@@ -87,6 +87,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 		"taking over from dead nodes": n.Runner.TakeOver,
 		"starting steps":              n.Runner.ContinueRuns,
 		"ending stranded parts":       n.Runner.EndStrandedParts,
+		"resuming backlogs":           n.Firer.ResumeBacklogs,
 		"noting slow executions":      n.Runner.ReportSlow,
 		"judging deadlines":           deadline.Judge{Cluster: n.Cluster, Catalog: n.Catalog}.Run,
 	}

@@ -47,6 +47,8 @@ type Firer struct {
 	bids      *loop.Inbox[bid]
 	intake    *intake
 	completed *loop.Inbox[coord.Claim]
+
+	nextStallCheck atomic.Int64 // An uptime.
 }
 
 // New returns a firer that has no timers yet. It can already close schedules.
@@ -98,7 +100,7 @@ func (f *Firer) Refuses(id store.ID) bool { return f.follower.refuses(id) }
 // Finished takes an execution whose outcome is stored. Its claim is complete, and the job's next due
 // time need wait for it no longer.
 func (f *Firer) Finished(work *store.Work) {
-	if !work.Manual {
+	if !work.Manual && work.BacklogID == 0 {
 		f.completed.Push(coord.Claim{JobID: work.JobID, Due: work.Execution.ScheduledAt})
 	}
 	f.intake.unpark(work.JobID)

@@ -32,6 +32,7 @@ type settlement struct {
 	// comeBackAt has every job whose mark was locked: when to look at it again, or 0 for no need.
 	comeBackAt map[store.ID]int64
 	enqueued   []*store.Work
+	turns      []*turn
 	gaps       []gap
 }
 
@@ -100,6 +101,9 @@ func (s *settlement) settle(marks []store.Mark) error {
 	if err := s.Queue.Enqueue(s.session, s.enqueued...); err != nil {
 		return err
 	}
+	if err := s.storeTurns(); err != nil {
+		return err
+	}
 	if err := s.session.MoveMarks(moved); err != nil {
 		return err
 	}
@@ -139,15 +143,22 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 		blockedSince = max(cmp.Or(blocker.StartedAt, blocker.ExpectedAt), s.thawedAt(j, blocker))
 	}
 	s.addHoldUps(&situation, j, blocker)
+	if err := s.addTurns(&situation, j, blocker); err != nil {
+		return err
+	}
 	plan := ledger.Settle(situation)
 	*mark, s.comeBackAt[j.ID] = plan.Mark, plan.ComeBackAt
 	if len(plan.Decisions) == 1 && plan.Decisions[0].Status == store.Queued {
 		mark.GapID = 0 // Nothing can extend that gap now, and marks that are alike are cheaper to store.
 	}
 	var latest store.ID
+	turn := s.turnFor(j, plan, blocker)
 	for _, decision := range plan.Decisions {
+		if decision.Kept {
+			continue
+		}
 		if decision.Status == store.Queued {
-			latest = s.enqueue(j, mark, decision)
+			latest = s.enqueue(j, mark, decision, turn)
 			continue
 		}
 		if decision.Reason == store.Overlap && decision.BlockerID == 0 {
@@ -183,8 +194,9 @@ func (s *settlement) overlapsThrough(j *catalog.Job, row *store.QueueRow) int64 
 	return knownUntil - s.ownDelayOf(j, row, max(startedAt-row.ExpectedAt, 0)+row.Waited)
 }
 
-// enqueue makes an execution of a due time, which starts on this node at once if there is a slot.
-func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.Decision) store.ID {
+// enqueue makes an execution of a due time, which starts on this node at once if there is a slot
+// and it need not wait its turn.
+func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.Decision, turn *turn) store.ID {
 	id := store.DueID(mark.JobNumber, decision.First)
 	// A change has no second try, so it takes no chance of the id being in use.
 	if s.mode == ledger.Close || s.claims[j.ID].idTaken {
@@ -196,6 +208,10 @@ func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.D
 	}
 	work.NotBefore += store.JitterAt(j.ID, decision.First, j.Jitter)
 	work.ExpectedAt = work.NotBefore
+	if turn != nil {
+		turn.works = append(turn.works, work)
+		return id
+	}
 	if s.launch != nil && work.NotBefore <= s.now {
 		s.launch.TryBegin(s.gate, work)
 	}

@@ -38,6 +38,8 @@ type Situation struct {
 	Schedule       *schedule.Schedule
 	ForbidsOverlap bool
 	CatchesUp      bool  // The latest missed due time is run late.
+	CatchesUpAll   bool  // Every missed due time is run late.
+	CatchingUp     bool  // One of those is unfinished.
 	LateLimit      int64 // How late that may be, or 0 for no limit.
 	Mark           store.Mark
 	Blocker        *Blocker
@@ -61,6 +63,7 @@ type Decision struct {
 	First, Last int64
 	Count       int64
 	CatchUp     bool
+	Kept        bool // The missed due times are to run after all, so they get no row yet.
 	BlockerID   store.ID
 }
 
@@ -107,7 +110,9 @@ func (p *planner) settleSeries() {
 		if due > p.Now {
 			break
 		}
-		if !p.offer(due) {
+		if p.joinsCatchUp(due) {
+			p.miss(due, due, store.Unknown)
+		} else if !p.offer(due) {
 			return
 		}
 		mark.NextDueAt = Next(p.Schedule, due)
@@ -297,7 +302,7 @@ func (p *planner) miss(first, last int64, otherwise store.Reason) {
 		if through < last {
 			end = max(first, Previous(p.Schedule, through+1))
 		}
-		p.gap(store.Missed, reason, first, end)
+		p.addMissed(reason, first, end)
 		if end == last {
 			return
 		}
@@ -333,7 +338,8 @@ func (p *planner) add(decision Decision) {
 
 // Continues reports whether a gap follows straight on from another, for the same cause.
 func Continues(s *schedule.Schedule, earlier, later Decision) bool {
-	if earlier.Status == store.Queued || earlier.Status != later.Status || earlier.Reason != later.Reason || earlier.BlockerID != later.BlockerID {
+	if earlier.Status == store.Queued || earlier.Status != later.Status || earlier.Reason != later.Reason ||
+		earlier.BlockerID != later.BlockerID || earlier.Kept != later.Kept {
 		return false
 	}
 	if spec := s.Spec(); spec.Kind == schedule.Delay {

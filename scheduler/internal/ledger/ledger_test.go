@@ -50,6 +50,7 @@ func TestEveryDueTimeIsSettledExactlyOnce(t *testing.T) {
 				return []store.Reason{store.RedisDown, store.NoNodeUp}[due/7000%2], due/7000*7000 + 6999
 			},
 		}
+		s.CatchesUpAll = !s.CatchesUp && rapid.Bool().Draw(t, "fire all")
 		s.Mark.NextDueAt = ledger.Next(s.Schedule, start)
 		settled := map[int64]int{}
 		steps := rapid.IntRange(1, 30).Draw(t, "steps")
@@ -78,7 +79,11 @@ func TestEveryDueTimeIsSettledExactlyOnce(t *testing.T) {
 				if e.Status == store.Queued {
 					runs++
 				}
-				if e.CatchUp && s.LateLimit > 0 && s.Now-e.First > s.LateLimit {
+				inTime := s.LateLimit == 0 || s.Now-e.Last <= s.LateLimit
+				if e.Kept != (e.Status == store.Missed && s.CatchesUpAll && inTime && s.Mode != ledger.Close) {
+					t.Fatalf("%+v is wrongly kept or given up at %d", e, s.Now)
+				}
+				if (e.CatchUp || e.Kept) && s.LateLimit > 0 && s.Now-e.First > s.LateLimit {
 					t.Fatalf("%+v is caught up at %d, past its limit", e, s.Now)
 				}
 				if e.Status == store.Skipped && s.Mode != ledger.Close && e.Last > s.Blocker.OverlapsThrough {

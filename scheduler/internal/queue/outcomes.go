@@ -20,7 +20,10 @@ func (q *Queue) dequeue(session *store.Session, finished []*store.Work) error {
 	for i, work := range finished {
 		x := &work.Execution
 		keys[i] = work.QueueKey
-		outcomes[i] = store.Outcome{JobID: x.JobID, ExecutionID: x.ID, Status: x.Status, Count: 1, ListedAt: x.ListedAt, At: x.FinishedAt}
+		outcomes[i] = store.Outcome{
+			JobID: x.JobID, ExecutionID: x.ID, Status: x.Status, Count: 1, ListedAt: x.ListedAt, At: x.FinishedAt,
+			Reason: x.Reason, BlockerID: x.BlockerID, BlockedSince: work.BlockedSince, InBackfill: x.InBackfill(),
+		}
 		if work.HasSlowCheck {
 			checked = append(checked, x.ID)
 		}
@@ -29,6 +32,10 @@ func (q *Queue) dequeue(session *store.Session, finished []*store.Work) error {
 		return err
 	}
 	if err := session.DeleteSlowChecks(checked); err != nil {
+		return err
+	}
+	// A catch-up's next time is older than the due times that wait, so it joins them before the lock is passed.
+	if err := q.feedBacklogs(session, finished); err != nil {
 		return err
 	}
 	if err := q.passLocks(session, finished); err != nil {

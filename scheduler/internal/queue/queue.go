@@ -117,6 +117,7 @@ func (q *Queue) Save(session *store.Session, works []*store.Work) ([]store.Mark,
 		if work.Cancelled && !work.Execution.Status.Finished() && work.Execution.Status != store.Running {
 			cancelWaiting(work, q.clock.Millis()) // No handler is running that could be told.
 		}
+		noteReplacement(work)
 		if work.Execution.Status.Finished() {
 			finished = append(finished, work)
 		} else {

@@ -9,7 +9,7 @@ import (
 // Redefine gives the present definitions of changed jobs to their executions that have not begun. One
 // that has begun keeps what it began with through its retries, and so does a run with one-off params.
 func (q *Queue) Redefine(session *store.Session, changed []store.Job) error {
-	rows, err := session.QueueRowsOf(store.IDsOf(changed, func(j store.Job) store.ID { return j.ID })...)
+	rows, err := q.rearrange(session, changed)
 	if err != nil {
 		return err
 	}

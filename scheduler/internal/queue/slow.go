@@ -7,7 +7,7 @@ import "github.com/belfry/belfry/scheduler/internal/store"
 func (q *Queue) addSlowChecks(session *store.Session, works []*store.Work) error {
 	var checks []store.SlowCheck
 	for _, work := range works {
-		if work.HasSlowCheck || work.Execution.Status != store.Running {
+		if work.HasSlowCheck || work.Execution.Status != store.Running || work.Execution.InBackfill() {
 			continue
 		}
 		rules, _ := q.catalog.Rules(work.Policy) // The attempt fails for a policy that cannot be read.

@@ -14,6 +14,7 @@ type Execution struct {
 	ListedAt int64
 	// ManualID is the id again on a manual run, which puts it outside the unique key on due times.
 	// On a step it is the RootID.
+	// On a backfill's execution it is the BackfillManualID.
 	ManualID ID
 	RootID   ID // The execution that began its workflow's run, which may be this one, or 0.
 

@@ -165,9 +165,9 @@ func (s *Session) FirstDueRow(jobID ID, from, through int64) (*Execution, error)
 const jobsPerUnion = 100
 
 // perJob reads some columns of each job's newest executions, with one statement for many jobs.
-func (s *Session) perJob(jobIDs []ID, columns string, offset, limit int) ([]Execution, error) {
+func (s *Session) perJob(jobIDs []ID, columns, condition string, offset, limit int) ([]Execution, error) {
 	one := "SELECT " + columns + " FROM " + s.through("belfry_executions", "executions_due") +
-		" WHERE job_id = ? ORDER BY listed_at DESC, manual_id DESC LIMIT ? OFFSET ?"
+		" WHERE job_id = ?" + condition + " ORDER BY listed_at DESC, manual_id DESC LIMIT ? OFFSET ?"
 	return s.union(jobIDs, one, func(id int64) []any { return []any{id, limit, offset} })
 }
 
@@ -192,10 +192,12 @@ func (s *Session) union(jobIDs []ID, one string, argsOf func(id int64) []any) ([
 	return rows, nil
 }
 
-// Recent returns each job's newest executions, without their results, in no order. Only one with an
-// error has its params, which say what that error must not show.
+const outsideBackfills = " AND manual_id >= 0"
+
+// Recent returns each job's newest executions outside backfills, without their results, in no order.
+// Only one with an error has its params, which say what that error must not show.
 func (s *Session) Recent(jobIDs []ID, each int) ([]Execution, error) {
-	return s.perJob(jobIDs, briefColumns, 0, each)
+	return s.perJob(jobIDs, briefColumns, outsideBackfills, 0, each)
 }
 
 const briefColumns = "id, job_id, listed_at, manual_id, root_id, triggered_by, status, reason, blocker_id, due_count, scheduled_at, " +
@@ -203,8 +205,11 @@ const briefColumns = "id, job_id, listed_at, manual_id, root_id, triggered_by, s
 	"CASE WHEN summary = '' THEN '' ELSE params END AS params"
 
 // NthNewest returns the job id and place of each job's nth newest execution, where it has that many.
-func (s *Session) NthNewest(jobIDs []ID, n int) ([]Execution, error) {
-	return s.perJob(jobIDs, "job_id, listed_at", n-1, 1)
+func (s *Session) NthNewest(jobIDs []ID, n int, withBackfills bool) ([]Execution, error) {
+	if withBackfills {
+		return s.perJob(jobIDs, "job_id, listed_at", "", n-1, 1)
+	}
+	return s.perJob(jobIDs, "job_id, listed_at", outsideBackfills, n-1, 1)
 }
 
 // DeleteExecutions deletes at most BatchSize finished executions, with their attempts. Their log

@@ -51,6 +51,7 @@ func (s *Session) trackIncidents(outcomes []Outcome) error {
 			opened = append(opened, Incident{JobID: o.JobID, Cause: cause, ExecutionID: execution, OpenedAt: o.At, Untold: news})
 		}
 		switch {
+		case o.InBackfill:
 		case o.Status == Success:
 			succeeded = append(succeeded, o.JobID)
 		case o.Status == Failed:
@@ -83,7 +84,7 @@ func (s *Session) closeIncidents(jobIDs []ID, outcomes []Outcome) error {
 	}
 	successes := map[ID]Outcome{}
 	for _, o := range outcomes {
-		if o.Status == Success {
+		if o.Status == Success && !o.InBackfill {
 			successes[o.JobID] = o
 		}
 	}

@@ -82,6 +82,7 @@ type Rules struct {
 	ExpectedDuration int64  `json:"expected_duration,omitempty"`
 	Deadline         int64  `json:"deadline,omitempty"`
 	Jitter           int64  `json:"jitter,omitempty"`
+	MaxWaiting       int    `json:"max_waiting,omitempty"` // Only under the overlap policy queue.
 	NoTakeover       bool   `json:"no_takeover,omitempty"`
 	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
 	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.

@@ -68,9 +68,10 @@ func (s *Session) Overdue(before int64, needs []string, after *Mark) ([]Mark, er
 	return all[Mark](keyset(query, []string{"next_due_at", "job_id"}, position, false).Limit(BatchSize))
 }
 
-// CatchUps returns the next marks with a catch-up that no unfinished execution keeps waiting.
+// CatchUps returns the next marks with a catch-up that no unfinished execution keeps waiting. It does not
+// wait at the mark for a backfill, which may never leave the lock free.
 func (s *Session) CatchUps(needs []string, after *Mark) ([]Mark, error) {
-	lockHolder := s.db.Table("belfry_queue").Select("1").Where("belfry_queue.job_id = belfry_marks.job_id AND slot = 0")
+	lockHolder := s.db.Table("belfry_queue").Select("1").Where("belfry_queue.job_id = belfry_marks.job_id AND slot = 0 AND backlog_id = 0")
 	query := s.from("belfry_marks", "marks_catch_up").Where("catch_up_at > 0 AND need IN ? AND NOT EXISTS (?)", needs, lockHolder)
 	var position []any
 	if after != nil {

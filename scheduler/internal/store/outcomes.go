@@ -21,6 +21,7 @@ type Outcome struct {
 	Count        int64
 	ListedAt     int64
 	At           int64
+	InBackfill   bool // It is about the past, so it neither opens an incident nor closes one.
 	// ByHour spreads the Count of a range over the starts of its hours. Without it, all are in the hour of ListedAt.
 	ByHour map[int64]int64
 }

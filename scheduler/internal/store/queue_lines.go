@@ -83,15 +83,19 @@ func (s *Session) ReadyInLine(line Line, after Place, now int64, limit int) ([]P
 	return all[Place](keyset(query, []string{"not_before", "job_id", "slot"}, position, false).Limit(limit))
 }
 
-// CountWaiting counts the executions of each job that wait for a node.
+// CountWaiting counts the executions of each job that wait for a node. Those of a backlog have a bound of their own.
 func (s *Session) CountWaiting(jobIDs []ID) (map[ID]int, error) {
+	return s.countByJob(jobIDs, "LENGTH(owner) = 0 AND backlog_id = 0 AND lane <> ?", Gathering) // LENGTH keeps SQLite off the index on owner.
+}
+
+func (s *Session) countByJob(jobIDs []ID, condition string, args ...any) (map[ID]int, error) {
 	type jobCount struct {
 		JobID ID
 		Total int
 	}
 	rows, err := gather(jobIDs, func(part []int64) ([]jobCount, error) {
 		return all[jobCount](s.from("belfry_queue", "PRIMARY").Select("job_id, COUNT(*) AS total").
-			Where("job_id IN ? AND LENGTH(owner) = 0 AND lane <> ?", part, Gathering).Group("job_id")) // LENGTH keeps SQLite off the index on owner.
+			Where("job_id IN ? AND "+condition, append([]any{part}, args...)...).Group("job_id"))
 	})
 	counts := make(map[ID]int, len(rows))
 	for _, row := range rows {

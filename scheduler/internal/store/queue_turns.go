@@ -1,6 +1,9 @@
 package store
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The lanes of executions that wait for their job's lock. No node takes from them.
 const (
@@ -18,6 +21,9 @@ func WaitingSlot(id ID) ID { return id + math.MinInt64 }
 
 // WaitsForLock reports whether the execution waits for an earlier one of its job to end.
 func (k QueueKey) WaitsForLock() bool { return k.Slot < 0 }
+
+// CatchesUpAll reports whether the execution is one of the missed due times that fire_all runs.
+func (r *QueueRow) CatchesUpAll() bool { return r.BacklogID == r.JobID }
 
 func (s *Session) queueRowsWhere(condition string, args ...any) ([]QueueRow, error) {
 	return selectPlain(s, scanQueueRow, "SELECT "+queueColumns+" FROM "+s.through("belfry_queue", "PRIMARY")+" WHERE "+condition, args...)
@@ -80,4 +86,56 @@ func (s *Session) SetAwaited(key QueueKey) error {
 func (s *Session) EndWait(row *QueueRow, slot ID, now int64) error {
 	return s.exec("UPDATE belfry_queue SET slot = ?, lane = ?, expected_at = ?, awaited = TRUE WHERE job_id = ? AND slot = ?",
 		int64(slot), int64(FirstAttempts), max(row.ExpectedAt, now), int64(row.JobID), int64(row.Slot))
+}
+
+// WaitingByOverlap returns some of the rows that wait under a job's overlap policy, newest first,
+// passing over the newest few. It takes no lock.
+func (s *Session) WaitingByOverlap(jobID ID, offset, limit int) ([]QueueRow, error) {
+	return s.queueRowsWhere("job_id = ? AND slot < 0 AND lane = ? ORDER BY slot DESC LIMIT ? OFFSET ?", int64(jobID), int64(ByOverlap), limit, offset)
+}
+
+// CountWaitingForLock counts each job's executions that wait for its lock.
+func (s *Session) CountWaitingForLock(jobIDs []ID) (map[ID]int, error) {
+	return s.countByJob(jobIDs, "slot < 0")
+}
+
+// LockEveryRowOf locks all of a job's rows, even while its lock is being passed on. A transaction
+// that ends one execution can move or add the row of another where a single scan has already been.
+func (s *Session) LockEveryRowOf(jobID ID) ([]QueueRow, error) {
+	same := func(a, b QueueRow) bool { return a.QueueKey == b.QueueKey && a.ExecutionID == b.ExecutionID }
+	seen, err := s.QueueRowsOf(jobID)
+	if err != nil {
+		return nil, err
+	}
+	// The holder goes first, as it does in the transaction that ends it.
+	if slices.ContainsFunc(seen, func(row QueueRow) bool { return row.WaitsForLock() }) {
+		if _, err := s.LockHolder(jobID); err != nil {
+			return nil, err
+		}
+	}
+	for {
+		locked, err := s.LockQueueRows(KeysOf(seen))
+		if err != nil {
+			return nil, err
+		}
+		if seen, err = s.QueueRowsOf(jobID); err != nil || slices.EqualFunc(seen, locked, same) {
+			return locked, err
+		}
+	}
+}
+
+// SetReplaced notes why a locked row is about to be cancelled.
+func (s *Session) SetReplaced(key QueueKey) error {
+	return s.exec("UPDATE belfry_queue SET replaced = TRUE WHERE job_id = ? AND slot = ?", int64(key.JobID), int64(key.Slot))
+}
+
+// SetBlocker notes what some executions were skipped behind.
+func (s *Session) SetBlocker(ids []ID, blocker ID) error {
+	for part := range slices.Chunk(keys(ids), BatchSize) {
+		update := "UPDATE " + s.through("belfry_executions", "PRIMARY") + " SET blocker_id = ? WHERE id IN " + placeholders(len(part))
+		if err := s.exec(update, bind([]any{int64(blocker)}, part)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

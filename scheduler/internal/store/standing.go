@@ -48,7 +48,7 @@ func (s *Session) JobsToWatch(limit int) ([]Job, error) {
 	})
 }
 
-// LastSuccesses returns when each job's latest success finished, where history has one.
+// LastSuccesses returns when each job's latest success finished, where history has one. A backfill's does not count.
 func (s *Session) LastSuccesses(jobIDs []ID) (map[ID]int64, error) {
 	// No success is newer than an open incident, so a long run of failures need not be read.
 	incidents, err := s.OpenIncidents(jobIDs...)
@@ -61,7 +61,7 @@ func (s *Session) LastSuccesses(jobIDs []ID) (map[ID]int64, error) {
 	}
 	// The plus keeps SQLite off the index on status, which holds every job's successes.
 	one := "SELECT job_id, finished_at FROM " + s.through("belfry_executions", "executions_due") +
-		" WHERE job_id = ? AND listed_at <= ? AND +status = ? ORDER BY listed_at DESC LIMIT 1"
+		" WHERE job_id = ? AND listed_at <= ? AND manual_id >= 0 AND +status = ? ORDER BY listed_at DESC LIMIT 1"
 	rows, err := s.union(jobIDs, one, func(id int64) []any { return []any{id, cmp.Or(troubleSince[ID(id)], Never), string(Success)} })
 	finishes := make(map[ID]int64, len(rows))
 	for _, row := range rows {

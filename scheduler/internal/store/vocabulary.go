@@ -42,6 +42,8 @@ const (
 	Unknown        Reason = "unknown"
 	Disabled       Reason = "disabled"
 	Upstream       Reason = "upstream"
+	QueueFull      Reason = "queue full"
+	Replaced       Reason = "replaced"
 	// NothingToDo is a handler's own skip. The words that it gave are in the execution's Summary.
 	NothingToDo Reason = "nothing to do"
 )
@@ -61,6 +63,10 @@ func (r Reason) InWords() phrase.Phrase {
 		return phrase.New("a step before it did not end as it needs")
 	case Disabled:
 		return phrase.New("the job was disabled")
+	case QueueFull:
+		return phrase.New("the queue was full, and later runs took its place")
+	case Replaced:
+		return phrase.New("a later run replaced it")
 	case Overloaded:
 		return phrase.New("the nodes were overloaded")
 	case NoNodeUp:
@@ -84,6 +90,9 @@ func (r Reason) InWords() phrase.Phrase {
 const (
 	OverlapForbid   = "forbid"
 	OverlapAllow    = "allow"
+	OverlapQueue    = "queue"
+	OverlapReplace  = "replace"
+	MisfireFireAll  = "fire_all"
 	MisfireSkip     = "skip"
 	MisfireFireOnce = "fire_once"
 )

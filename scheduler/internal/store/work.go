@@ -12,6 +12,8 @@ type Work struct {
 	Reopened bool
 	// Split is set when the execution is to be given its parts.
 	Split *Split
+	// BlockedSince is when the execution started that this one has just been skipped behind.
+	BlockedSince int64
 }
 
 // WithExecutions reads the executions of queue rows.
