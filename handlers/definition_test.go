@@ -83,6 +83,9 @@ func changeField(t *testing.T, field scheduler.Field, d *scheduler.Definition) {
 		*value = !*value
 	case *int:
 		*value += 7
+		if field.Name == "max_waiting" {
+			d.Overlap = scheduler.Queue
+		}
 	case *time.Duration:
 		*value += 90 * time.Second
 	case *scheduler.Overlap:

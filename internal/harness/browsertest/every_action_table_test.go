@@ -84,6 +84,14 @@ var everyAction = map[string]func(*cluster) action{
 		page := at("/jobs/%s/why?at=%s", skipped.JobID, skipped.LastScheduledAt.UTC().Format("2006-01-02T15:04:05"))
 		return action{page: page, address: at("/jobs/%s/run-due-time", skipped.JobID)}
 	},
+	"/jobs/:id/backfill": func(c *cluster) action {
+		j := c.job(nightly)
+		return action{page: at("/jobs/%s/backfill?from=2020-01-01&to=2020-01-03", j.ID), address: at("/jobs/%s/backfill", j.ID), names: j.Name, warns: "3 due times"}
+	},
+	"/backfills/:id/cancel": func(c *cluster) action {
+		b := c.backfilling()
+		return action{page: at("/jobs/%s/backfills", b.JobID), address: at("/backfills/%s/cancel", b.ID), names: "the backfill", warns: "will not run"}
+	},
 	"/jobs/:id/reset-retries": func(c *cluster) action {
 		return onJob(c.edited(c.systemJob()), "reset-retries", action{})
 	},

@@ -57,6 +57,7 @@ func (c *cluster) everyPage() map[string]string {
 	add("", "/ /jobs /jobs/new /jobs/import /executions /executions/clear /nodes /handlers /agents /agents/new /alerts /alerts/channels/new")
 	add("", "/secrets /secrets/new /users /users/new /users/tokens /roles /roles/new /audit /account")
 	add(paused.ID, "/jobs/:id /jobs/:id/edit /jobs/:id/why /jobs/:id/versions /jobs/:id/disable /jobs/:id/pause /jobs/:id/run-with-params")
+	add(c.backfilling().JobID, "/jobs/:id/backfill /jobs/:id/backfills")
 	add(agent.ID, "/agents/:id /agents/:id/edit /agents/:id/bind")
 	add(secret.ID, "/secrets/:id /secrets/:id/edit")
 	add(user.ID, "/users/:id/roles /users/:id/password")

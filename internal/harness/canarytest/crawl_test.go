@@ -32,7 +32,8 @@ func survey(admin *visitor) site {
 		"jobs": idsOf("id", "/jobs?limit=1000", "/jobs?state=deleted"), "executions": idsOf("id", "/executions?limit=1000"),
 		"agents": idsOf("id", "/agents"), "secrets": idsOf("id", "/secrets"), "handlers": idsOf("key", "/handlers"),
 		"channels": idsOf("id", "/alert-channels"), "alert-channels": idsOf("id", "/alert-channels"),
-		"users": {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},
+		"backfills": idsOf("id", "/backfills"),
+		"users":     {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},
 	}
 	fanned := admin.list("/executions?job_id=" + idsOf("id", "/jobs?search=fanned")[0])[0]["id"].(string)
 	known["executions"] = append(known["executions"], idsOf("id", "/executions/"+fanned+"/parts")...)

@@ -49,6 +49,8 @@ func (c *cluster) judge() verdict {
 		c.checkAccounts(&v, j, history, stoppedAt[j.ID])
 		c.checkCalls(&v, j, history)
 		c.checkSkips(history)
+		c.checkOrder(j, history)
+		c.checkBackfills(&v, j, history)
 		c.Cleanup(func() { c.showIfFailed(history) })
 	}
 	c.Logf("%d due times, %d calls, outcomes %v", v.dueTimes, v.calls, v.outcomes)
@@ -88,7 +90,7 @@ func (c *cluster) fault(count *int, format string, args ...any) {
 func (c *cluster) checkAccounts(v *verdict, j scheduler.Job, history []scheduler.Execution, stoppedAt time.Time) {
 	due := j.NextDueAt
 	for _, e := range history {
-		if e.Trigger == job.TriggerManual {
+		if e.Trigger == job.TriggerManual || e.Trigger == job.TriggerBackfill {
 			continue
 		}
 		v.dueTimes += e.Count
@@ -199,11 +201,11 @@ func (c *cluster) keptFiring(tickers []string, p period) {
 	c.within("the latest other job meanwhile", latest.due, latest.arrived, 2*time.Second)
 }
 
-// checkSkips holds each skipped due time to an earlier execution of its job that did run.
+// checkSkips holds each due time that was skipped for overlap to an execution of its job that did run.
 func (c *cluster) checkSkips(history []scheduler.Execution) {
 	for _, e := range history {
 		i := slices.IndexFunc(history, func(other scheduler.Execution) bool { return other.ID == e.BlockerID })
-		if e.Status == scheduler.Skipped && (i < 0 || history[i].ListedAt.After(e.FinishedAt) || history[i].Attempt == 0) {
+		if e.Reason == scheduler.ReasonOverlap && (i < 0 || history[i].ListedAt.After(e.FinishedAt) || history[i].Attempt == 0) {
 			c.Errorf("%s: %v was skipped behind nothing", e.JobName, e.ScheduledAt)
 		}
 	}

@@ -87,6 +87,9 @@ func TestRandomMix(t *testing.T) {
 	c.add("side-by-side", "for=2500ms", everySecond, func(d *scheduler.Definition) { d.Overlap = scheduler.Allow })
 	c.add("retries", "for=2s", every(3), func(d *scheduler.Definition) { d.Timeout, d.MaxRetries, d.RetryInterval = time.Second, 2, time.Second })
 	c.add("pinned", "for=1500ms", every(2), func(d *scheduler.Definition) { d.Takeover = false })
+	c.add("queue", "for=1200ms", everySecond, queued(3), firesAll)
+	c.add("replaces", "for=2500ms", every(2), func(d *scheduler.Definition) { d.Overlap = scheduler.Replace })
+	c.backfill(c.add("backfilled", "for=300ms", everySecond), 200, 1)
 	for i := range 3 {
 		c.add(fmt.Sprint("long-", i), "for="+(c.lease*3/2).String(), every(2))
 	}

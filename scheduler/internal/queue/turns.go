@@ -41,8 +41,15 @@ func (q *Queue) passLock(session *store.Session, jobID store.ID) error {
 			return err
 		}
 		switch holder, err := session.LockHolder(jobID); {
-		case err != nil || holder != nil && holder.Awaited:
+		case err != nil:
 			return err
+		case holder != nil && givesWay(holder, next):
+			if err := session.StepAside(holder); err != nil {
+				return err
+			}
+			continue
+		case holder != nil && holder.Awaited:
+			return nil
 		case holder != nil:
 			return session.SetAwaited(holder.QueueKey)
 		}
@@ -55,6 +62,12 @@ func (q *Queue) passLock(session *store.Session, jobID store.ID) error {
 			return session.EndWait(&locked[0], 0, q.clock.Millis())
 		}
 	}
+}
+
+// givesWay reports whether the holder is a backfill's next time that a pool or a freeze has kept from
+// starting, and the other is one that goes ahead of such.
+func givesWay(holder, next *store.QueueRow) bool {
+	return holder.InBackfill() && holder.Slot == 0 && holder.Owner == "" && holder.StartedAt == 0 && next.Lane != store.LastInTurn
 }
 
 // passLocks follows the deletion of finished executions' rows.

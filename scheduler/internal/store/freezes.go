@@ -158,6 +158,10 @@ func (s *Session) ThawJob(jobID ID) error {
 
 // StepAside has a locked row that holds its job's lock, and has not begun, wait for the lock again.
 func (s *Session) StepAside(row *QueueRow) error {
+	lane := Guaranteed
+	if row.InBackfill() {
+		lane = LastInTurn
+	}
 	return s.exec("UPDATE belfry_queue SET slot = ?, lane = ?, frozen_by = 0, awaited = FALSE WHERE job_id = ? AND slot = 0",
-		int64(WaitingSlot(row.ExecutionID)), int64(Guaranteed), int64(row.JobID))
+		int64(WaitingSlot(row.ExecutionID)), int64(lane), int64(row.JobID))
 }

@@ -25,6 +25,9 @@ func (k QueueKey) WaitsForLock() bool { return k.Slot < 0 }
 // CatchesUpAll reports whether the execution is one of the missed due times that fire_all runs.
 func (r *QueueRow) CatchesUpAll() bool { return r.BacklogID == r.JobID }
 
+// InBackfill reports whether the execution is one of a backfill.
+func (r *QueueRow) InBackfill() bool { return r.BacklogID != 0 && !r.CatchesUpAll() }
+
 func (s *Session) queueRowsWhere(condition string, args ...any) ([]QueueRow, error) {
 	return selectPlain(s, scanQueueRow, "SELECT "+queueColumns+" FROM "+s.through("belfry_queue", "PRIMARY")+" WHERE "+condition, args...)
 }
