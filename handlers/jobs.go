@@ -13,6 +13,7 @@ import (
 
 func (s *Server) jobRoutes() {
 	s.handle(views.JobsRoute, s.jobs)
+	s.handle(views.TimelineRoute, s.timeline)
 	s.handle(views.JobRoute, with(s.Scheduler.JobOrDeleted, s.job))
 	s.handle(views.WhyRoute, with(s.Scheduler.JobOrDeleted, s.why))
 }

@@ -129,3 +129,23 @@ func TestADeadlineAlertsForADueTimeThatHasNoRowYet(t *testing.T) {
 	same(w.cluster, "breaches", len(n.breaches(j.ID)), 1)
 	same(w.cluster, "rows", len(n.history(j.ID)), 0)
 }
+
+func TestAStepsDeadlineCountsFromItsRootsDueTime(t *testing.T) {
+	w := newWarp(t, "2030-01-01 01:00:00")
+	n := w.start(noop, blocks)
+	slow := n.enabled(define("slow", "blocks", cron("0 2 * * *", "UTC")))
+	quick := n.enabled(define("quick", "noop", cron("0 2 * * *", "UTC")))
+	byHand := n.enabled(define("by hand", "noop", manual))
+	waits := n.enabled(define("after slow", "noop", after(slow), deadlineOf(time.Hour)))
+	inTime := n.enabled(define("after quick", "noop", after(quick), deadlineOf(time.Hour)))
+	leftOut := n.enabled(define("after by hand", "noop", after(byHand), deadlineOf(time.Hour)))
+	alone, err := n.RunAlone(n.ctx, byHand.ID, nil)
+	n.ok(err)
+	n.reaches(alone.ID, scheduler.Success)
+	w.past(utc("2030-01-01 02:00:00"))
+	n.awaitCount(inTime.ID, scheduler.Success, 1)
+	w.judgedAt(n, "2030-01-01 03:00:03")
+	same(w.cluster, "the step that never started", n.job(waits.ID).State, scheduler.StatePastDeadline)
+	same(w.cluster, "the step that was in time", len(n.breaches(inTime.ID)), 0)
+	same(w.cluster, "the step that was left out", len(n.breaches(leftOut.ID)), 0)
+}

@@ -19,6 +19,7 @@ var leastRole = map[string]string{
 	"GET /handlers/{key}":                       "support",
 	"GET /jobs":                                 "support",
 	"GET /jobs/{id}":                            "support",
+	"GET /timeline":                             "support",
 	"GET /jobs/{id}/explain":                    "support",
 	"GET /jobs/{id}/versions":                   "support",
 	"GET /executions":                           "support",

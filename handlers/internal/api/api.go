@@ -63,6 +63,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.executionOperations()
 	s.partOperations()
 	s.historyOperations()
+	s.timelineOperations()
 	s.channelOperations()
 	s.scheduleOperations()
 	s.agentOperations()

@@ -54,7 +54,7 @@ func (c *cluster) everyPage() map[string]string {
 			pages[pattern] = strings.Replace(pattern, ":id", at("%v", id), 1)
 		}
 	}
-	add("", "/ /jobs /jobs/new /jobs/import /executions /executions/clear /nodes /handlers /agents /agents/new /alerts /alerts/channels/new")
+	add("", "/ /jobs /jobs/new /jobs/import /jobs/timeline /executions /executions/clear /nodes /handlers /agents /agents/new /alerts /alerts/channels/new")
 	add("", "/secrets /secrets/new /users /users/new /users/tokens /roles /roles/new /audit /account")
 	add(paused.ID, "/jobs/:id /jobs/:id/edit /jobs/:id/why /jobs/:id/versions /jobs/:id/disable /jobs/:id/pause /jobs/:id/run-with-params")
 	add(c.backfilling().JobID, "/jobs/:id/backfill /jobs/:id/backfills")

@@ -60,7 +60,7 @@ func (j Judge) Run(ctx context.Context) error {
 
 func (j Judge) lookAt(session *store.Session, watches []store.DeadlineWatch, now int64) ([]verdict, error) {
 	jobIDs := store.IDsOf(watches, func(w store.DeadlineWatch) store.ID { return w.JobID })
-	sources, err := j.dueTimesOf(session, jobIDs)
+	sources, err := dueTimesOf(session, j.Catalog, jobIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -85,22 +85,6 @@ func (j Judge) lookAt(session *store.Session, watches []store.DeadlineWatch, now
 		}
 	}
 	return verdicts, nil
-}
-
-// dueTimesOf reads the marks before any history is read. A due time that is settled in between is then seen twice, and never missed.
-func (j Judge) dueTimesOf(session *store.Session, jobIDs []store.ID) (map[store.ID]dueTimes, error) {
-	marks, err := session.Marks(jobIDs...)
-	if err != nil {
-		return nil, err
-	}
-	jobs, err := j.Catalog.JobsAt(session, marks)
-	sources := make(map[store.ID]dueTimes, len(jobs))
-	for _, mark := range marks {
-		if found := jobs[mark.JobID]; found != nil {
-			sources[mark.JobID] = dueTimes{job: found, mark: mark}
-		}
-	}
-	return sources, err
 }
 
 // judge moves the watch past the due times that met their deadlines, and stops at a breach or at a deadline that is still to come.
@@ -130,7 +114,7 @@ func (v *verdict) judge(session *store.Session, source dueTimes, now int64) erro
 		}
 		if success == nil {
 			v.breach = &breach{due: due, earliestDue: earliestDue}
-			if source.job.ID == watch.JobID {
+			if !source.ofRoot {
 				v.breach.executionID = rowID
 			}
 			return nil

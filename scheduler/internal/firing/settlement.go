@@ -206,8 +206,7 @@ func (s *settlement) enqueue(j *catalog.Job, mark *store.Mark, decision ledger.D
 	if decision.CatchUp {
 		work.Execution.Trigger = job.TriggerCatchUp
 	}
-	work.NotBefore += store.JitterAt(j.ID, decision.First, j.Jitter)
-	work.ExpectedAt = work.NotBefore
+	queue.PutOffByJitter(work, j)
 	if turn != nil {
 		turn.works = append(turn.works, work)
 		return id

@@ -201,6 +201,7 @@ func (s *stepper) awaitNode(run *store.Run, step *store.Step, row *store.Job) er
 func (s *stepper) enqueue(run *store.Run, step *store.Step, j *catalog.Job) error {
 	work := NewWork(j, cmp.Or(step.ExecutionID, s.IDs.Next(s.now)), s.now)
 	placeInRun(&work.Execution, run)
+	PutOffByJitter(work, j)
 	earlier, err := s.takeBack(step)
 	if err != nil {
 		return err

@@ -66,9 +66,13 @@ func (s *Session) resumeDeadlineWatches(closed []Incident) error {
 }
 
 // FirstManualRun returns the earliest manual run that was asked for after a time, leaving out one that an unfinished run kept from starting.
-func (s *Session) FirstManualRun(jobID ID, after int64) (*Execution, error) {
-	return first[Execution](s.from("belfry_executions", "executions_due").
-		Where("job_id = ? AND listed_at > ? AND reason <> ?", jobID, after, Overlap).Order("listed_at"))
+// With withFollowers, it also leaves out one that ran without the jobs after it.
+func (s *Session) FirstManualRun(jobID ID, after int64, withFollowers bool) (*Execution, error) {
+	query := s.from("belfry_executions", "executions_due").Where("job_id = ? AND listed_at > ? AND reason <> ?", jobID, after, Overlap)
+	if withFollowers {
+		query = query.Where("root_id = id")
+	}
+	return first[Execution](query.Order("listed_at"))
 }
 
 // successesFrom finds the successes that are listed from a time on. The plus keeps SQLite off the

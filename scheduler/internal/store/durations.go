@@ -1,0 +1,23 @@
+package store
+
+import "slices"
+
+// rowsMeasured is how many of a job's latest executions say how long it usually takes.
+const rowsMeasured = 10
+
+// UsualDurations returns the median duration of the successes among each job's latest executions, where it has any.
+func (s *Session) UsualDurations(jobIDs []ID) (map[ID]int64, error) {
+	rows, err := s.perJob(jobIDs, "job_id, status, started_at, finished_at", outsideBackfills, 0, rowsMeasured)
+	measured := map[ID][]int64{}
+	for i := range rows {
+		if row := &rows[i]; row.Status == Success && row.StartedAt != 0 {
+			measured[row.JobID] = append(measured[row.JobID], max(row.FinishedAt-row.StartedAt, 1))
+		}
+	}
+	usual := make(map[ID]int64, len(measured))
+	for id, durations := range measured {
+		slices.Sort(durations)
+		usual[id] = durations[len(durations)/2]
+	}
+	return usual, err
+}
