@@ -21,7 +21,7 @@ func (s *Server) jobFormRoutes() {
 	s.handle(views.CreateJobRoute, s.createJob)
 	s.handle(views.EditJobRoute, with(s.Scheduler.JobOrDeleted, s.editJob))
 	s.handle(views.UpdateJobRoute, with(s.Scheduler.JobOrDeleted, s.updateJob))
-	s.handle(views.SchedulePreviewRoute, previewSchedule)
+	s.handle(views.SchedulePreviewRoute, s.previewSchedule)
 }
 
 func (s *Server) newJob(c *gin.Context) error {
@@ -124,6 +124,9 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 		return err
 	}
 	if editor.Secrets, err = s.Scheduler.SecretsFor(c.Request.Context(), editor.Handler); err != nil {
+		return err
+	}
+	if err := s.offerCalendars(c.Request.Context(), &editor.Preview); err != nil {
 		return err
 	}
 	if err := s.offerAgents(c, editor.Handler, editor.Form); err != nil {

@@ -17,9 +17,12 @@ import (
 	"github.com/belfry/belfry/views"
 )
 
-func previewSchedule(c *gin.Context) error {
+func (s *Server) previewSchedule(c *gin.Context) error {
 	values := c.Request.URL.Query()
 	preview := settleSchedule(values)
+	if err := s.giveCalendar(c.Request.Context(), &preview); err != nil {
+		return err
+	}
 	return send(c, views.ScheduleUpdate(views.NewForm(values), preview))
 }
 
@@ -74,6 +77,7 @@ func (in *inputs) scheduleSpec() schedule.Spec {
 			spec.Zone = ""
 		}
 	}
+	in.readLimits(&spec)
 	return spec
 }
 
@@ -83,13 +87,7 @@ func (in *inputs) onceAt(zoneName string) time.Time {
 		in.wrong.Nest("schedule.zone", err)
 		return time.Time{}
 	}
-	at := in.time("schedule.at", zone)
-	// The input shows neither milliseconds nor which pass of a repeated hour; an untouched one loses neither.
-	stored, err := time.Parse(time.RFC3339Nano, in.Get("stored_at"))
-	if err == nil && stored.In(zone).Format(views.InputTime) == at.Format(views.InputTime) {
-		return stored
-	}
-	return at
+	return in.storedOrTyped("at", zone)
 }
 
 // build writes the builder's expression into the cron input.
@@ -151,6 +149,8 @@ func writeSchedule(values url.Values, spec schedule.Spec, viewerZone *time.Locat
 	values.Set("schedule.cron", spec.Cron)
 	values.Set("schedule.every", duration.Format(cmp.Or(spec.Every, 5*time.Minute)))
 	values.Set("schedule.initial_delay", spec.InitialDelayText())
+
+	writeLimits(values, spec)
 
 	// Leaving out a dialect that the expression implies lets the next one imply another.
 	undecided := spec

@@ -79,6 +79,7 @@ func New(config Config) (*Server, error) {
 	s.nodeRoutes()
 	s.handlerRoutes()
 	s.agentRoutes()
+	s.calendarRoutes()
 	s.secretRoutes()
 	s.userRoutes()
 	s.tokenRoutes()

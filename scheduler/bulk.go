@@ -9,6 +9,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/calendar"
 	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/workflow"
@@ -22,6 +23,8 @@ type Wanted struct {
 	LeftOut []string // The secrets that an export names, and does not hold.
 	// Typed, if set, gives what a person has entered for a secret that the step needs, or "".
 	Typed func(params.Slot) string
+	// NewCalendar, if set, is the valid calendar that its schedule names, which is to be created with it.
+	NewCalendar *calendar.Definition
 }
 
 // Step is what it takes to make one job as it is wanted.
@@ -144,6 +147,9 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		return step, nil
 	}
 	if err != nil {
+		return step, err
+	}
+	if err := v.planCalendar(w); err != nil {
 		return step, err
 	}
 	valid, err := v.check(wanted.Definition, old, v.handlers, v.guards, v.Now())

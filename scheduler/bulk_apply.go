@@ -48,6 +48,9 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 				c.newIDs[p.Key()] = c.ids.Next(c.now)
 			}
 		}
+		if err := c.createPlannedCalendars(ctx, plan); err != nil {
+			return err
+		}
 		began, done, pace := time.Now(), 0, firstPace
 		for batch := range slices.Chunk(plan, store.BatchSize) {
 			if err := c.takeSteps(ctx, v, batch, time.Duration(len(plan)-done)*pace); err != nil {

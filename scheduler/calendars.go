@@ -77,14 +77,10 @@ func (s *Scheduler) CreateCalendar(ctx context.Context, definition calendar.Defi
 // UpdateCalendar replaces a calendar's definition, unless it has been edited since the given version.
 // Version 0 replaces whatever is there. Only due times after the edit follow it.
 func (s *Scheduler) UpdateCalendar(ctx context.Context, id ID, version int, definition calendar.Definition) (Calendar, error) {
-	return s.EditCalendar(ctx, id, version, func(d *calendar.Definition) error {
-		*d = definition
-		return nil
-	})
+	return s.editCalendar(ctx, id, version, func(calendar.Definition) calendar.Definition { return definition })
 }
 
-// EditCalendar is UpdateCalendar for a change to a part, which edit makes to the stored definition.
-func (s *Scheduler) EditCalendar(ctx context.Context, id ID, version int, edit func(*calendar.Definition) error) (Calendar, error) {
+func (s *Scheduler) editCalendar(ctx context.Context, id ID, version int, edit func(calendar.Definition) calendar.Definition) (Calendar, error) {
 	return s.changeCalendar(ctx, func(c *change) (store.Calendar, error) {
 		old, err := findCalendar(c.session, id)
 		if err != nil {
@@ -93,11 +89,7 @@ func (s *Scheduler) EditCalendar(ctx context.Context, id ID, version int, edit f
 		if version != 0 && version != old.Version {
 			return old, problem.New(problem.Conflict, "someone else has edited this calendar meanwhile: open it again to see their changes")
 		}
-		definition := calendarOf(old).Definition
-		if err := edit(&definition); err != nil {
-			return old, err
-		}
-		return c.saveCalendar(ctx, definition, old)
+		return c.saveCalendar(ctx, edit(calendarOf(old).Definition), old)
 	})
 }
 

@@ -151,10 +151,10 @@ func (g guards) calendarNamed(name string) (found namedCalendar, err error) {
 	return found, err
 }
 
-// assumeCalendars has the guards judge jobs as if some valid calendars, which do not exist, did.
-func (g guards) assumeCalendars(calendars []calendar.Definition) error {
+// assumeCalendar has the guards judge jobs as if a valid calendar, which does not exist, did.
+func (g guards) assumeCalendar(d *calendar.Definition) error {
 	return g("", Proposal{consult: func(shelf *calendarShelf) error {
-		for _, d := range calendars {
+		if _, assumed := shelf.read[typed.Fold(d.Name)]; !assumed {
 			shelf.read[typed.Fold(d.Name)] = namedCalendar{name: d.Name, days: d.WorkingDays()}
 		}
 		return nil

@@ -212,3 +212,37 @@ func TestJobsRunFromTheirStartThroughTheirEnd(t *testing.T) {
 	n.ok(err)
 	same(w.cluster, "the jobs listed as finished", finished, 3)
 }
+
+func TestTheOverviewWarnsThirtyDaysBeforeACalendarInUseRunsOut(t *testing.T) {
+	w := newWarp(t, "2027-11-30 23:00:00")
+	n := w.idle(scheduler.Config{Clock: w}, noop)
+	n.createCalendar(calendar.Definition{Name: "work", KnownUntil: "2027-12-31"})
+	j := n.enabled(define("close", "noop", onCalendar("0 9 * * *", "work", "")))
+	troubles := func() (found string) {
+		overview, err := n.Overview(n.ctx)
+		n.ok(err)
+		for _, warning := range overview.Calendars {
+			found += string(warning.Trouble)
+		}
+		return found
+	}
+	for _, step := range [][2]string{{"2027-11-30 23:59:59", ""}, {"2027-12-01 00:00:00", "calendar_ending"}, {"2028-01-01 00:00:00", "calendar_ended"}} {
+		w.to(utc(step[0]))
+		same(w.cluster, step[0], troubles(), step[1])
+	}
+	n.disable(j.ID)
+	same(w.cluster, "with its only job disabled", troubles(), "")
+}
+
+func TestAnEditThatMovesARunAcrossThePresentIsWarnedOf(t *testing.T) {
+	w := newWarp(t, "2027-03-30 12:00:00")
+	n := w.idle(scheduler.Config{Clock: w}, noop)
+	work := n.createCalendar(daysOff("work"))
+	n.enabled(define("daily", "noop", onCalendar("0 9 * * *", "work", schedule.MoveToNext)))
+	n.enabled(define("month end", "noop", schedule.Spec{Kind: schedule.Cron, Cron: "0 9 * * *", Calendar: "work", WorkingDay: -1}))
+	for date, warns := range map[calendar.Date]bool{"2027-03-31": true, "2027-03-30": false, "2027-04-30": false} {
+		risk, err := n.RiskOfEdit(n.ctx, work, daysOff("work", date))
+		n.ok(err)
+		same(w.cluster, "a warning about "+string(date), strings.HasSuffix(risk.String(), ": default/month end"), warns)
+	}
+}

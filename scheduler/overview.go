@@ -31,6 +31,7 @@ type Overview struct {
 	UpNext                          []Job
 	Jobs, EnabledJobs               int64
 	SettledAhead                    Some[Job] // Those that RewindJobs would bring back.
+	Calendars                       []CalendarWarning
 }
 
 // Troubled lists the jobs that need attention, each once.
@@ -77,6 +78,9 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 		return o, err
 	}
 	o.Jobs, o.EnabledJobs = view.Jobs, view.Enabled
+	if o.Calendars, err = s.overviewCalendars(ctx, view); err != nil {
+		return o, err
+	}
 	if o.Hours, err = s.hours(session); err != nil {
 		return o, err
 	}

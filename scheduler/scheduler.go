@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -125,6 +126,8 @@ type Scheduler struct {
 	declared  map[string]*catalog.Declared
 	handlers  []Handler
 	directory directory.Directory
+
+	calendarWarnings atomic.Pointer[calendarWarnings]
 }
 
 // Check reports every mistake in the definitions, and needs no stores.

@@ -77,6 +77,8 @@ func (trail AuditTrail) detailWords(ctx context.Context, event audit.Event) stri
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(path string) string { return jobFieldLabel(ctx, handler, path) }))
 	case action == "agent.edit" || action == "secret.edit":
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return wordsFor(ctx, editedFields, name) }))
+	case action == "calendar.edit":
+		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return cmp.Or(inputLabel(ctx, name), name) }))
 	case event.SubjectKind == "role":
 		return grantWords(ctx, event.Detail, func(code string) string {
 			label := rbac.Permission(code).Label()

@@ -587,7 +587,7 @@ func (trail AuditTrail) eventRow(event audit.Event) templ.Component {
 }
 
 // subjectPages are those of the kinds of subject that have one.
-var subjectPages = map[string]Route{"job": JobRoute, "execution": ExecutionRoute, "agent": AgentRoute, "secret": SecretRoute}
+var subjectPages = map[string]Route{"job": JobRoute, "execution": ExecutionRoute, "agent": AgentRoute, "secret": SecretRoute, "calendar": CalendarRoute}
 
 func (trail AuditTrail) eventSubject(event audit.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -610,7 +610,7 @@ func (trail AuditTrail) eventSubject(event audit.Event) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if route, ok := subjectPages[event.SubjectKind]; ok && event.Action != "execution.delete" && event.Action != "agent.delete" && event.Action != "secret.delete" {
+		if route, ok := subjectPages[event.SubjectKind]; ok && (event.SubjectKind == "job" || !strings.HasSuffix(event.Action, ".delete")) {
 			templ_7745c5c3_Var24 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

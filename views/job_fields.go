@@ -46,7 +46,9 @@ func jobFieldValue(ctx context.Context, path, value string) string {
 		return labelOf(kindOptions(ctx), value)
 	case "schedule.dialect":
 		return sentence(value)
-	case "schedule.at":
+	case "schedule.on_day_off", "schedule.working_day":
+		return scheduleLimitWords(ctx, path, value)
+	case "schedule.at", "schedule.start_at", "schedule.end_at":
 		return timeWords(ctx, value)
 	case "fan_out.items", "fan_out.everywhere":
 		return fanOutValue(ctx, path, value)

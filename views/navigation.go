@@ -35,6 +35,7 @@ var navigation = []sectionGroup{
 	}},
 	{heading: phrase.New("Settings"), sections: []section{
 		// What is set once and seldom looked at. Everyone has an account, so this group is never empty.
+		{CalendarsRoute, "icon-calendar-days", phrase.New("Calendars")},
 		{SecretsRoute, "icon-lock-keyhole", phrase.New("Secrets")},
 		{UsersRoute, "icon-users", phrase.New("Users")},
 		{RolesRoute, "icon-shield", phrase.New("Roles")},

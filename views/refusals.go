@@ -26,6 +26,10 @@ var inputLabels = map[string]phrase.Phrase{
 	"schedule": phrase.New("Schedule"), "schedule.cron": phrase.New("Cron expression"), "schedule.dialect": phrase.New("Dialect"),
 	"schedule.zone": phrase.New("Time zone"), "schedule.every": phrase.New("Interval"), "schedule.initial_delay": phrase.New("Initial delay"),
 	"schedule.at": phrase.New("Date and time"), "at": phrase.New("Date and time"), "zone": phrase.New("Time zone"),
+	"schedule.calendar": phrase.New("Calendar"), "schedule.on_day_off": phrase.New("On a day off"), "schedule.working_day": phrase.New("Working day of the month"),
+	"schedule.start_at": phrase.New("Start"), "schedule.end_at": phrase.New("End"),
+	"working_week": phrase.New("Working week"), "days_off": phrase.New("Days off"), "extra_working_days": phrase.New("Extra working days"),
+	"known_until": phrase.New("Known until"), "file": phrase.New("File"), "country": phrase.New("Country"),
 	"builder": phrase.New("Schedule"), "builder.interval": phrase.New("Every"), "builder.minute": phrase.New("At minute"),
 	"builder.time": phrase.New("At time"), "builder.weekdays": phrase.New("On days"), "builder.day": phrase.New("Day of the month"),
 

@@ -143,10 +143,18 @@ func isStuck(j scheduler.Job) bool { return j.StuckBehind != 0 && j.Enabled && !
 var stuck = state{Warn, "icon-skip-forward", phrase.New("Stuck")}
 
 // healthState goes with the sentence that health gives.
-func healthState(j scheduler.Job) state { return either(isStuck(j), stuck, stateOf(j)) }
+func healthState(j scheduler.Job) state {
+	if waitsForCalendar(j) {
+		return calendarMissing
+	}
+	return either(isStuck(j), stuck, stateOf(j))
+}
 
 // health says in one sentence how a job is doing. recent is newest first.
 func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) string {
+	if waitsForCalendar(j) {
+		return t(ctx, "It has no due times while its calendar “%s” does not exist.", j.Schedule.Calendar)
+	}
 	if isStuck(j) {
 		return t(ctx, "Its due times are being skipped, behind a run that started %s and has not finished.", relative(ctx, j.StuckSince))
 	}

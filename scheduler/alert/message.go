@@ -31,6 +31,7 @@ func (e Event) Label() phrase.Phrase {
 		Failed: phrase.New("Failed"), Missed: phrase.New("Missed"), HandlerMissing: phrase.New("Handler missing"),
 		Slow: phrase.New("Running long"), Blocked: phrase.New("Blocked"), Recovered: phrase.New("Recovered"),
 		Flapping: phrase.New("Flapping"), Unresolved: phrase.New("Unresolved"), PastDeadline: phrase.New("Past deadline"),
+		CalendarEnding: phrase.New("Calendar running out"), CalendarEnded: phrase.New("Calendar run out"), CalendarMissing: phrase.New("Calendar missing"),
 	}[e]
 }
 
@@ -51,6 +52,9 @@ func (a Alert) sentence() phrase.Phrase {
 		return phrase.New("%s has not succeeded by its deadline", job)
 	case Flapping:
 		return phrase.New("%s keeps getting into trouble and recovering", job)
+	case CalendarEnding, CalendarEnded, CalendarMissing:
+		sentence, _ := a.calendarWords()
+		return sentence
 	case Unresolved:
 		return phrase.New("%s has still not recovered", job)
 	default:
@@ -65,6 +69,9 @@ func (a Alert) Explanation() phrase.Phrase {
 		return scheduler.Reason(a.Detail).InWords()
 	case Flapping:
 		return phrase.New("Its ups and downs are not told until it has settled.")
+	case CalendarEnding, CalendarEnded, CalendarMissing:
+		_, explanation := a.calendarWords()
+		return explanation
 	case Unresolved:
 		since, _ := time.Parse(time.RFC3339, a.Detail) // It was written in that layout.
 		return phrase.New("It has not succeeded since its trouble began, at %s UTC.", since.Format(time.DateTime))
@@ -75,6 +82,9 @@ func (a Alert) Explanation() phrase.Phrase {
 func (m message) say(p phrase.Phrase) string { return p.In(m.catalogue) }
 
 func (m message) link(a Alert) string {
+	if a.Event.IsAboutCalendar() {
+		return m.portal + "/calendars"
+	}
 	if a.ExecutionID == 0 {
 		return m.portal + "/jobs/" + a.JobID.String()
 	}

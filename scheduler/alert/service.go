@@ -47,11 +47,12 @@ type Service struct {
 
 // pace is when messages go.
 type pace struct {
-	gather  time.Duration // How long an alert waits for others to join it.
-	gap     time.Duration // The least time between a channel's messages. It doubles with each failure.
-	timeout time.Duration // How long a receiver has to answer, or a mail server to take the connection.
-	renewal time.Duration // How often a claim is renewed while a mail server is waited for.
-	storing time.Duration // How long one try at storing a delivery may take, and so hold up a shutdown.
+	gather    time.Duration // How long an alert waits for others to join it.
+	gap       time.Duration // The least time between a channel's messages. It doubles with each failure.
+	timeout   time.Duration // How long a receiver has to answer, or a mail server to take the connection.
+	renewal   time.Duration // How often a claim is renewed while a mail server is waited for.
+	storing   time.Duration // How long one try at storing a delivery may take, and so hold up a shutdown.
+	calendars time.Duration // How often calendars are looked at. After a change to any job, that searches all jobs.
 
 	mailStep, mailAccept time.Duration // How long a mail server has for each command, and to accept the message.
 	mailTest             time.Duration // How long it has in all while a person waits.
@@ -61,6 +62,7 @@ type pace struct {
 var usualPace = pace{
 	gather: time.Second, gap: 4 * time.Second, timeout: 10 * time.Second, renewal: 4 * time.Second, storing: 2 * time.Second,
 	mailStep: 5 * time.Minute, mailAccept: 10 * time.Minute, mailTest: 45 * time.Second,
+	calendars: 10 * time.Second,
 }
 
 // New gives the scheduler's leader the chore of alerting, so it comes before the scheduler's Run.
@@ -68,6 +70,7 @@ func New(config Config) *Service {
 	s := &Service{config: config, pace: usualPace}
 	s.open, s.stop = context.WithCancel(context.Background())
 	config.Scheduler.Lead("queueing alerts", s.queue)
+	config.Scheduler.Lead("looking at calendars", (&calendarWatch{Service: s}).look)
 	config.Scheduler.Lead("delivering alerts", s.dispatch)
 	return s
 }

@@ -87,6 +87,9 @@ func (s session) deleteChannel(id scheduler.ID) error {
 	if err := s.db.Where("channel_id = ?", id).Delete(&standing{}).Error; err != nil {
 		return err
 	}
+	if err := s.db.Where("channel_id = ?", id).Delete(&toldWarning{}).Error; err != nil {
+		return err
+	}
 	return s.db.Where("id = ?", id).Delete(&channelRow{}).Error
 }
 

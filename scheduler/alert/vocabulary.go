@@ -98,7 +98,7 @@ const (
 	Recovered  Event = "recovered"
 )
 
-var events = []Event{Failed, Missed, HandlerMissing, Slow, Blocked, PastDeadline, Flapping, Unresolved, Recovered}
+var events = []Event{Failed, Missed, HandlerMissing, Slow, Blocked, PastDeadline, Flapping, Unresolved, Recovered, CalendarEnding, CalendarEnded, CalendarMissing}
 
 // Alert is one event, for one channel.
 type Alert struct {

@@ -48,18 +48,18 @@ func ParseDate(text string) (Date, error) {
 
 // Day is a date that a calendar lists.
 type Day struct {
-	Date Date   `json:"date" yaml:"date" example:"2030-01-01"`
-	Name string `json:"name,omitempty" yaml:"name,omitempty" example:"New Year's Day"`
+	Date Date   `json:"date" example:"2030-01-01"`
+	Name string `json:"name,omitempty" example:"New Year's Day"`
 }
 
 // Definition is all that an admin says about a calendar.
 type Definition struct {
-	Name             string   `json:"name" yaml:"name"`
-	WorkingWeek      []string `json:"working_week" yaml:"working_week,flow"` // MON to SUN. Nil is Monday to Friday.
-	DaysOff          []Day    `json:"days_off" yaml:"days_off,omitempty"`
-	ExtraWorkingDays []Day    `json:"extra_working_days" yaml:"extra_working_days,omitempty"`
+	Name             string
+	WorkingWeek      []string // MON to SUN. Nil is Monday to Friday.
+	DaysOff          []Day
+	ExtraWorkingDays []Day
 	// KnownUntil is the last date for which the lists are complete. Without it the calendar never runs out.
-	KnownUntil Date `json:"known_until,omitempty" yaml:"known_until,omitempty"`
+	KnownUntil Date
 }
 
 // Week is the days of the week from Monday, as WorkingWeek spells them.

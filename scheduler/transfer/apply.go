@@ -32,6 +32,7 @@ func (o Outcome) Phrase() phrase.Phrase {
 // lets any node apply a plan that another showed, with nothing kept in between.
 func (p *Plan) Fingerprint() string {
 	digest := sha256.New()
+	fmt.Fprintf(digest, "%q\n", p.newCalendars())
 	for _, item := range p.Items {
 		if needs := item.Needs(); len(needs) > 0 {
 			// Typing a secret carries the plan out, and does not make it another.

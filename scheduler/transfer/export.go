@@ -32,6 +32,7 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 	out, before := bufio.NewWriter(to), "\n"
 	_, _ = out.WriteString("version: 2\njobs:")
 	var leftOut []string
+	calendars := map[string]bool{}
 	err := s.EachDynamicJob(ctx, ids, func(j scheduler.Portable) error {
 		if j.Newer {
 			leftOut = append(leftOut, j.Group+"/"+j.Name)
@@ -39,6 +40,7 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 		}
 		_, _ = out.WriteString(before)
 		before = ""
+		calendars[calendarKey(j.Schedule.Calendar)] = true
 		return writeYAML(out, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{jobNode(j)}})
 	})
 	if err != nil {
@@ -46,6 +48,9 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 	}
 	if before != "" {
 		_, _ = out.WriteString(" []\n")
+	}
+	if err := exportCalendars(ctx, s, calendars, out); err != nil {
+		return err
 	}
 	for _, name := range leftOut {
 		_, _ = fmt.Fprintf(out, "# %q is left out: a newer version of Belfry stored it, so export it from a node of that version.\n", name)

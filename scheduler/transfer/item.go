@@ -47,6 +47,7 @@ func (item Item) Times() *schedule.Schedule {
 	if err != nil {
 		return nil
 	}
+	times = times.On(item.plan.calendarOf(item.entry).days)
 	if step := item.step; step != nil && step.ID != 0 && step.Enabled && (step.Before == nil || step.Before.Schedule == times.Spec()) {
 		return times.StartedAt(step.AnchorAt)
 	}

@@ -62,6 +62,7 @@ type Plan struct {
 	options   Options
 	handlers  map[string]scheduler.Handler
 	now       time.Time
+	calendars map[string]plannedCalendar // By calendarKey.
 }
 
 // Item is the plan for one entry.
@@ -107,6 +108,9 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 	}
 	entries := file.entries
 	p.Items, p.Notes = make([]Item, len(entries)), file.notes
+	if err := p.planCalendars(ctx, file.calendars); err != nil {
+		return nil, err
+	}
 	wanted := make([]scheduler.Wanted, 0, len(entries))
 	binder, lineOf := binder{handlers, options.Mapping, newCommandKeys(handlers, entries)}, map[string]int{}
 	for i := range entries {
@@ -121,6 +125,7 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 		if len(e.faults) == 0 {
 			wanted = append(wanted, scheduler.Wanted{
 				Definition: e.Definition, Enable: options.Enable && (e.running == nil || *e.running), LeftOut: e.secrets, Typed: p.Items[i].typed,
+				NewCalendar: p.calendarOf(e).missing,
 			})
 			p.Items[i].wanted = &wanted[len(wanted)-1]
 		} else {
@@ -206,6 +211,7 @@ func (item *Item) settle() {
 	default:
 		item.Action = Unchanged
 	}
+	item.noteNewCalendar()
 	for _, slot := range step.Lacks {
 		name := slot.Param
 		if slot.Part != "" {

@@ -17,6 +17,7 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/calendar"
 )
 
 // The limits on a file.
@@ -34,13 +35,6 @@ const (
 	RuoYi   = "ruoyi"
 )
 
-// readers read the formats that are not tables.
-var readers = map[string]func(text string) ([]entry, error){
-	YAML:    readYAML,
-	Crontab: func(text string) ([]entry, error) { return readCrontab(text, false) },
-	CronD:   func(text string) ([]entry, error) { return readCrontab(text, true) },
-}
-
 var encodings = map[string]encoding.Encoding{
 	"utf8":    encoding.Nop,
 	"gb18030": simplifiedchinese.GB18030,
@@ -54,6 +48,8 @@ var encodings = map[string]encoding.Encoding{
 type contents struct {
 	entries []entry
 	notes   []phrase.Phrase // What does not carry over, and is no one entry's.
+
+	calendars map[string]*calendar.Definition // By calendarKey.
 }
 
 // entry is one job of a file, as far as the file alone tells.
@@ -124,7 +120,10 @@ func read(file io.Reader, format, encodingName string) (contents, error) {
 	if isTable {
 		return t.readText(text)
 	}
-	entries, err := readers[format](lineEnds.Replace(text))
+	if format == YAML {
+		return readYAML(lineEnds.Replace(text))
+	}
+	entries, err := readCrontab(lineEnds.Replace(text), format == CronD)
 	return contents{entries: entries}, err
 }
 

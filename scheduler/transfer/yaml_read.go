@@ -11,6 +11,7 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/calendar"
 	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -22,12 +23,14 @@ type yamlFile struct {
 	entries []entry
 	seen    map[string]bool // Top-level keys.
 	version string
+
+	calendars map[string]*calendar.Definition // By calendarKey.
 }
 
-func readYAML(text string) ([]entry, error) {
+func readYAML(text string) (contents, error) {
 	stream, err := newYAMLStream(text)
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	f := yamlFile{yamlStream: stream, entries: make([]entry, 0, stream.jobs), seen: map[string]bool{}}
 	for index := 0; ; index++ {
@@ -35,7 +38,7 @@ func readYAML(text string) ([]entry, error) {
 		switch {
 		case err != nil:
 		case root == nil && f.seen["version"] && f.seen["jobs"]:
-			return f.finish(), nil
+			return contents{entries: f.finish(), calendars: f.calendars}, nil
 		case root == nil, index == 0 && root.Kind != yaml.MappingNode:
 			err = atLine(1, phrase.New("Belfry's YAML has version: 2 and a list under jobs; for another kind of file, give its format"))
 		case index > 0 && index <= f.jobs && root.Kind == yaml.SequenceNode:
@@ -46,7 +49,7 @@ func readYAML(text string) ([]entry, error) {
 			err = atLine(f.line(root.Line), phrase.New("this is neither a job under jobs nor a setting; a file holds one YAML document"))
 		}
 		if err != nil {
-			return nil, err
+			return contents{}, err
 		}
 	}
 }
@@ -93,8 +96,12 @@ func (f *yamlFile) readTop(root *yaml.Node) error {
 			if err := f.readJobs(value); err != nil {
 				return err
 			}
+		case key == "calendars":
+			if err := f.readCalendars(value, line); err != nil {
+				return err
+			}
 		case !strings.HasPrefix(key, "x-"):
-			return atLine(line, phrase.New("%.40q is unknown: the keys are version, jobs and, to hold anchors, any that starts with x-", key))
+			return atLine(line, phrase.New("%.40q is unknown: the keys are version, jobs, calendars and, to hold anchors, any that starts with x-", key))
 		}
 		f.seen[key] = true
 	}

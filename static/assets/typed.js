@@ -8,7 +8,7 @@ const edited = new Set();
 /** A form that shows a status has done its work. @param {Element} form */
 const holdsInput = (form) => form.checkVisibility() && !form.querySelector('[role="status"]');
 
-on("input", "form[hx-post]", (form) => {
+on("input", "form[hx-post]:not([data-saves-nothing])", (form) => {
   if (byId("sidebar") && !form.closest("#sign-in-again")) edited.add(form);
 });
 

@@ -67,6 +67,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.channelOperations()
 	s.scheduleOperations()
 	s.agentOperations()
+	s.calendarOperations()
 	s.secretOperations()
 	s.nodeOperations()
 

@@ -16,5 +16,7 @@ func WithAuthorityOf(ctx context.Context, principal rbac.Principal) context.Cont
 		EditJobs:   principal.Can(rbac.JobEdit),
 		EnableJobs: principal.Can(rbac.JobChangeStatus),
 		GiveParams: principal.Can(rbac.JobRun) && principal.Can(rbac.JobRunWithParams),
+
+		ManageCalendars: principal.Can(rbac.CalendarManage),
 	})
 }

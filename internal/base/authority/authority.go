@@ -21,6 +21,8 @@ type Authority struct {
 	EditJobs   bool // This includes seeing the params that are masked for others.
 	EnableJobs bool
 	GiveParams bool // One-off params, for a single run.
+
+	ManageCalendars bool
 }
 
 // HasRole reports whether the caller has one of the roles, or is an admin.
@@ -42,7 +44,7 @@ func Of(ctx context.Context) Authority {
 		return authority
 	}
 	if via := audit.ActorOf(ctx).Via; via == audit.CLI || via == audit.System {
-		return Authority{Roles: []string{AdminRole}, ListJobs: true, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true}
+		return Authority{Roles: []string{AdminRole}, ListJobs: true, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true, ManageCalendars: true}
 	}
 	return Authority{}
 }

@@ -28,11 +28,13 @@ type action struct {
 type typed map[string]string
 
 var notActions = map[string]string{
-	"/login":                "it changes nothing",
-	"/logout":               "it changes nothing",
-	"/setup":                "it works only until it has worked once",
-	"/alerts/channels/jobs": "it is a search",
-	"/jobs/import":          "an upload is judged afresh against its plan each time",
+	"/calendars/:id/holidays/preview": "it changes nothing",
+	"/calendars/:id/holidays":         "it needs a file first, and has a test of its own",
+	"/login":                          "it changes nothing",
+	"/logout":                         "it changes nothing",
+	"/setup":                          "it works only until it has worked once",
+	"/alerts/channels/jobs":           "it is a search",
+	"/jobs/import":                    "an upload is judged afresh against its plan each time",
 }
 
 func at(format string, args ...any) string { return fmt.Sprintf(format, args...) }
@@ -177,6 +179,17 @@ var everyAction = map[string]func(*cluster) action{
 	"/alerts/channels/:id/delete": func(c *cluster) action {
 		channel := c.channel()
 		return action{page: "/alerts", address: at("/alerts/channels/%s/delete", channel.ID), names: channel.Name, warns: "waiting"}
+	},
+
+	"/calendars/new": func(c *cluster) action {
+		return onForm("/calendars/new", typed{"name": c.name("calendar"), "country": "FR"}, nil)
+	},
+	"/calendars/:id/edit": func(c *cluster) action {
+		return onForm(at("/calendars/%s/edit", c.calendar().ID), typed{"working_week": "SAT"}, typed{"known_until": "209%d-12-31"})
+	},
+	"/calendars/:id/delete": func(c *cluster) action {
+		unused := c.calendar()
+		return action{page: at("/calendars/%s", unused.ID), address: at("/calendars/%s/delete", unused.ID), names: unused.Name, warns: "No job uses"}
 	},
 
 	"/secrets/new": func(c *cluster) action {

@@ -60,6 +60,8 @@ func (c *cluster) everyPage() map[string]string {
 	add(c.backfilling().JobID, "/jobs/:id/backfill /jobs/:id/backfills")
 	add(agent.ID, "/agents/:id /agents/:id/edit /agents/:id/bind")
 	add(secret.ID, "/secrets/:id /secrets/:id/edit")
+	add("", "/calendars /calendars/new")
+	add(c.calendarInUse().ID, "/calendars/:id /calendars/:id/edit /calendars/:id/holidays")
 	add(user.ID, "/users/:id/roles /users/:id/password")
 	return pages
 }

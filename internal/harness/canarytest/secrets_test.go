@@ -28,6 +28,7 @@ func TestEachCanaryIsFoundOnlyWhereItBelongs(t *testing.T) {
 	p.plantRequests()
 	p.plantBodies()
 	p.plantNamedSecrets()
+	p.create("/calendars", object{"name": "work"}) // It holds nothing private, but its pages must be there to read.
 	p.plantHistory()
 	p.plantThroughAnImport()
 	p.plantThroughTheForm()

@@ -43,7 +43,7 @@ type View struct {
 	Groups        []string // In order, each in one of its spellings.
 	Uses          map[string]int64
 	Needs         map[string]bool
-	Calendars     map[string]CalendarUse // By folded name.
+	Calendars     map[string]int64 // How many jobs name each, by its folded name.
 	Jobs, Enabled int64
 }
 
@@ -96,7 +96,7 @@ func entryOf(row *store.Job) *Entry {
 func (v *View) with(changed map[store.ID]*Entry) *View {
 	next := &View{
 		ByName: merge(v.ByName, changed, CompareNames), ByID: merge(v.ByID, changed, CompareIDs),
-		Uses: map[string]int64{}, Needs: map[string]bool{}, Calendars: map[string]CalendarUse{},
+		Uses: map[string]int64{}, Needs: map[string]bool{}, Calendars: map[string]int64{},
 	}
 	spelling, deleted := map[string]string{}, map[string]string{}
 	for _, e := range next.ByID {
@@ -106,7 +106,9 @@ func (v *View) with(changed map[store.ID]*Entry) *View {
 		}
 		next.Jobs++
 		next.Uses[e.Handler]++
-		next.countCalendarUse(e)
+		if e.Calendar != "" {
+			next.Calendars[e.Calendar]++
+		}
 		if e.Enabled {
 			next.Enabled++
 		}
@@ -124,21 +126,6 @@ func (v *View) with(changed map[store.ID]*Entry) *View {
 		}
 	}
 	return next
-}
-
-// CalendarUse counts the jobs that name a calendar.
-type CalendarUse struct{ Jobs, Enabled int64 }
-
-func (v *View) countCalendarUse(e *Entry) {
-	if e.Calendar == "" {
-		return
-	}
-	use := v.Calendars[e.Calendar]
-	use.Jobs++
-	if e.Enabled {
-		use.Enabled++
-	}
-	v.Calendars[e.Calendar] = use
 }
 
 // merge sorts only what changed.

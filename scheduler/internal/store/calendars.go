@@ -50,10 +50,15 @@ func (s *Session) DeleteCalendar(id ID) error {
 	return failure(s.db.Where("id = ?", id).Delete(&Calendar{}))
 }
 
-// JobsOnCalendar returns the jobs that name a calendar, by group and name, with only what lists show.
-func (s *Session) JobsOnCalendar(name string) ([]Job, error) {
-	rows, err := all[Job](s.db.Select("id, name, job_group, schedule, declaration, enabled").
+// JobsOnCalendars returns the jobs that name any calendar, by group and name, with only what lists show.
+func (s *Session) JobsOnCalendars() ([]Job, error) {
+	return all[Job](s.db.Select("id, name, job_group, schedule, declaration, enabled").
 		Where("deleted_in = 0 AND INSTR(schedule, ?) > 0", calendarKey).Order("folded_group, folded_name"))
+}
+
+// JobsOnCalendar is JobsOnCalendars for one calendar.
+func (s *Session) JobsOnCalendar(name string) ([]Job, error) {
+	rows, err := s.JobsOnCalendars()
 	var users []Job
 	folded := typed.Fold(name)
 	for _, row := range rows {
