@@ -2,6 +2,8 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MYSQL := $(CURDIR)/.tools/mysql-8.4
 NODE_MODULES := static/node_modules/.package-lock.json
+NPM_EXECUTOR := internal/harness/npmexecutor
+NPM_EXECUTOR_MODULES := $(NPM_EXECUTOR)/node_modules/.package-lock.json
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 # Debian keeps mariadbd off an ordinary user's PATH.
@@ -19,13 +21,13 @@ QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-
 .PHONY: test test-mysql soak bench lint generate check-generated check-api record-api snapshot dist programs
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
-test: programs $(NODE_MODULES)
+test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
 	$(WITH_SERVERS) $(TEST) -tags integration ./...
 	$(TEST) $(STORE_BACKED)
 
 # The store-backed and fault tests on MySQL 8.4.
 test-mysql: export BELFRY_TEST_MYSQLD := $(MYSQL)/bin/mysqld
-test-mysql: programs $(NODE_MODULES) $(MYSQL)/bin/mysqld
+test-mysql: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(MYSQL)/bin/mysqld
 	$(WITH_SERVERS) $(TEST) -tags integration $(sort $(STORE_BACKED) $(shell go list -tags integration ./internal/harness/faulttest))
 
 # A long random mix of faults, at the default settings.
@@ -40,11 +42,13 @@ bench: programs
 	$(if $(QUARTZ),@.ci/install-missing javac=default-jdk-headless $(QUARTZ_JARS))
 	go run ./internal/harness/bench -quartz '$(QUARTZ)' $(MEASURES)
 
-lint: $(GOLANGCI_LINT) $(NODE_MODULES)
+lint: $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
 	go vet -tags integration ./...
 	$(GOLANGCI_LINT) run
 	npm --prefix static run lint
 	npm --prefix static run typecheck
+	static/node_modules/.bin/eslint --max-warnings 0 --config static/eslint.config.js $(NPM_EXECUTOR)
+	static/node_modules/.bin/tsc --project $(NPM_EXECUTOR)
 
 generate: $(NODE_MODULES)
 	go tool templ generate -log-level warn
@@ -77,6 +81,9 @@ programs:
 
 $(NODE_MODULES): static/package-lock.json | programs
 	npm --prefix static ci --no-audit --no-fund
+
+$(NPM_EXECUTOR_MODULES): $(NPM_EXECUTOR)/package-lock.json | programs
+	npm --prefix $(NPM_EXECUTOR) ci --no-audit --no-fund --ignore-scripts
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -8,6 +8,7 @@ import (
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/executor"
 )
 
 // Config configures an [App]. The zero value is a single node on the embedded stores. Most fields
@@ -50,6 +51,13 @@ type Config struct {
 	// OutboundCA is a PEM file of authorities that requests, alerts and agents trust beside the system's.
 	OutboundCA string
 
+	// XXLJobToken lets xxl-job's executors connect with this access token, and adds the handler xxl.executor.
+	XXLJobToken string
+	// XXLJobAppTokens gives some apps tokens of their own, by the app's name.
+	XXLJobAppTokens map[string]string
+	// XXLJobNetworks are the addresses or CIDR ranges in which executors may be. A token needs at least one.
+	XXLJobNetworks []string
+
 	// Node is this node's name in the portal. The default is the host's name.
 	Node string
 	// Labels say what kind of node this is, such as {"region": "cn"}. A job with labels runs only on
@@ -88,8 +96,9 @@ func (c Config) forNode() node.Config {
 			Node: c.Node, Labels: c.Labels, ReadOnly: c.ReadOnly, Lease: c.Lease, MisfireWindow: c.MisfireWindow, Grace: c.Grace,
 			Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, Retention: c.Retention, KeepLatest: c.KeepLatest,
 		},
-		Outbound: outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},
-		BasePath: c.BasePath, PublicURL: c.PublicURL, TrustedProxies: c.TrustedProxies,
+		Outbound:  outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},
+		Executors: executor.Settings{Token: c.XXLJobToken, AppTokens: c.XXLJobAppTokens, Networks: c.XXLJobNetworks},
+		BasePath:  c.BasePath, PublicURL: c.PublicURL, TrustedProxies: c.TrustedProxies,
 		NoAgents: c.NoAgents, OnSetupLink: c.OnSetupLink, Log: c.Log,
 	}
 }

@@ -18,7 +18,11 @@ func (s *Server) nodes(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Nodes(nodes))
+	executors, err := s.Executors.Executors(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Nodes(nodes, executors))
 }
 
 func (s *Server) drain(drained bool, outcome phrase.Phrase) func(*gin.Context) error {

@@ -54,6 +54,11 @@ func (s *Server) editSecret(c *gin.Context, secret scheduler.Secret) error {
 }
 
 func (s *Server) renderSecretForm(c *gin.Context, editor views.SecretEditor) (err error) {
+	executors, err := s.Executors.Executors(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	editor.Apps = executorApps(executors)
 	if editor.Handlers, err = s.Scheduler.Handlers(c.Request.Context()); err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/alert"
+	"github.com/belfry/belfry/scheduler/executor"
 	"github.com/belfry/belfry/views"
 )
 
@@ -30,6 +31,7 @@ type Config struct {
 	Agents         *agent.Service
 	Access         *rbac.Service
 	Alerts         *alert.Service
+	Executors      *executor.Service
 	Stores         *stores.Stores
 	BasePath       string // Such as "/jobs". Requests arrive with it.
 	Version        string
@@ -88,7 +90,7 @@ func New(config Config) (*Server, error) {
 	s.accountRoutes()
 
 	api.Mount(s.engine, api.Config{
-		Scheduler: config.Scheduler, Agents: config.Agents, Access: config.Access, Alerts: config.Alerts,
+		Scheduler: config.Scheduler, Agents: config.Agents, Access: config.Access, Alerts: config.Alerts, Executors: config.Executors,
 		BasePath: config.BasePath, Version: config.Version, Log: config.Log,
 	})
 	s.engine.NoRoute(s.guarded(views.Route{Method: http.MethodGet, Needs: []rbac.Permission{views.Anyone}}, s.noRoute))
@@ -131,7 +133,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r = r.Clone(r.Context())
 		r.Method = http.MethodGet
 	}
-	s.serveIfRoom(w, r)
+	if !s.serveExecutor(w, r) {
+		s.serveIfRoom(w, r)
+	}
 }
 
 // PageRoutes lists the routes of the pages and their actions.

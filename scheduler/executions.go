@@ -23,6 +23,7 @@ type Execution struct {
 	JobName, JobGroup, Handler string
 	Params                     params.Values
 	OneOff                     []string // The params that were given for this run alone.
+	JobOwner                   string   // Whom to ask. Only Scheduler.Execution gives it, for one that has gone wrong.
 
 	Trigger   job.Trigger
 	Actor     string // Who asked for a manual run or a backfill.
@@ -145,6 +146,9 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	reader := s.readerFor(ctx)
 	e, err := reader.execution(row)
 	if err != nil {
+		return e, err
+	}
+	if err := addOwner(session, &e); err != nil {
 		return e, err
 	}
 	if err := describeRun(session, &e); err != nil {

@@ -64,6 +64,9 @@ func (s *Scheduler) SecretsFor(ctx context.Context, handler Handler) ([]Secret, 
 		if handler.Key == templated.RequestHandler {
 			return len(secret.SendTo) == 0
 		}
+		if handler.Key == templated.ExecutorHandler {
+			return len(secret.Handlers) == 0 // Any of them may be an app.
+		}
 		return !slices.ContainsFunc(handler.Keys(), func(key string) bool { return slices.Contains(secret.Handlers, key) })
 	}), err
 }

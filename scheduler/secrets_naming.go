@@ -97,7 +97,7 @@ func (c *change) nameCredentials(definition Definition, old *store.Job, handlers
 	job := handler.templated(definition.Group, values)
 	secret := SecretDefinition{SendTo: []string{cmp.Or(naming.SendTo, job.Destination())}}
 	if handler.Key != templated.RequestHandler {
-		secret.Handlers = []string{handler.Key}
+		secret.Handlers = []string{job.Recipient()}
 	}
 	values, named := templated.NameCredentials(*job, naming.Name)
 	if len(named) == 0 {

@@ -39,6 +39,10 @@ func (e JobEditor) moreOptions() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
+			templ_7745c5c3_Err = e.Form.Text(Field{Name: "owner", Label: t(ctx, "Owner"), Hint: t(ctx, "Whom to ask. It is shown where the job fails, and in alerts.")}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			templ_7745c5c3_Err = e.Form.Text(Field{Name: "deadline", Label: t(ctx, "Deadline"), Placeholder: t(ctx, "None"), Hint: t(ctx, "Raises an alert if it has not succeeded this long after a due time, such as 2h.")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -60,11 +64,13 @@ func (e JobEditor) moreOptions() templ.Component {
 		templ_7745c5c3_Err = e.Form.Section(Section{
 			ID: "more-options", Title: t(ctx, "More options"),
 			Inputs: []string{
+				"owner",
 				"deadline", "jitter",
 				"pool",
 				"labels", "fan_out",
 			},
 			Set: []string{
+				e.Form.setWords(ctx, "owner"),
 				e.Form.setWords(ctx, "deadline"),
 				e.Form.setWords(ctx, "jitter"),
 				e.Form.setWords(ctx, "pool"),

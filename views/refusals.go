@@ -16,7 +16,8 @@ var inputLabels = map[string]phrase.Phrase{
 	"max_retries": phrase.New("Retries"), "retry_interval": phrase.New("Wait between retries"), "backoff": phrase.New("Backoff"),
 	"timeout": phrase.New("Timeout"), "expected_duration": phrase.New("Expected duration"),
 	"deadline": phrase.New("Deadline"), "jitter": phrase.New("Jitter"),
-	"pool": phrase.New("Pool"), "limit": phrase.New("Limit"), "groups": phrase.New("Groups"),
+	"owner": phrase.New("Owner"),
+	"pool":  phrase.New("Pool"), "limit": phrase.New("Limit"), "groups": phrase.New("Groups"),
 	"takeover": phrase.New("If its node dies"),
 	"reason":   phrase.New("Reason"), "until": phrase.New("Until"), "params": phrase.New("Params"), "params.agent": phrase.New("Agent"),
 

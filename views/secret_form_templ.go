@@ -35,6 +35,7 @@ type SecretEditor struct {
 	Form     *Form
 	Secret   scheduler.Secret // Zero for a new one.
 	Handlers []scheduler.Handler
+	Apps     []string               // Of xxl-job's executors.
 	ShutOut  []scheduler.SecretUser // The jobs that the typed edit would stop from using it.
 }
 
@@ -47,9 +48,9 @@ func (e SecretEditor) ShutOutMark() string {
 	return fmt.Sprintf("%x", digest.Sum64())
 }
 
-// handlerChoices are the handlers that take a secret, and any that the secret names and no node has now.
+// handlerChoices are the handlers that take a secret, the apps of executors, and any that the secret names and no node has now.
 func (e SecretEditor) handlerChoices() []Option {
-	keys := slices.Clone(e.Secret.Handlers)
+	keys := slices.Concat(e.Secret.Handlers, e.Apps)
 	for _, handler := range e.Handlers {
 		takesOne := slices.ContainsFunc(handler.Params.Fields, func(f params.Field) bool { return f.Type == params.TypeSecret })
 		if takesOne && !scheduler.FillsPlaceholders(handler.Key) {
@@ -332,7 +333,7 @@ func (e SecretEditor) shutOut() templ.Component {
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(tn(ctx, len(e.ShutOut), "After this edit, %s job fails from its next attempt. A running attempt carries on.", "After this edit, %s jobs fail from their next attempt. Running attempts carry on.", number(len(e.ShutOut))))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 117, Col: 228}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 118, Col: 228}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -345,7 +346,7 @@ func (e SecretEditor) shutOut() templ.Component {
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression("shut-out-" + e.ShutOutMark()).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 119, Col: 47}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 120, Col: 47}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 				if templ_7745c5c3_Err != nil {
@@ -358,7 +359,7 @@ func (e SecretEditor) shutOut() templ.Component {
 				var templ_7745c5c3_Var12 string
 				templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ShutOutInput).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 119, Col: 85}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 120, Col: 85}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 				if templ_7745c5c3_Err != nil {
@@ -371,7 +372,7 @@ func (e SecretEditor) shutOut() templ.Component {
 				var templ_7745c5c3_Var13 string
 				templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(e.ShutOutMark()).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 119, Col: 111}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 120, Col: 111}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 				if templ_7745c5c3_Err != nil {
@@ -384,7 +385,7 @@ func (e SecretEditor) shutOut() templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Save it all the same"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 120, Col: 38}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/secret_form.templ`, Line: 121, Col: 38}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {

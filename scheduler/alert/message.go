@@ -126,6 +126,9 @@ func (m message) paragraphs(most int) []paragraph {
 		if a.Detail != "" || a.Event == Flapping {
 			lines = append(lines, m.say(a.Explanation()))
 		}
+		if a.JobOwner != "" && a.Event != Recovered {
+			lines = append(lines, m.say(phrase.New("Owner: %s", a.JobOwner)))
+		}
 		lines = append(lines, a.At().Format(time.DateTime)+" UTC")
 		paragraphs = append(paragraphs, paragraph{strings.Join(lines, "\n"), m.link(a)})
 	}

@@ -71,7 +71,7 @@ func newsOf(tx session, incidents []store.Incident, errorOf func(*store.Executio
 		if job.DeletedIn != 0 {
 			continue
 		}
-		n := news{Alert: Alert{JobID: job.ID, JobName: job.Name, JobGroup: job.Group}, closedAt: cmp.Or(incident.ClosedAt, store.Never)}
+		n := news{Alert: Alert{JobID: job.ID, JobName: job.Name, JobGroup: job.Group, JobOwner: job.Policy.Owner()}, closedAt: cmp.Or(incident.ClosedAt, store.Never)}
 		if incident.Untold&store.Recovered != 0 {
 			n.Event, n.ExecutionID, n.HappenedAt = Recovered, incident.ClosedBy, incident.ClosedAt
 			recoveries = append(recoveries, n)

@@ -67,7 +67,7 @@ func (s *Service) reviewChannel(tx session, channel *channelRow, due []standing)
 		}
 		// Whoever disabled a job knows of it. An incident can also have ended a moment ago, or with a deletion that was undone.
 		if tell && (alert.Event != Unresolved || job.Enabled && troubled[job.ID]) {
-			alert.JobID, alert.JobName, alert.JobGroup = job.ID, job.Name, job.Group
+			alert.JobID, alert.JobName, alert.JobGroup, alert.JobOwner = job.ID, job.Name, job.Group, job.Policy.Owner()
 			alerts = append(alerts, alert)
 		}
 		if known.isSpent(s.now()) {

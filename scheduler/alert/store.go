@@ -103,7 +103,7 @@ func (s session) audit(ctx context.Context, action string, row *channelRow) erro
 func (s session) jobs(ids []scheduler.ID) (map[scheduler.ID]store.Job, error) {
 	jobs := map[scheduler.ID]store.Job{}
 	for part := range slices.Chunk(ids, store.BatchSize) {
-		rows, err := all[store.Job](s.db.Select("id", "name", "job_group", "handler", "enabled", "deleted_in").Where("id IN ?", part))
+		rows, err := all[store.Job](s.db.Select("id", "name", "job_group", "handler", "policy", "enabled", "deleted_in").Where("id IN ?", part))
 		if err != nil {
 			return nil, err
 		}

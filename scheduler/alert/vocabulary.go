@@ -108,6 +108,7 @@ type Alert struct {
 	JobID       scheduler.ID
 	JobName     string
 	JobGroup    string
+	JobOwner    string
 	ExecutionID scheduler.ID // Zero for a missing handler, and for a reminder.
 	Detail      string       // The error's first line, why a due time was missed, the missing handler, or since when it is unresolved.
 	HappenedAt  int64

@@ -21,6 +21,9 @@ func webhookBody(m message, _ string) any {
 			"id": fmt.Sprintf("%s-%d", a.ChannelID, a.Number), "event": a.Event, "at": a.At().Format(webhookTime),
 			"job_id": a.JobID.String(), "job_name": a.JobName, "job_group": a.JobGroup, "detail": a.Detail, "link": m.link(a),
 		}
+		if a.JobOwner != "" {
+			alerts[i]["job_owner"] = a.JobOwner
+		}
 		if a.ExecutionID != 0 {
 			alerts[i]["execution_id"] = a.ExecutionID.String()
 		}

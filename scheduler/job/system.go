@@ -55,6 +55,11 @@ func Description(text string) Option {
 	return setting(func(d *definition.Definition) { d.Description = text })
 }
 
+// Owner says whom to ask about the job. It is shown wherever the job fails, and in alerts.
+func Owner(text string) Option {
+	return setting(func(d *definition.Definition) { d.Owner = text })
+}
+
 // Disabled leaves the job off until someone enables it.
 func Disabled() Option {
 	return Option{func(j *declared.SystemJob) { j.Disabled = true }}

@@ -37,11 +37,13 @@ func (b *binder) bind(e *entry) (foreign string) {
 		e.Name = b.commands.nameAfter(e.Handler)
 	}
 	e.Handler = strings.TrimSpace(e.Handler)
-	if _, known := b.handlers[e.Handler]; !known {
-		foreign = e.Handler
-	}
+	_, known := b.handlers[e.Handler]
 	mapped := b.mapping[e.Handler]
-	if mapped != "" {
+	switch staysAsItIs := !known && mapped == "" || mapped == templated.ExecutorHandler; {
+	case staysAsItIs && b.leaveOnExecutor(e):
+	case !known && mapped == "":
+		foreign = e.Handler
+	case mapped != "":
 		e.note("it runs %s in place of %.128s", mapped, e.Handler)
 		foreign, e.Handler = e.Handler, mapped
 	}

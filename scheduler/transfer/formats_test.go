@@ -22,10 +22,11 @@ func TestXXLJob(t *testing.T) {
 	s := newSite(t)
 	plan := s.plan(s.sample("xxl_job_info.csv"), in(transfer.XXLJob))
 	s.equal(outline(plan), `
-create xxl-job/结算 #12 "" test.send {"count":3,"loud":false,"url":"https://a.example"} [cron 0 0 4,16 ? * 2 0s Asia/Shanghai] forbid fire_once retries=1 timeout=1m30s on=true notes=1
-create xxl-job/结算 "" test.send {"loud":false,"url":"https://b.example"} [rate  45s UTC] forbid skip retries=0 timeout=0s on=false notes=3
+create xxl-job/结算 #12 "" test.send {"count":3,"loud":false,"url":"https://a.example"} [cron 0 0 4,16 ? * 2 0s Asia/Shanghai] forbid fire_once retries=1 timeout=1m30s on=true notes=2
+create xxl-job/结算 #12 (after 结算) "" test.send {"count":3,"loud":false,"url":"https://a.example"} [after  0s ] forbid fire_once retries=1 timeout=1m30s on=true notes=2
+create xxl-job/结算 "" test.send {"loud":false,"url":"https://b.example"} [rate  45s UTC] replace skip retries=0 timeout=0s on=false notes=1
 blocked xxl-job/Sweep "" GLUE_PYTHON #13 {} [manual  0s UTC] forbid skip retries=0 timeout=0s on=false notes=0`)
-	s.holds(s.text(plan), "every Monday", "child jobs (12)", "scripts cannot carry over")
+	s.holds(s.text(plan), "every Monday", "is started in 2 ways", "scripts cannot carry over")
 
 	old := "job_cron,executor_handler,name\n0 0 1 * * ?,test.send,Old\n"
 	s.holds(outline(s.plan(old, in(transfer.XXLJob))), "create xxl-job/Old", "[cron 0 0 1 * * ? 0s Asia/Shanghai]")

@@ -106,7 +106,10 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 	if err != nil {
 		return nil, err
 	}
-	entries := file.entries
+	entries, err := withChildJobs(file.entries)
+	if err != nil {
+		return nil, err
+	}
 	p.Items, p.Notes = make([]Item, len(entries)), file.notes
 	if err := p.planCalendars(ctx, file.calendars); err != nil {
 		return nil, err

@@ -70,6 +70,11 @@ type entry struct {
 	freeText  string       // xxl-job's one param.
 	script    bool         // Its code is in the file, and Handler only stands for that.
 	command   *cronCommand // Handler is then up to the plan.
+
+	// These are of a table's row.
+	id       string
+	childIDs string        // xxl-job's child_jobid.
+	call     *executorCall // It is nil unless xxl-job's executors run it.
 }
 
 // foreignDefinition is what a job from another scheduler starts as. There, a missed time is not run

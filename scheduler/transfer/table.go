@@ -34,6 +34,8 @@ type record struct {
 	cells []string
 	// doubtful is set if backslashes were read as escapes, and could also have been text.
 	doubtful bool
+	// exact is set if the cells are the values themselves, and not how some export wrote them.
+	exact bool
 }
 
 // records ends at its first error.
@@ -113,7 +115,6 @@ func (t table) isRepeated(h header, cells []string) bool {
 type tableReader struct {
 	table
 	contents
-	ids    []string       // Of each entry.
 	unread map[string]int // By heading, how many rows have a value that no entry took.
 }
 
@@ -133,8 +134,9 @@ func (t *tableReader) take(h header, rows records) error {
 		}
 		r := row{
 			entry:   &entry{Definition: foreignDefinition(), line: given.line},
-			columns: h.columns, words: t.words, cells: given.cells, taken: make([]bool, len(given.cells)),
+			columns: h.columns, words: t.words, cells: given.cells, exact: given.exact, taken: make([]bool, len(given.cells)),
 		}
+		r.id = plainCode(r.peek(t.id))
 		t.fill(r)
 		if given.doubtful {
 			r.note(`its backslashes were read as MySQL writes them, where \\ is one and \n ends a line`)
@@ -148,7 +150,6 @@ func (t *tableReader) take(h header, rows records) error {
 		if t.entries, err = add(t.entries, *r.entry); err != nil {
 			return err
 		}
-		t.ids = append(t.ids, plainCode(r.peek(t.id)))
 	}
 	return nil
 }
@@ -162,7 +163,7 @@ func (t *tableReader) countUnread(h header, r row) {
 }
 
 func (t *tableReader) finish() contents {
-	tellApart(t.entries, t.ids)
+	tellApart(t.entries)
 	var unread []string
 	for _, heading := range slices.Sorted(maps.Keys(t.unread)) {
 		unread = append(unread, fmt.Sprintf("%.64s (%d)", heading, t.unread[heading]))
@@ -173,20 +174,23 @@ func (t *tableReader) finish() contents {
 	return t.contents
 }
 
+// compareIDs puts the ids of older rows first.
+func compareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
 // tellApart adds their ids to jobs that share a name. The oldest keeps it, whatever the order of the
 // rows, so that a later import finds the same jobs.
-func tellApart(entries []entry, ids []string) {
+func tellApart(entries []entry) {
 	sharing := map[string][]int{}
 	for i := range entries {
-		if key := entries[i].Key(); entries[i].Name != "" && ids[i] != "" {
+		if key := entries[i].Key(); entries[i].Name != "" && entries[i].id != "" {
 			sharing[key] = append(sharing[key], i)
 		}
 	}
 	for group := range maps.Values(sharing) {
-		oldest := slices.MinFunc(group, func(a, b int) int { return cmp.Or(cmp.Compare(len(ids[a]), len(ids[b])), cmp.Compare(ids[a], ids[b])) })
+		oldest := slices.MinFunc(group, func(a, b int) int { return compareIDs(entries[a].id, entries[b].id) })
 		for _, i := range group {
-			if e := &entries[i]; ids[i] != ids[oldest] {
-				e.Name += " #" + ids[i]
+			if e := &entries[i]; e.id != entries[oldest].id {
+				e.Name += " #" + e.id
 				e.note("the job on line %d has the same name, so this one has its id added", entries[oldest].line)
 			}
 		}

@@ -45,7 +45,7 @@ func (t table) scanAll(rows *sql.Rows, width int) records {
 		for i := range values {
 			targets[i] = &values[i]
 		}
-		r := record{cells: make([]string, width)}
+		r := record{cells: make([]string, width), exact: true}
 		for rows.Next() {
 			if err := rows.Scan(targets...); err != nil {
 				yield(record{}, t.unreadable(err))

@@ -17,6 +17,7 @@ type row struct {
 	columns map[string]int
 	words   map[string]map[string]string
 	cells   []string
+	exact   bool
 	taken   []bool // The cells that the entry has used. The plan names the rest.
 }
 
@@ -53,6 +54,16 @@ func (r row) text(columns ...string) string {
 		}
 	}
 	return ""
+}
+
+// verbatim is text for a value whose every byte counts. Only a database can tell the word NULL from no value.
+func (r row) verbatim(column string) string {
+	i, ok := r.columns[column]
+	if !ok || i >= len(r.cells) || !r.exact && clean(r.cells[i]) == "" {
+		return ""
+	}
+	r.taken[i] = true
+	return r.cells[i]
 }
 
 // setGroup keeps an entry out of the group of system jobs.

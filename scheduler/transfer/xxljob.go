@@ -3,6 +3,7 @@ package transfer
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/belfry/belfry/scheduler"
@@ -18,7 +19,7 @@ var xxlJobTable = table{
 		"schedule_type", "misfire_strategy", "executor_param", "executor_block_strategy", "executor_timeout",
 		"executor_fail_retry_count", "executor_route_strategy", "glue_type", "trigger_status",
 	},
-	mayEnd: []string{"child_jobid", "alarm_email", "app_name"},
+	mayEnd: []string{"child_jobid", "alarm_email", "app_name", "author"},
 	fill:   fillXXLJob,
 }
 
@@ -26,6 +27,7 @@ func fillXXLJob(r row) {
 	r.Name, r.freeText = r.text("job_desc", "name"), r.text("executor_param")
 	r.setGroup(cmp.Or(r.text("app_name"), XXLJob), XXLJob) // Its job_group is only the number of an executor.
 	r.Schedule = xxlJobSchedule(r)
+	r.Owner, r.childIDs = strings.Join(strings.Fields(r.text("author")), " "), r.text("child_jobid")
 	r.Timeout, r.MaxRetries = time.Duration(r.number("executor_timeout"))*time.Second, r.number("executor_fail_retry_count")
 	if r.choice("misfire_strategy", "DO_NOTHING", "FIRE_ONCE_NOW") == "FIRE_ONCE_NOW" {
 		r.Misfire = scheduler.FireOnce
@@ -42,17 +44,15 @@ func fillXXLJob(r row) {
 	if glue := plainCode(cmp.Or(r.text("glue_type"), "BEAN")); glue != "BEAN" {
 		r.script, r.Handler = true, glue+" #"+cmp.Or(plainCode(r.text("id")), strconv.Itoa(r.line))
 	} else {
-		r.Handler = r.text("executor_handler")
+		r.Handler, r.call = r.text("executor_handler"), &executorCall{app: r.text("app_name"), param: r.verbatim("executor_param")}
 	}
 	switch route := plainCode(r.peek("executor_route_strategy")); route {
 	case "", "FIRST": // Nearly every job has the default, so the plan names it once.
 	case "SHARDING_BROADCAST":
-		r.note("SHARDING_BROADCAST cannot carry over: each due time runs once, on one node")
+		r.text("executor_route_strategy")
+		r.FanOut.Everywhere = true
 	default:
-		r.note("the route %.40s does not carry over: any node that has the handler may run it", route)
-	}
-	if children := r.text("child_jobid"); children != "" {
-		r.note("child_jobid cannot carry over: the child jobs (%.80s) will not run after this one", children)
+		r.note("the route %.40s does not carry over: any executor or node that has the handler may run it", route)
 	}
 	if r.text("alarm_email") != "" {
 		r.note("alarm_email does not carry over: add an alert channel")

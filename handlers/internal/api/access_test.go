@@ -27,6 +27,7 @@ var leastRole = map[string]string{
 	"GET /executions/{id}/logs":                 "support",
 	"GET /executions/{id}/parts":                "support",
 	"GET /nodes":                                "support",
+	"GET /executors":                            "support",
 	"POST /schedules/preview":                   "support",
 	"POST /jobs/{id}/run":                       "operator",
 	"POST /jobs/{id}/backfill":                  "operator",

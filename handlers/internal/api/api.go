@@ -19,6 +19,7 @@ import (
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/alert"
+	"github.com/belfry/belfry/scheduler/executor"
 )
 
 // Config is what the API needs.
@@ -27,6 +28,7 @@ type Config struct {
 	Agents    *agent.Service
 	Access    *rbac.Service
 	Alerts    *alert.Service
+	Executors *executor.Service
 	BasePath  string // Such as "/jobs". Requests arrive with it.
 	Version   string
 	Log       *slog.Logger
@@ -70,6 +72,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.calendarOperations()
 	s.secretOperations()
 	s.nodeOperations()
+	s.executorOperations()
 
 	// The description holds nothing about the jobs, so it needs no token.
 	description := sync.OnceValues(s.api.OpenAPI().MarshalJSON)

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
+	"github.com/belfry/belfry/scheduler/executor"
 )
 
 // withStores runs a one-shot command, which is audited under the operating system's user.
@@ -48,7 +49,7 @@ func withScheduler(ctx context.Context, config stores.Config, handlers handlerFl
 		return err
 	}
 	return withStores(ctx, config, func(ctx context.Context, opened *stores.Stores) error {
-		s, _, err := agent.NewScheduler(opened, scheduler.Config{Log: log}, definitions...)
+		s, _, err := agent.NewScheduler(opened, scheduler.Config{Log: log}, append(definitions, executor.ForChecking())...)
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ type serveCommand struct {
 
 	Handlers  handlerFlags   `embed:"" group:"Handlers:"`
 	Outbound  outboundFlags  `embed:"" group:"Requests, alerts and agents:"`
+	Executors executorFlags  `embed:"" group:"xxl-job's executors:"`
 	Stores    storeFlags     `embed:"" group:"Stores:"`
 	Scheduler schedulerFlags `embed:"" group:"Scheduler:"`
 }
@@ -81,6 +82,10 @@ func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (e
 	if err != nil {
 		return fmt.Errorf("--label: %w", err)
 	}
+	executors, err := c.Executors.settings()
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
@@ -89,7 +94,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (e
 
 	s := c.Scheduler
 	n, err := node.Open(ctx, node.Config{
-		Stores: c.Stores.config(), Outbound: c.Outbound.settings(),
+		Stores: c.Stores.config(), Outbound: c.Outbound.settings(), Executors: executors,
 		Scheduler: scheduler.Config{
 			Node: s.Node, Labels: labels, ReadOnly: s.ReadOnly, Lease: s.Lease, MisfireWindow: s.MisfireWindow, Grace: s.Grace,
 			Concurrency: s.Concurrency, ManualRuns: s.ManualRuns, Retention: s.Retention, KeepLatest: s.KeepLatest,

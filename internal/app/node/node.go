@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/alert"
+	"github.com/belfry/belfry/scheduler/executor"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/views"
 )
@@ -32,6 +34,7 @@ type Config struct {
 	Access    []rbac.Option
 	NoAgents  bool
 	Outbound  outbound.Settings
+	Executors executor.Settings
 
 	BasePath       string
 	PublicURL      string
@@ -48,6 +51,7 @@ type Node struct {
 	Agents    *agent.Service
 	Access    *rbac.Service
 	Alerts    *alert.Service
+	Executors *executor.Service
 	Server    *handlers.Server
 
 	cfg     Config
@@ -58,7 +62,7 @@ type Node struct {
 // Open reports mistakes in the definitions and settings before it touches the stores.
 func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node, error) {
 	_, networkErr := outbound.NewNetwork(cfg.Outbound)
-	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), scheduler.Check(definitions...)); err != nil {
+	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), cfg.Executors.Check(), scheduler.Check(definitions...)); err != nil {
 		return nil, err
 	}
 	cfg.Stores.Serve = true
@@ -87,6 +91,13 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 	}
 	definitions = append([]job.Definition{overNetwork(network)}, definitions...)
 	n = &Node{Stores: opened, cfg: cfg}
+	n.Executors, err = executor.New(executor.Config{
+		Settings: cfg.Executors, Stores: opened, Network: network, Now: func() time.Time { return n.Scheduler.Now() }, Log: cfg.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	definitions = append(definitions, n.Executors.Definitions()...)
 	newScheduler := agent.NewScheduler
 	if cfg.NoAgents {
 		newScheduler = agent.NewSchedulerWithoutAgents
@@ -101,7 +112,7 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 		Stores: opened, Scheduler: n.Scheduler, Network: network, PublicURL: cfg.PublicURL, Catalogue: views.CatalogueOf, Log: cfg.Log,
 	})
 	n.Server, err = handlers.New(handlers.Config{
-		Scheduler: n.Scheduler, Agents: n.Agents, Access: n.Access, Alerts: n.Alerts, Stores: opened,
+		Scheduler: n.Scheduler, Agents: n.Agents, Access: n.Access, Alerts: n.Alerts, Executors: n.Executors, Stores: opened,
 		BasePath: cfg.BasePath, TrustedProxies: cfg.TrustedProxies, Version: Version(), Log: cfg.Log,
 	})
 	return n, err
@@ -125,7 +136,10 @@ func (n *Node) Run(ctx context.Context) error {
 	defer n.Alerts.Close()
 	defer n.Server.Close()
 	loops, ctx := errgroup.WithContext(ctx)
-	loops.Go(func() error { return n.Scheduler.Run(ctx) })
+	// Results go on arriving while running work drains.
+	draining, drained := context.WithCancel(context.WithoutCancel(ctx))
+	loops.Go(func() error { defer drained(); return n.Scheduler.Run(ctx) })
+	loops.Go(func() error { n.Executors.Run(draining); return nil })
 	loops.Go(func() error { return n.Access.Run(ctx) })
 	loops.Go(func() error { return n.Stores.Watch(ctx) })
 	loops.Go(func() error { n.Alerts.StandIn(ctx); return nil })

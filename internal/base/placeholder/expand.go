@@ -55,6 +55,15 @@ func InBody(contentType string) Escaper {
 	return AsItIs
 }
 
+// InFreeText chooses the escaper for a template that names no type: JSON's if it is an object or an array, and else none.
+func InFreeText(template string) Escaper {
+	standIn := func(before, _ string) string { return inJSON(before, "") }
+	if strings.IndexAny(strings.TrimSpace(template), "{[") == 0 && json.Valid([]byte(new(Scope).Expand(template, standIn))) {
+		return inJSON
+	}
+	return AsItIs
+}
+
 func inForm(_, value string) string { return url.QueryEscape(value) }
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)

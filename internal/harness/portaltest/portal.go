@@ -17,6 +17,7 @@ import (
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/builtin"
+	"github.com/belfry/belfry/scheduler/executor"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -35,6 +36,7 @@ type Options struct {
 	ManualRuns  int
 	Definitions []job.Definition
 	Access      []rbac.Option
+	Executors   executor.Settings
 	ProcessLog  io.Writer // Gets every level. By default the test's output gets the warnings.
 }
 
@@ -61,7 +63,7 @@ func Start(t *testing.T, options Options) *Portal {
 			Node: cmp.Or(options.Node, "node-1"), ReadOnly: options.ReadOnly, ManualRuns: options.ManualRuns, Grace: 1,
 			Lease: time.Minute, // A machine that stalls under load must not look like a node that died.
 		},
-		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath,
+		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath, Executors: options.Executors,
 		Log: slog.New(log),
 	}, append(builtin.Demo(), options.Definitions...)...)
 	p := &Portal{Node: wired, t: t}

@@ -30,6 +30,8 @@ type Handler struct {
 	Checks           []Check
 	Tool, Markdown   bool
 	Command          Fingerprint // Of the declared command that it runs.
+	// Everywhere, if set, gives the items of a fan-out to everywhere, which are then not the nodes.
+	Everywhere func(ctx context.Context, params map[string]any) []string
 }
 
 // Fingerprint holds digests of a command's line, and of the variables and the directory that it sets, if it does.

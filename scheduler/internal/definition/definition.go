@@ -23,6 +23,7 @@ type Definition struct {
 	Name             string        `json:"name" required:"true" doc:"Unique in its group, ignoring case."`
 	Group            string        `json:"group" doc:"If left out, default."`
 	Description      string        `json:"description"`
+	Owner            string        `json:"owner" doc:"Free text: whom to ask about it."`
 	Handler          string        `json:"handler" required:"true" doc:"A handler's key." example:"http.request"`
 	Params           params.Values `json:"params" doc:"As the handler's params_schema says. A secret is never returned; leave it out to keep it, or give null to clear it."`
 	Schedule         schedule.Spec `json:"schedule" required:"true"`

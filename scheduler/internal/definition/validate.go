@@ -14,6 +14,7 @@ import (
 // The limits on a definition.
 const (
 	DescriptionLimit = 2000
+	OwnerLimit       = 200
 	RetryLimit       = 100
 	WaitingLimit     = 10_000
 	longestWait      = 30 * 24 * time.Hour
@@ -27,6 +28,8 @@ func (d *Definition) Validate(wrong *problem.Fields) *schedule.Schedule {
 	d.Group = typed.Name(wrong, "group", cmp.Or(strings.TrimSpace(d.Group), DefaultGroup))
 	d.Description = strings.TrimSpace(d.Description)
 	typed.Text(wrong, "description", d.Description, DescriptionLimit)
+	d.Owner = strings.TrimSpace(d.Owner)
+	typed.Line(wrong, "owner", d.Owner, OwnerLimit)
 	d.Handler, d.Pool = strings.TrimSpace(d.Handler), strings.TrimSpace(d.Pool)
 	if d.Pool != "" {
 		d.Pool = typed.Name(wrong, "pool", d.Pool)

@@ -31,6 +31,8 @@ type Handler struct {
 	Tool             bool                 // Agents may be given it.
 	Markdown         bool                 // Its result is Markdown.
 	Command          declared.Fingerprint // Of the declared command that it runs.
+	// Everywhere, if set, gives the items of a fan-out to everywhere, which are then not the nodes.
+	Everywhere func(ctx context.Context, params map[string]any) []string
 
 	call func(ctx context.Context, params any) error // Within its middleware.
 }
@@ -38,7 +40,7 @@ type Handler struct {
 func newHandler(d *declared.Handler, shared []declared.Middleware) (*Handler, []error) {
 	handler := &Handler{
 		Key: d.Key, Description: d.Description, Formerly: d.Formerly,
-		Tool: d.Tool, Markdown: d.Markdown, Command: d.Command, call: d.Call,
+		Tool: d.Tool, Markdown: d.Markdown, Command: d.Command, Everywhere: d.Everywhere, call: d.Call,
 	}
 	var mistakes []error
 	if function := reflect.ValueOf(d.Function); function.IsNil() {

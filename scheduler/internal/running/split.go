@@ -24,6 +24,7 @@ func (r *Runner) fanOut(a *attempt, rules store.Rules, upstream []job.Upstream) 
 		split.MostQueued, err = mostQueuedIn(session, work.Pool)
 		return err
 	})
+	elsewhere := r.placesElsewhere(a, fanOut)
 	switch {
 	case a.ctx.Err() != nil: // What was read may be incomplete.
 		return queue.Ending{Cause: context.Cause(a.ctx)}
@@ -33,6 +34,8 @@ func (r *Runner) fanOut(a *attempt, rules store.Rules, upstream []job.Upstream) 
 			return neverCalled(err)
 		}
 		split.Parts = partsFor(items)
+	case elsewhere != nil:
+		split.Parts = partsFor(elsewhere)
 	case fanOut.Everywhere:
 		for _, node := range split.Nodes {
 			split.Parts = append(split.Parts, store.Part{Item: node.Name, Pin: node.ID})
@@ -57,6 +60,18 @@ func mostQueuedIn(session *store.Session, poolKey string) (int, error) {
 		return least, err
 	}
 	return max(least, 2*pool.Places), err
+}
+
+// placesElsewhere gives the items of a fan-out to everywhere, if its handler runs in other places than on nodes.
+func (r *Runner) placesElsewhere(a *attempt, fanOut definition.FanOut) []string {
+	if !fanOut.Everywhere {
+		return nil
+	}
+	handler, values, _, err := r.Catalog.Prepare(a.work)
+	if err != nil || handler.Everywhere == nil {
+		return nil // Each part meets the error again, and fails with it.
+	}
+	return handler.Everywhere(a.ctx, values)
 }
 
 func partsFor(items definition.Items) []store.Part {

@@ -84,6 +84,7 @@ type Rules struct {
 	Jitter           int64  `json:"jitter,omitempty"`
 	MaxWaiting       int    `json:"max_waiting,omitempty"` // Only under the overlap policy queue.
 	NoTakeover       bool   `json:"no_takeover,omitempty"`
+	Owner            string `json:"owner,omitempty"`
 	LateLimit        int64  `json:"late_limit,omitempty"` // How late a missed due time may still be run. 0 is no limit.
 	Zone             string `json:"zone,omitempty"`       // In which the handler sees its due time. Empty for UTC.
 	Templates        bool   `json:"templates,omitempty"`  // The params may hold placeholders.

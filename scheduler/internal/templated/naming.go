@@ -43,6 +43,9 @@ func NameCredentials(job Job, name string) (params.Values, []Named) {
 }
 
 func escaperOf(param string, request params.Values) placeholder.Escaper {
+	if text, _ := request[param].(string); param == "param" {
+		return placeholder.InFreeText(text)
+	}
 	headers, _ := request["headers"].(map[string]any)
 	for name, value := range headers {
 		if param == "body" && strings.EqualFold(name, "Content-Type") {
@@ -134,6 +137,9 @@ func readings(typed string) []string {
 // Destination is the narrowest URL prefix that covers where a job sends its secrets. It is empty if
 // the job's params do not say where that is.
 func (j Job) Destination() string {
+	if j.Keys[0] == ExecutorHandler {
+		return "" // An app is no URL.
+	}
 	names := []string{"url"}
 	if j.Keys[0] != RequestHandler {
 		names = nil

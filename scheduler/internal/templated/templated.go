@@ -17,10 +17,13 @@ import (
 // RequestHandler is the stock handler that sends HTTP requests.
 const RequestHandler = "http.request"
 
+// ExecutorHandler is the stock handler that runs jobs on xxl-job's executors.
+const ExecutorHandler = "xxl.executor"
+
 // selfFilled lists the handlers that fill in placeholders themselves, each with the params that may
 // hold them. It goes by key, because a node must read the jobs of a handler that it does not have.
 // For any other handler, only the whole value of a secret param can be a placeholder.
-var selfFilled = map[string][]string{RequestHandler: {"url", "headers", "body", "authorization"}}
+var selfFilled = map[string][]string{RequestHandler: {"url", "headers", "body", "authorization"}, ExecutorHandler: {"param"}}
 
 // FillsItself reports whether a handler fills in its own placeholders, from the scope in its context.
 func FillsItself(handler string) bool { return selfFilled[handler] != nil }

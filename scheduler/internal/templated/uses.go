@@ -72,12 +72,24 @@ func (j Job) Refusal(use Use, secret *store.Secret) error {
 		return problem.New(problem.Invalid, "the secret %q is only for jobs in these groups: %s", secret.Name, strings.Join(secret.Groups, ", "))
 	case j.Keys[0] == RequestHandler && len(secret.SendTo) == 0:
 		return problem.New(problem.Invalid, "the secret %q may not be sent to any URL", secret.Name)
+	case j.Keys[0] == ExecutorHandler && slices.Contains(secret.Handlers, j.Recipient()):
+	case j.Keys[0] == ExecutorHandler && slices.Contains(secret.Handlers, ExecutorHandler):
+	case j.Keys[0] == ExecutorHandler:
+		return problem.New(problem.Invalid, "the secret %q may not be given to the executors of the app %.128s", secret.Name, j.Recipient())
 	case j.Keys[0] != RequestHandler && !slices.ContainsFunc(secret.Handlers, isHandler):
 		return problem.New(problem.Invalid, "the secret %q may not be given to the handler %s", secret.Name, j.Keys[0])
 	case len(secret.SendTo) > 0 && !j.staysWithin(use, secret.SendTo):
 		return NotSentThere(secret.Name, secret.SendTo)
 	}
 	return nil
+}
+
+// Recipient is what a secret lists among its handlers for the job to be given it: the handler's key, or an executor's app.
+func (j Job) Recipient() string {
+	if app, _ := j.Params["app"].(string); j.Keys[0] == ExecutorHandler {
+		return strings.TrimSpace(app)
+	}
+	return j.Keys[0]
 }
 
 // NotSentThere refuses an address that is not under a secret's prefixes.
