@@ -28,7 +28,18 @@ func (s *Server) newJob(c *gin.Context) error {
 	if c.Query("copy") != "" {
 		return s.duplicateJob(c)
 	}
-	return s.openJobForm(c, views.JobEditor{}, scheduler.NewDefinition())
+	definition := scheduler.NewDefinition()
+	if id, err := scheduler.ParseID(c.Query("after")); err == nil && views.JobRoute.Allows(viewerOf(c)) {
+		upstream, err := s.Scheduler.Job(c.Request.Context(), id)
+		if err != nil {
+			return err
+		}
+		definition.Schedule = schedule.Spec{Kind: schedule.After, Jobs: schedule.ListJobs(schedule.JobRef{ID: int64(id)})}
+		if !upstream.System {
+			definition.Group = upstream.Group
+		}
+	}
+	return s.openJobForm(c, views.JobEditor{}, definition)
 }
 
 func (s *Server) duplicateJob(c *gin.Context) error {
@@ -108,6 +119,7 @@ func (s *Server) openJobForm(c *gin.Context, editor views.JobEditor, d scheduler
 		return err
 	}
 	writeFanOut(values, d)
+	values.Set(views.EditedJobInput, editor.Job.ID.String())
 	writeSchedule(values, d.Schedule, viewerOf(c).Zone)
 	editor.Form, editor.Handler, editor.Preview = views.NewForm(values), handler, settleSchedule(values)
 	return s.renderJobForm(c, editor)
@@ -121,6 +133,12 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 		return err
 	}
 	if editor.Pools, err = s.Scheduler.PoolDefinitions(c.Request.Context()); err != nil {
+		return err
+	}
+	if editor.Preview.Upstream, err = s.upstreamChoices(c, editor.Form.Values); err != nil {
+		return err
+	}
+	if err := s.nameUpstream(c, &editor.Preview); err != nil {
 		return err
 	}
 	if editor.Secrets, err = s.Scheduler.SecretsFor(c.Request.Context(), editor.Handler); err != nil {

@@ -21,7 +21,7 @@ func (s *Server) jobRunRoutes() {
 }
 
 func (s *Server) runJob(c *gin.Context, id scheduler.ID) error {
-	execution, err := s.Scheduler.RunNow(c.Request.Context(), id, nil)
+	execution, err := s.runNow(c, id, nil)
 	if err != nil {
 		return err
 	}
@@ -31,6 +31,8 @@ func (s *Server) runJob(c *gin.Context, id scheduler.ID) error {
 // started leads to a new execution, unless the viewer would rather stay or may not see it.
 func (s *Server) started(c *gin.Context, e scheduler.Execution) error {
 	switch {
+	case c.Query("stay") == "" && e.RootID != 0 && views.RunRoute.Allows(viewerOf(c)):
+		return s.goTo(c, views.RunRoute.To(e.RootID), phrase.Phrase{})
 	case c.Query("stay") == "" && views.ExecutionRoute.Allows(viewerOf(c)):
 		return s.goTo(c, views.ExecutionRoute.To(e.ID), phrase.Phrase{})
 	case e.Reason == scheduler.ReasonOverlap:
@@ -67,7 +69,7 @@ func (s *Server) runWithParams(c *gin.Context, j scheduler.Job) error {
 		before, wasShown := shown[name]
 		return wasShown && reflect.DeepEqual(before, value)
 	})
-	execution, err := s.Scheduler.RunNow(c.Request.Context(), j.ID, oneOff)
+	execution, err := s.runNow(c, j.ID, oneOff)
 	if err != nil {
 		return s.renderRunWithParams(c, j, handler, s.refused(c, err))
 	}

@@ -23,6 +23,9 @@ func (s *Server) versions(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
+	if err := s.nameChangedUpstream(c, versions.Items); err != nil {
+		return err
+	}
 	handlers, err := s.Scheduler.Handlers(c.Request.Context())
 	if err != nil {
 		return err

@@ -105,7 +105,11 @@ func (s *Server) job(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Job(j, handler, recent[j.ID], backfills.Items))
+	workflow, err := s.workflowOf(c, j)
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Job(j, handler, recent[j.ID], backfills.Items, workflow))
 }
 
 // why starts at the job's latest due time, which is the one most often asked about.
@@ -119,8 +123,16 @@ func (s *Server) why(c *gin.Context, j scheduler.Job) error {
 		return err
 	}
 	if at.IsZero() {
+		times := j.Times
+		if j.RootID != 0 { // A step has the due times of its root.
+			root, err := s.Scheduler.JobOrDeleted(c.Request.Context(), j.RootID)
+			if err != nil {
+				return err
+			}
+			times = root.Times
+		}
 		var ok bool
-		if at, ok = j.Times.Previous(viewer.Now); !ok {
+		if at, ok = times.Previous(viewer.Now); !ok {
 			at = viewer.Now
 		}
 	}

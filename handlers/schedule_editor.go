@@ -23,7 +23,18 @@ func (s *Server) previewSchedule(c *gin.Context) error {
 	if err := s.giveCalendar(c.Request.Context(), &preview); err != nil {
 		return err
 	}
-	return send(c, views.ScheduleUpdate(views.NewForm(values), preview))
+	if err := s.nameUpstream(c, &preview); err != nil {
+		return err
+	}
+	form := views.NewForm(values)
+	if values.Get(views.UpstreamSearchInput) == values.Get(views.UpstreamSearchedInput) {
+		return send(c, views.ScheduleUpdate(form, preview))
+	}
+	choices, err := s.upstreamChoices(c, values)
+	if err != nil {
+		return err
+	}
+	return send(c, views.ScheduleUpdate(form, preview), views.UpstreamUpdate(form, choices))
 }
 
 // settleSchedule reads the schedule editor's inputs, and brings the side that was not edited last,
@@ -63,6 +74,8 @@ func (in *inputs) scheduleSpec() schedule.Spec {
 			in.build(spec.Dialect)
 		}
 		spec.Cron = in.Get("schedule.cron")
+	case schedule.After:
+		spec.Zone, spec.Jobs, spec.When = "", in.upstream(), schedule.Condition(in.Get("schedule.when"))
 	case schedule.Once:
 		spec.At = in.onceAt(spec.Zone)
 	case schedule.Rate, schedule.Delay:
@@ -140,6 +153,7 @@ func (in *inputs) build(dialect schedule.Dialect) {
 // writeSchedule fills the editor's inputs. An empty spec gives the builder's first suggestion.
 func writeSchedule(values url.Values, spec schedule.Spec, viewerZone *time.Location) {
 	writeBuilder(values, schedule.NewBuilder())
+	writeUpstream(values, spec)
 	values.Set(views.SourceInput, views.FromCron)
 	if spec.Cron == "" {
 		values.Set(views.SourceInput, views.FromBuilder)

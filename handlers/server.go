@@ -77,6 +77,7 @@ func New(config Config) (*Server, error) {
 	s.jobVersionRoutes()
 	s.transferRoutes()
 	s.executionRoutes()
+	s.runRoutes()
 	s.logRoutes()
 	s.nodeRoutes()
 	s.handlerRoutes()

@@ -185,3 +185,13 @@ func (s *Scheduler) describeSteps(ctx context.Context, jobs []Job) error {
 	}
 	return err
 }
+
+// UpstreamOf names those of a schedule's upstream jobs that exist.
+func (s *Scheduler) UpstreamOf(ctx context.Context, spec schedule.Spec) ([]WorkflowStep, error) {
+	links, err := s.store.Session(ctx).Links(workflow.UpstreamIDs(spec)...)
+	upstream := make([]WorkflowStep, len(links))
+	for i, link := range links {
+		upstream[i] = WorkflowStep{JobID: link.ID, Group: link.Group, Name: link.Name}
+	}
+	return upstream, err
+}

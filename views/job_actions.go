@@ -89,10 +89,16 @@ func moreJobActs(ctx context.Context, j scheduler.Job) []Act {
 	if j.System && !j.HandlerMissing {
 		remove.Blocked = t(ctx, "A node declares this system job in its code")
 	}
-	return []Act{
+	acts := []Act{
 		{To: RunWithParamsFormRoute.To(j.ID), Label: t(ctx, "Run with params…"), Icon: "icon-sliders-horizontal", Dialog: true, Blocked: unrunnable(ctx, j)},
 		newBackfill(ctx, j),
 		{To: NewJobRoute.To().With("copy", j.ID), Label: t(ctx, "Duplicate"), Icon: "icon-copy", Blocked: unchangeable(ctx, j)},
+		{To: NewJobRoute.To().With("after", j.ID), Label: t(ctx, "Add a job after it"), Icon: "icon-workflow"},
 		remove,
 	}
+	if j.RootID == j.ID {
+		alone := Act{To: RunJobRoute.To(j.ID).With("alone", true), Label: t(ctx, "Run without its followers"), Icon: "icon-play", Blocked: unrunnable(ctx, j)}
+		return append([]Act{alone}, acts...)
+	}
+	return acts
 }

@@ -44,6 +44,10 @@ func jobFieldValue(ctx context.Context, path, value string) string {
 	switch path {
 	case "schedule.kind":
 		return labelOf(kindOptions(ctx), value)
+	case "schedule.jobs":
+		return upstreamWords(value)
+	case "schedule.when":
+		return labelOf(conditionOptions(ctx), value)
 	case "schedule.dialect":
 		return sentence(value)
 	case "schedule.on_day_off", "schedule.working_day":

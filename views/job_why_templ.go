@@ -15,6 +15,7 @@ import (
 
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/job"
 )
 
 // WhyRoute explains what became of a job at the time called at.
@@ -91,7 +92,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 				var templ_7745c5c3_Var5 string
 				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "When did you expect it?"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 21, Col: 74}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 22, Col: 74}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -104,7 +105,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(local(ctx, at).Format(InputTime)).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 22, Col: 90}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 23, Col: 90}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 				if templ_7745c5c3_Err != nil {
@@ -117,7 +118,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ViewerOf(ctx).Zone.String())
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 23, Col: 69}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 24, Col: 69}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -161,7 +162,17 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					if e := answer.Execution; e != nil {
+					if e := answer.Execution; e != nil && e.RunStatus != "" {
+						templ_7745c5c3_Err = Action(Act{To: RunRoute.To(e.RootID), Label: t(ctx, "See the whole run")}).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
+					}
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " ")
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+					if e := answer.Execution; e != nil && answer.Root == "" {
 						templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(e.ID), Label: t(ctx, "See the execution")}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -178,14 +189,14 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if isGap(*e) && j.State != scheduler.StateDeleted {
+						if isGap(*e) && e.Trigger != job.TriggerAfter && j.State != scheduler.StateDeleted {
 							templ_7745c5c3_Err = Action(runDueTime(ctx, j.ID, answer.DueAt, answer.RunLater)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
 						}
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -195,7 +206,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 							return templ_7745c5c3_Err
 						}
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -205,7 +216,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 							return templ_7745c5c3_Err
 						}
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, " ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, " ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -227,20 +238,20 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "</div><p class=\"mt-3 text-[13px] text-muted\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</div><p class=\"mt-3 text-[13px] text-muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var10 string
 			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Its schedule today: %s", scheduleLine(ctx, j)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 49, Col: 97}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/job_why.templ`, Line: 53, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -321,7 +332,7 @@ func blockerLink(e scheduler.Execution) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if e.BlockerID != 0 {
-			templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(e.BlockerID), Label: t(ctx, "See what was running")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(e.BlockerID), Label: either(e.Reason == scheduler.ReasonUpstream, t(ctx, "See the step that caused it"), t(ctx, "See what was running"))}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -334,7 +345,9 @@ func explanationState(answer scheduler.Explanation) state {
 	switch {
 	case answer.RunLater != nil:
 		return statuses[answer.RunLater.Status]
-	case answer.Execution != nil:
+	case answer.Verdict == scheduler.AwaitsUpstream || answer.Verdict == scheduler.AwaitsNode:
+		return awaitingUpstream
+	case answer.Execution != nil && answer.Root == "":
 		return statuses[answer.Execution.Status]
 	case answer.Verdict == scheduler.WasDisabled:
 		return jobStates[scheduler.StateDisabled]
@@ -346,6 +359,9 @@ func explanationState(answer scheduler.Explanation) state {
 const noticeablyLate = 5 * time.Second
 
 func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation) string {
+	if answer.Root != "" {
+		return stepExplanation(ctx, at, answer)
+	}
 	due, since := absolute(ctx, answer.DueAt), absolute(ctx, answer.Since)
 	switch answer.Verdict {
 	case scheduler.Ran:
@@ -360,7 +376,7 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 		if answer.Execution.Reason == scheduler.ReasonNothingToDo {
 			return t(ctx, "It ran for %s. %s", due, verdict(ctx, *answer.Execution))
 		}
-		return t(ctx, "It was skipped at %s because %s.", due, because(answer.Execution.Reason))
+		return t(ctx, "It was skipped at %s because %s.", due, whyNotRun(*answer.Execution))
 	case scheduler.WasMissed:
 		return t(ctx, "It was missed at %s because %s.", due, because(answer.Execution.Reason))
 	case scheduler.WasDisabled:

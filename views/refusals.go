@@ -31,6 +31,7 @@ var inputLabels = map[string]phrase.Phrase{
 	"schedule.start_at": phrase.New("Start"), "schedule.end_at": phrase.New("End"),
 	"working_week": phrase.New("Working week"), "days_off": phrase.New("Days off"), "extra_working_days": phrase.New("Extra working days"),
 	"known_until": phrase.New("Known until"), "file": phrase.New("File"), "country": phrase.New("Country"),
+	"schedule.jobs": phrase.New("Runs after"), "schedule.when": phrase.New("Condition"),
 	"builder": phrase.New("Schedule"), "builder.interval": phrase.New("Every"), "builder.minute": phrase.New("At minute"),
 	"builder.time": phrase.New("At time"), "builder.weekdays": phrase.New("On days"), "builder.day": phrase.New("Day of the month"),
 

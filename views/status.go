@@ -118,9 +118,9 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 		}
 		return t(ctx, "Failed: %s", e.Error)
 	case scheduler.Skipped:
-		return tn(ctx, e.Count, "%s due time was skipped because %s.", "%s due times were skipped because %s.", number(e.Count), because(e.Reason))
+		return tn(ctx, e.Count, "%s due time was skipped because %s.", "%s due times were skipped because %s.", number(e.Count), whyNotRun(e))
 	case scheduler.Missed:
-		return tn(ctx, e.Count, "%s due time was missed because %s.", "%s due times were missed because %s.", number(e.Count), because(e.Reason))
+		return tn(ctx, e.Count, "%s due time was missed because %s.", "%s due times were missed because %s.", number(e.Count), whyNotRun(e))
 	default:
 		return t(ctx, "Cancelled before it could finish.")
 	}

@@ -9,6 +9,7 @@ CREATE TABLE IF NOT EXISTS belfry_runs (
     scheduled_at      BIGINT      NOT NULL,
     last_scheduled_at BIGINT      NOT NULL,
     zone              VARCHAR(64) NOT NULL,
+    confirmed_at      BIGINT      NOT NULL,
     status            VARCHAR(16) NOT NULL,
     cancelled         BOOLEAN     NOT NULL,
     finished_at       BIGINT      NOT NULL,

@@ -9,6 +9,7 @@ CREATE TABLE belfry_runs (
     scheduled_at      INTEGER NOT NULL,
     last_scheduled_at INTEGER NOT NULL,
     zone              TEXT    NOT NULL,
+    confirmed_at      INTEGER NOT NULL,
     status            TEXT    NOT NULL,
     cancelled         INTEGER NOT NULL,
     finished_at       INTEGER NOT NULL,

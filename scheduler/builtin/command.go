@@ -123,12 +123,17 @@ func (c Command) run(ctx context.Context, values any) error {
 		return fmt.Errorf("working directory: %w", err)
 	}
 	run := job.From(ctx)
+	results, removeResults, err := upstreamVariables(run)
+	if err != nil {
+		return err
+	}
+	defer removeResults()
 	printed := &report{run: run, hide: c.hidePassedOn()}
 	lines := &lineLog{log: printed.line}
 	decoder, _ := decoderFor(c.Encoding) // Commands has checked the name.
 	text := &textWriter{out: lines, decoder: decoder}
 	leftRunning, err := launch{
-		argv: c.argvWith(values), dir: dir, env: append(c.environment(run), c.variablesOf(values)...),
+		argv: c.argvWith(values), dir: dir, env: slices.Concat(c.environment(run), results, c.variablesOf(values)),
 		stdin: c.Stdin, output: text, grace: cmp.Or(c.KillGrace, usualKillGrace),
 	}.run(ctx)
 	text.flush()

@@ -93,15 +93,16 @@ func (s *server) clearExecutions(ctx context.Context, in struct{ Body Clearing }
 
 // Explanation is what became of a job at a time.
 type Explanation struct {
-	Verdict   string     `json:"verdict" enum:"ran,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired,not_started,ended,day_off,other_working_day,calendar_missing"`
+	Verdict   string     `json:"verdict" enum:"ran,awaits_upstream,awaits_node,not_in_run,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired,not_started,ended,day_off,other_working_day,calendar_missing"`
 	DueAt     Time       `json:"due_at" doc:"The due time that the answer is about, if there was one."`
 	Execution *Execution `json:"execution,omitempty" doc:"The due time's own, if it has one."`
 	RunLater  *Execution `json:"run_later,omitempty" doc:"The latest run by hand or by a backfill, for a time that did not run when it was due."`
 	Actor     string     `json:"actor" doc:"Who disabled or deleted the job."`
-	Reason    string     `json:"reason" doc:"Why it was disabled, the name of the day off, or why a time that waits to be caught up was missed."`
+	Reason    string     `json:"reason" doc:"Why it was disabled, the steps that it waits for, the name of the day off, or why a time that waits to be caught up was missed."`
 	Since     Time       `json:"since" doc:"When it was disabled, deleted or created, or when its schedule starts or ended."`
 	Previous  Time       `json:"previous" doc:"For not_due, the due time before."`
 	Next      Time       `json:"next" doc:"For not_due, the due time after."`
+	Root      string     `json:"root,omitempty" doc:"For a step that has no execution then, the name of its root. The verdicts that any job can get are then about the root."`
 	Calendar  string     `json:"calendar,omitempty" doc:"For day_off, other_working_day and calendar_missing."`
 	MovedTo   Time       `json:"moved_to" doc:"For day_off, the due time that stood in for it."`
 }
@@ -116,9 +117,9 @@ func (s *server) explainJob(ctx context.Context, id scheduler.ID, in explainQuer
 	explanation := Explanation{
 		Verdict: string(found.Verdict), DueAt: Time{found.DueAt}, Actor: found.Actor, Reason: cmp.Or(found.Reason, string(found.MissedFor)),
 		Since: Time{found.Since}, Previous: Time{found.Previous}, Next: Time{found.Next},
-		Calendar: found.Calendar, MovedTo: Time{found.MovedTo},
+		Root: found.Root, Calendar: found.Calendar, MovedTo: Time{found.MovedTo},
 	}
-	if found.Execution != nil {
+	if found.Execution != nil && found.Root == "" {
 		explanation.Execution = new(presentExecution(*found.Execution))
 	}
 	if found.RunLater != nil {

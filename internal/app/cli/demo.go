@@ -39,11 +39,6 @@ func addSampleJobs(ctx context.Context, n *node.Node) error {
 }
 
 func sampleJobs() []scheduler.Definition {
-	sample := func(name, description, handler string, when schedule.Spec, values params.Values) scheduler.Definition {
-		d := scheduler.NewDefinition()
-		d.Group, d.Name, d.Description, d.Handler, d.Schedule, d.Params = "demo", name, description, handler, when, values
-		return d
-	}
 	every := func(kind schedule.Kind, interval time.Duration) schedule.Spec {
 		return schedule.Spec{Kind: kind, Every: interval, InitialDelay: 2 * time.Second}
 	}
@@ -54,7 +49,7 @@ func sampleJobs() []scheduler.Definition {
 	flaky := sample("sync-inventory", "Fails now and then, and is retried.", "demo.flaky",
 		every(schedule.Rate, 30*time.Second), params.Values{"percent": json.Number("40")})
 	flaky.MaxRetries, flaky.RetryInterval = 2, 3*time.Second
-	return []scheduler.Definition{
+	return append(sampleWorkflow(),
 		sample("heartbeat", "Does nothing, punctually.", "demo.noop", cron("*/10 * * * * *", "UTC"), nil),
 		sample("import-orders", "Open its running execution to watch a live log.", "demo.log",
 			every(schedule.Delay, 10*time.Second), params.Values{"lines": json.Number("150"), "text": "imported an order"}),
@@ -66,5 +61,36 @@ func sampleJobs() []scheduler.Definition {
 		sample("morning-report", "Follows the clocks of New York.", "demo.log", cron("0 9 * * MON-FRI", "America/New_York"), nil),
 		sample("month-end-close", "Runs on the last day of each month.", "demo.progress", cron("0 30 23 L * ?", "Asia/Shanghai"), nil),
 		sample("clear-cache", "Runs only when someone presses Run now.", "demo.progress", schedule.Spec{Kind: schedule.Manual}, nil),
+	)
+}
+
+func sample(name, description, handler string, when schedule.Spec, values params.Values) scheduler.Definition {
+	d := scheduler.NewDefinition()
+	d.Group, d.Name, d.Description, d.Handler, d.Schedule, d.Params = "demo", name, description, handler, when, values
+	return d
+}
+
+// sampleWorkflow lists each job after those that it follows.
+func sampleWorkflow() []scheduler.Definition {
+	after := func(when schedule.Condition, names ...string) schedule.Spec {
+		refs := make([]schedule.JobRef, len(names))
+		for i, name := range names {
+			refs[i].Name = name
+		}
+		return schedule.Spec{Kind: schedule.After, Jobs: schedule.ListJobs(refs...), When: when}
+	}
+	lasting := func(length string) params.Values { return params.Values{"steps": json.Number("5"), "duration": length} }
+	statements := sample("send-statements", "Waits for both of the jobs before it, and has a part for each tenant.", "demo.progress",
+		after(schedule.Succeeded, "export-usage", "reconcile-payments"), lasting("2s"))
+	statements.FanOut = scheduler.FanOut{Items: []string{"acme", "globex", "initech", "hooli", "stark", "umbrella", "wayne", "wonka"}, Parallel: 3}
+	return []scheduler.Definition{
+		sample("close-billing", "Begins a workflow. Open its latest run to watch the steps.", "demo.progress",
+			schedule.Spec{Kind: schedule.Rate, Every: time.Minute, InitialDelay: 2 * time.Second}, lasting("3s")),
+		sample("export-usage", "Runs beside reconcile-payments.", "demo.progress", after(schedule.Succeeded, "close-billing"), lasting("6s")),
+		sample("reconcile-payments", "Fails now and then, so that there is a run to resume.", "demo.flaky",
+			after(schedule.Succeeded, "close-billing"), params.Values{"percent": json.Number("30")}),
+		statements,
+		sample("release-ledger", "Cleans up, however the others ended.", "demo.noop",
+			after(schedule.Finished, "reconcile-payments", "send-statements"), nil),
 	}
 }

@@ -123,6 +123,10 @@ var everyAction = map[string]func(*cluster) action{
 		return action{page: at("/executions?job_id=%s", e.JobID), address: "/executions/clear", names: e.JobName, warns: "1 finished execution"}
 	},
 	"/executions/:id/again": func(c *cluster) action { return onExecution(c.Run(c.job().ID), "again", "", "") },
+	"/executions/:id/resume": func(c *cluster) action {
+		run := c.failedRun()
+		return action{page: at("/executions/%s/run", run.RootID), address: at("/executions/%s/resume", run.RootID), names: run.Steps[1].Name}
+	},
 	"/executions/:id/cancel": func(c *cluster) action {
 		return onExecution(c.Begin(c.slowJob().ID), "cancel", "the execution", "told to stop")
 	},

@@ -59,6 +59,8 @@ func (c *cluster) everyPage() map[string]string {
 	add(paused.ID, "/jobs/:id /jobs/:id/edit /jobs/:id/why /jobs/:id/versions /jobs/:id/disable /jobs/:id/pause /jobs/:id/run-with-params")
 	add(c.backfilling().JobID, "/jobs/:id/backfill /jobs/:id/backfills")
 	add(agent.ID, "/agents/:id /agents/:id/edit /agents/:id/bind")
+	run := c.failedRun()
+	add(run.RootID, "/executions/:id/run /executions/:id/resume")
 	add(secret.ID, "/secrets/:id /secrets/:id/edit")
 	add("", "/calendars /calendars/new")
 	add(c.calendarInUse().ID, "/calendars/:id /calendars/:id/edit /calendars/:id/holidays")

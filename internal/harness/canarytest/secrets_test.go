@@ -34,6 +34,7 @@ func TestEachCanaryIsFoundOnlyWhereItBelongs(t *testing.T) {
 	p.plantThroughTheForm()
 	p.plantParams()
 	p.plantParts()
+	p.plantAWorkflow()
 	p.plantAnAgent()
 	p.awaitOutcomes()
 	arrived := canaries.foundIn(receiver.requests.String())

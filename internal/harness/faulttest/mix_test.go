@@ -94,6 +94,8 @@ func TestRandomMix(t *testing.T) {
 		c.add(fmt.Sprint("long-", i), "for="+(c.lease*3/2).String(), every(2))
 	}
 
+	workflow := c.addWorkflow(every(3))
+
 	var mu sync.Mutex
 	injected, total := map[string]int{}, 0
 	var parts sync.WaitGroup
@@ -125,6 +127,7 @@ func TestRandomMix(t *testing.T) {
 
 	c.awaitCallAfter("tick-a", time.Now())
 	v := c.judge()
+	c.judgeWorkflow(&v, workflow)
 	t.Logf("seed %d, lease %v\nfaults injected: %d %v\ndue times: %d\nattempts lost and taken over or failed: %d\nduplicates: %d\nlosses: %d\noverlaps: %d",
 		*seedFlag, c.lease, total, injected, v.dueTimes, v.takenOver, v.duplicates, v.losses, v.overlaps)
 }

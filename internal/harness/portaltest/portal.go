@@ -138,3 +138,31 @@ func (p *Portal) Run(id scheduler.ID) scheduler.Execution {
 	})
 	return execution
 }
+
+// AddStep makes an enabled job that runs after others.
+func (p *Portal) AddStep(name, handler string, values params.Values, when schedule.Condition, upstream ...scheduler.Job) scheduler.Job {
+	p.t.Helper()
+	var refs []schedule.JobRef
+	for _, j := range upstream {
+		refs = append(refs, schedule.JobRef{ID: int64(j.ID)})
+	}
+	added := p.AddJob(name, handler, values, func(d *scheduler.Definition) {
+		d.Schedule = schedule.Spec{Kind: schedule.After, Jobs: schedule.ListJobs(refs...), When: when}
+	})
+	enabled, err := p.Scheduler.EnableJob(p.As("dana"), added.ID)
+	p.Must(err)
+	return enabled
+}
+
+// RunWorkflow runs a root now, and waits until all of its steps have ended.
+func (p *Portal) RunWorkflow(id scheduler.ID) (run scheduler.WorkflowRun) {
+	p.t.Helper()
+	root := p.Begin(id)
+	testserver.Eventually(p.t, "the run has ended", func() bool {
+		var err error
+		run, err = p.Scheduler.WorkflowRun(p.t.Context(), root.ID)
+		p.Must(err)
+		return run.Status != scheduler.Running
+	})
+	return run
+}

@@ -59,14 +59,18 @@ func newRuns(session *store.Session, executions []store.Execution) ([]*store.Run
 // beginRuns stores the runs of roots that are being enqueued for the first time.
 func beginRuns(session *store.Session, works []*store.Work) error {
 	var roots []store.Execution
+	confirmedAt := map[store.ID]int64{}
 	for _, work := range works {
 		if work.Execution.BeginsRun() && !work.Reopened {
-			roots = append(roots, work.Execution)
+			roots, confirmedAt[work.ExecutionID] = append(roots, work.Execution), work.ConfirmedAt
 		}
 	}
 	runs, err := newRuns(session, roots)
 	if err != nil {
 		return err
+	}
+	for _, run := range runs {
+		run.ConfirmedAt = confirmedAt[run.RootID]
 	}
 	return session.SaveRuns(runs)
 }

@@ -144,12 +144,18 @@ func (s *stepper) start(run *store.Run, step *store.Step) error {
 		return err
 	}
 	row := s.rows[step.JobID]
+	frozen, err := s.wasDueInFreeze(run, row)
+	if err != nil {
+		return err
+	}
 	isResumed := step.Again && step.Status != store.Skipped // Resuming it is like running it by hand.
 	switch {
 	case row.DeletedIn != 0:
 		return s.end(run, step, store.Cancelled, "", 0)
 	case !row.Enabled && !isResumed:
 		return s.end(run, step, store.Skipped, store.Disabled, 0)
+	case frozen && !isResumed:
+		return s.end(run, step, store.Skipped, store.Frozen, 0)
 	}
 	j, err := s.catalog.Read(row)
 	if errors.Is(err, store.ErrNewerFormat) {
@@ -168,6 +174,13 @@ func (s *stepper) start(run *store.Run, step *store.Step) error {
 		}
 	}
 	return s.enqueue(run, step, j)
+}
+
+// wasDueInFreeze goes by when the run was due or asked for. A step of a run from before a freeze is
+// enqueued, and waits at the gate for its end.
+func (s *stepper) wasDueInFreeze(run *store.Run, row *store.Job) (bool, error) {
+	freezes, err := s.session.Freezes()
+	return freezes.Holding(&store.QueueRow{Line: store.Line{Need: row.Need()}, ConfirmedAt: run.ConfirmedAt}, row.Group, run.ListedAt) != nil, err
 }
 
 func (s *stepper) lookAgain(run *store.Run, at int64) { run.LookAt = min(cmp.Or(run.LookAt, at), at) }
@@ -200,6 +213,7 @@ func (s *stepper) awaitNode(run *store.Run, step *store.Step, row *store.Job) er
 
 func (s *stepper) enqueue(run *store.Run, step *store.Step, j *catalog.Job) error {
 	work := NewWork(j, cmp.Or(step.ExecutionID, s.IDs.Next(s.now)), s.now)
+	work.ConfirmedAt = run.ConfirmedAt
 	placeInRun(&work.Execution, run)
 	PutOffByJitter(work, j)
 	earlier, err := s.takeBack(step)

@@ -1,0 +1,90 @@
+package handlers
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/schedule"
+	"github.com/belfry/belfry/views"
+)
+
+// upstreamMatches is how many jobs are offered beside those that are ticked.
+const upstreamMatches = 20
+
+// upstream reads the jobs that are ticked.
+func (in *inputs) upstream() schedule.JobList {
+	var refs []schedule.JobRef
+	for _, text := range in.Values["schedule.jobs"] {
+		if id, err := scheduler.ParseID(text); err == nil {
+			refs = append(refs, schedule.JobRef{ID: int64(id)})
+		}
+	}
+	return schedule.ListJobs(refs...)
+}
+
+func writeUpstream(values url.Values, spec schedule.Spec) {
+	values.Set("schedule.when", string(cmp.Or(spec.When, schedule.Succeeded)))
+	for _, ref := range spec.Jobs.Refs() {
+		values.Add("schedule.jobs", strconv.FormatInt(ref.ID, 10))
+	}
+}
+
+// upstreamChoices has nothing for a viewer who may not list jobs.
+func (s *Server) upstreamChoices(c *gin.Context, values url.Values) (choices views.UpstreamChoices, err error) {
+	if !views.JobsRoute.Allows(viewerOf(c)) {
+		return choices, nil
+	}
+	ctx := c.Request.Context()
+	ticked, err := s.Scheduler.UpstreamOf(ctx, schedule.Spec{Kind: schedule.After, Jobs: (&inputs{Values: values}).upstream()})
+	if err != nil {
+		return choices, err
+	}
+	matches, err := s.Scheduler.Jobs(ctx, scheduler.JobFilter{Search: values.Get(views.UpstreamSearchInput), Limit: upstreamMatches})
+	for _, j := range matches.Items {
+		if !slices.ContainsFunc(ticked, func(other scheduler.WorkflowStep) bool { return other.JobID == j.ID }) && j.ID.String() != values.Get(views.EditedJobInput) {
+			ticked = append(ticked, scheduler.WorkflowStep{JobID: j.ID, Group: j.Group, Name: j.Name})
+		}
+	}
+	for _, j := range ticked {
+		choices.Options = append(choices.Options, views.Option{Value: j.JobID.String(), Label: j.Group + " / " + j.Name})
+	}
+	choices.More = matches.Next != ""
+	return choices, err
+}
+
+// nameUpstream has the preview of a schedule name the jobs that it follows.
+func (s *Server) nameUpstream(c *gin.Context, preview *views.Preview) error {
+	if preview.Schedule == nil || preview.Schedule.Spec().Kind != schedule.After || !views.JobsRoute.Allows(viewerOf(c)) {
+		return nil
+	}
+	spec := preview.Schedule.Spec()
+	err := s.Scheduler.NameUpstream(c.Request.Context(), &spec)
+	if err == nil {
+		preview.Schedule, err = schedule.Parse(spec)
+	}
+	return err
+}
+
+// nameChangedUpstream has the versions' differences name jobs that they give by id.
+func (s *Server) nameChangedUpstream(c *gin.Context, versions []scheduler.Version) error {
+	for _, version := range versions {
+		for i := range version.Changes {
+			change := &version.Changes[i]
+			if change.Field != "schedule.jobs" {
+				continue
+			}
+			before := schedule.Spec{Kind: schedule.After, Jobs: schedule.JobList(change.Before)}
+			after := schedule.Spec{Kind: schedule.After, Jobs: schedule.JobList(change.After)}
+			if err := s.Scheduler.NameUpstream(c.Request.Context(), &before, &after); err != nil {
+				return err
+			}
+			change.Before, change.After = string(before.Jobs), string(after.Jobs)
+		}
+	}
+	return nil
+}

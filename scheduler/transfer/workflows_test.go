@@ -1,0 +1,39 @@
+package transfer_test
+
+import "testing"
+
+const exportedWorkflow = `version: 2
+jobs:
+- name: a/join
+  group: billing
+  handler: demo.noop
+  schedule:
+    kind: after
+    jobs:
+      - group: billing
+        name: "2030"
+      - group: shop
+        name: root
+    when: finished
+  enabled: false
+`
+
+func TestAnExportNamesUpstreamJobsAndImportsAnywhere(t *testing.T) {
+	s := newSite(t)
+	s.equal(s.apply(`version: 2
+jobs:
+- {name: a/join, group: billing, handler: demo.noop, schedule: {kind: After, jobs: [shop/root, {name: 2030}], when: Finished}}
+- {name: 2030, group: billing, handler: demo.noop, schedule: {kind: after, jobs: shop/ROOT}}
+- {name: root, group: shop, handler: demo.noop, schedule: {kind: manual}}
+`, plain), "3 created, 0 updated, 0 unchanged, 0 left out")
+	one := s.export(true, s.named("a/join").ID.String())
+	s.equal(one+"\n", exportedWorkflow)
+	s.equal(s.apply(s.export(true), plain), "0 created, 0 updated, 3 unchanged, 0 left out")
+
+	elsewhere := newSite(t)
+	elsewhere.holds(elsewhere.text(elsewhere.plan(one, plain)), `there is no job "2030" in the group "billing"`)
+	shown := elsewhere.plan(s.export(true), plain)
+	elsewhere.equal(elsewhere.plan(s.export(true), plain).Fingerprint(), shown.Fingerprint())
+	elsewhere.apply(s.export(true), plain)
+	elsewhere.equal(elsewhere.export(true), s.export(true))
+}
