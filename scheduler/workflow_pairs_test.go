@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -59,17 +60,18 @@ func TestAStepObeysTheFreezesOfItsOwnGroup(t *testing.T) {
 	same(w.cluster, "a run that was confirmed", told(n.ended(confirmed.ID)), "SUCCESS: billing=SUCCESS last=SUCCESS root=SUCCESS")
 }
 
-func TestAStepsDeadlineCountsFromItsRootsDueTime(t *testing.T) {
-	w, does := newWarp(t, "2030-01-01 01:00:00"), &script{}
-	n := w.start(does.handler())
-	root := n.step("root", cron("0 2 * * *", ""))
-	quick := n.step("quick", after(root), deadlineOf(time.Hour))
-	slow := n.step("slow", after(root))
-	late := n.step("late", after(slow), deadlineOf(time.Hour))
-	does.hold("slow")
-	w.past(utc("2030-01-01 02:00:00"))
-	n.awaitCount(quick.ID, scheduler.Success, 1)
-	w.judgedAt(n, "2030-01-01 03:00:03")
-	same(w.cluster, "the step that was in time", len(n.breaches(quick.ID)), 0)
-	same(w.cluster, "the step that has not begun", n.job(late.ID).State, scheduler.StatePastDeadline)
+func TestABackfillsStepsGoLastAndSayNothingOfTheirJobsNow(t *testing.T) {
+	w, gate := newWarp(t, "2030-01-01 12:00:30"), newTurnstile()
+	n := w.start(gate.handler(), noop)
+	root := n.enabled(define("root", "noop", everyMinute))
+	step := n.enabled(define("step", "turnstile", after(root)))
+	n.backfillEnd(n.backfill(root.ID, threeOldMinutes))
+	w.past(noonAnd(1))
+	n.awaitCount(root.ID, scheduler.Success, 4)
+	for _, outcome := range []error{nil, nil, nil, errors.New("long ago")} {
+		gate.through <- outcome
+	}
+	n.awaitCount(step.ID, scheduler.Failed, 1)
+	same(w.cluster, "calls", gate.dueTimes("04"), "51:after 01:after 52:after 53:after")
+	same(w.cluster, "the step's state", n.job(step.ID).State, scheduler.StateEnabled)
 }

@@ -10,6 +10,7 @@ CREATE TABLE IF NOT EXISTS belfry_runs (
     last_scheduled_at BIGINT      NOT NULL,
     zone              VARCHAR(64) NOT NULL,
     confirmed_at      BIGINT      NOT NULL,
+    in_backfill       BOOLEAN     NOT NULL,
     status            VARCHAR(16) NOT NULL,
     cancelled         BOOLEAN     NOT NULL,
     finished_at       BIGINT      NOT NULL,

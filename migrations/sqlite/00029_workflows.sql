@@ -10,6 +10,7 @@ CREATE TABLE belfry_runs (
     last_scheduled_at INTEGER NOT NULL,
     zone              TEXT    NOT NULL,
     confirmed_at      INTEGER NOT NULL,
+    in_backfill       INTEGER NOT NULL,
     status            TEXT    NOT NULL,
     cancelled         INTEGER NOT NULL,
     finished_at       INTEGER NOT NULL,

@@ -48,7 +48,7 @@ func newRuns(session *store.Session, executions []store.Execution) ([]*store.Run
 		}
 		run := &store.Run{
 			RootID: x.ID, JobID: x.JobID, ListedAt: x.ListedAt, ScheduledAt: x.ScheduledAt, LastScheduledAt: x.LastScheduledAt,
-			Zone: zones[x.JobID], Status: store.Running, Steps: workflow.Steps(workflows[x.JobID]),
+			Zone: zones[x.JobID], InBackfill: x.InBackfill(), Status: store.Running, Steps: workflow.Steps(workflows[x.JobID]),
 		}
 		run.Steps[0].ExecutionID, run.Steps[0].Status = x.ID, store.Queued
 		runs = append(runs, run)

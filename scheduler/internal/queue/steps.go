@@ -231,6 +231,9 @@ func (s *stepper) enqueue(run *store.Run, step *store.Step, j *catalog.Job) erro
 		return err
 	}
 	*step = withState(step, work.ExecutionID, store.Queued, "", 0)
+	if run.InBackfill {
+		return s.enqueueInLane(s.session, j, store.LastInTurn, []*store.Work{work})
+	}
 	return s.EnqueueInTurn(s.session, j, work)
 }
 
@@ -251,7 +254,9 @@ func (s *stepper) end(run *store.Run, step *store.Step, status store.Status, rea
 	x.Status, x.Reason, x.BlockerID, x.FinishedAt = status, reason, cause, s.now
 	*step = withState(step, x.ID, status, reason, cause)
 	s.unrun = append(s.unrun, x)
-	s.outcomes = append(s.outcomes, store.Outcome{JobID: x.JobID, ExecutionID: x.ID, Status: status, Reason: reason, Count: 1, ListedAt: x.ListedAt, At: s.now})
+	s.outcomes = append(s.outcomes, store.Outcome{
+		JobID: x.JobID, ExecutionID: x.ID, Status: status, Reason: reason, Count: 1, ListedAt: x.ListedAt, At: s.now, InBackfill: run.InBackfill,
+	})
 	return nil
 }
 
@@ -274,6 +279,9 @@ func unrunStep(row *store.Job, id store.ID, run *store.Run) store.Execution {
 func placeInRun(x *store.Execution, run *store.Run) {
 	x.RootID, x.ManualID, x.Trigger = run.RootID, run.RootID, job.TriggerAfter
 	x.ListedAt, x.ScheduledAt, x.LastScheduledAt = run.ListedAt, run.ScheduledAt, run.ScheduledAt
+	if run.InBackfill {
+		x.ManualID = store.BackfillManualID(run.RootID)
+	}
 }
 
 // inheritSources keeps what an upstream result must not show from showing in what the step writes with it.

@@ -19,6 +19,7 @@ type Run struct {
 	// The due time that the steps inherit. A root's SKIPPED or MISSED range has many.
 	ScheduledAt, LastScheduledAt int64
 	Zone                         string
+	InBackfill                   bool  // Its steps are then about the past too, like its root.
 	ConfirmedAt                  int64 // When someone confirmed that it is to run in a freeze, which holds for its steps too, or 0.
 
 	Status     Status
