@@ -128,7 +128,7 @@ func (w *walk) sharedRoot(j *Job) *Job {
 			w.Faults[j.ID] = problem.New(problem.Invalid, "there is no job %s", id.String())
 			return nil
 		case upstream.Deleted:
-			w.Faults[j.ID] = problem.New(problem.Invalid, "%s cannot run after %s, which is deleted", j.Label(), upstream.Label())
+			w.Faults[j.ID] = problem.New(problem.Invalid, "the job %s cannot run after %s, which is deleted", j.Label(), upstream.Label())
 			return nil
 		}
 		root := w.rootOf(upstream)
@@ -138,7 +138,7 @@ func (w *walk) sharedRoot(j *Job) *Job {
 		case i == 0:
 			shared, through = root, upstream
 		case root != shared:
-			w.Faults[j.ID] = problem.New(problem.Invalid, "%s would join two workflows: %s belongs to that of %s, and %s to that of %s. A job's upstream jobs must descend from one root",
+			w.Faults[j.ID] = problem.New(problem.Invalid, "the job %s would join two workflows: %s belongs to that of %s, and %s to that of %s. A job's upstream jobs must descend from one root",
 				j.Label(), through.Label(), shared.Label(), upstream.Label(), root.Label())
 			return nil
 		}
