@@ -89,12 +89,12 @@ func (c *change) followCalendar(d *draft, name string, days *schedule.WorkingDay
 }
 
 // turnToWorkingDays has an enabled job's due times after now follow other working days. Those that
-// have come already stay, with their catch-up, unless the new days would rewrite them. Then they get
+// have come already stay as they are, unless the new days would rewrite them. Then they get
 // their outcomes now, under the old days.
 func (c *change) turnToWorkingDays(d *draft, before *schedule.Schedule, days *schedule.WorkingDays) error {
 	unsettled := d.mark.NextDueAt <= c.now
 	if unsettled && !before.FiresOnSameDates(days, instant(d.mark.NextDueAt), c.time()) {
-		if err := c.stopSchedule(d); err != nil {
+		if err := c.settleWhatHasCome(d); err != nil {
 			return err
 		}
 		unsettled = false
@@ -104,6 +104,18 @@ func (c *change) turnToWorkingDays(d *draft, before *schedule.Schedule, days *sc
 	}
 	d.AnchorAt, d.mark.GapID = c.now, 0
 	return nil
+}
+
+// settleWhatHasCome is stopSchedule for a schedule that goes on, so the missed due times that are
+// already waiting to be caught up still will be.
+func (c *change) settleWhatHasCome(d *draft) error {
+	before, marks := d.mark, []store.Mark{d.mark}
+	marks[0].CatchUpAt = 0
+	queued, err := c.node.Firer.Close(c.session, marks)
+	c.movedWork = c.movedWork || queued
+	d.mark = marks[0]
+	d.mark.CatchUpAt, d.mark.CatchUpUntil = before.CatchUpAt, before.CatchUpUntil
+	return err
 }
 
 // giveWorkingDays has a stored schedule follow its calendar as that stands. If there is no such

@@ -246,3 +246,13 @@ func TestAnEditThatMovesARunAcrossThePresentIsWarnedOf(t *testing.T) {
 		same(w.cluster, "a warning about "+string(date), strings.HasSuffix(risk.String(), ": default/month end"), warns)
 	}
 }
+
+func TestACatchUpKeepsItsCalendarAndABackfillTakesThePresentOne(t *testing.T) {
+	w, gate := newWarp(t, "2027-03-01 08:00:00"), newTurnstile()
+	work := w.idle(scheduler.Config{Clock: w}).createCalendar(daysOff("work", "2027-03-02"))
+	n, j := w.afterOutage("2027-03-04 12:00:00", gate, onCalendar("0 9 * * *", "work", ""), firesAll(0))
+	n.updateCalendar(work.ID, daysOff("work", "2027-03-03"))
+	gate.open()
+	n.awaitOutcomesByDay(j.ID, "SUCCESS 03-01, SUCCESS 03-03, SUCCESS 03-04")
+	same(w.cluster, "the times to backfill", n.wouldBackfill(j.ID, period("2027-02-26 00:00:00", "2027-03-04 00:00:00", ""), "01-02"), "02-26 03-02")
+}
