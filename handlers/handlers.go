@@ -24,6 +24,9 @@ func (s *Server) handlers(c *gin.Context) (err error) {
 	if list.Nodes, err = s.Scheduler.Nodes(ctx); err != nil {
 		return err
 	}
+	if list.Workers, err = s.Scheduler.Workers(ctx); err != nil {
+		return err
+	}
 	return s.render(c, views.Handlers(list))
 }
 
@@ -36,9 +39,13 @@ func (s *Server) handler(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	workers, err := s.Scheduler.Workers(c.Request.Context())
+	if err != nil {
+		return err
+	}
 	jobs, err := s.jobList(c, scheduler.JobFilter{Handler: handler.Key})
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Handler(handler, nodes, jobs))
+	return s.render(c, views.Handler(handler, nodes, workers, jobs))
 }

@@ -25,6 +25,7 @@ const (
 	CalendarManage   Permission = "monitor:calendar:manage"
 	SecretManage     Permission = "monitor:secret:manage"
 	PoolManage       Permission = "monitor:pool:manage"
+	WorkerConnect    Permission = "monitor:worker:connect"
 	UserManage       Permission = "system:user:manage"
 	RoleManage       Permission = "system:role:manage"
 	AuditList        Permission = "system:audit:list"
@@ -34,7 +35,7 @@ const (
 func Permissions() []Permission {
 	return []Permission{
 		JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove,
-		AgentManage, AlertManage, CalendarManage, PoolManage, SecretManage, UserManage, RoleManage, AuditList,
+		AgentManage, AlertManage, CalendarManage, PoolManage, SecretManage, WorkerConnect, UserManage, RoleManage, AuditList,
 	}
 }
 
@@ -53,6 +54,7 @@ var permissionLabels = map[Permission]phrase.Phrase{
 	CalendarManage:   phrase.New("Manage calendars"),
 	SecretManage:     phrase.New("Manage secrets"),
 	PoolManage:       phrase.New("Manage pools"),
+	WorkerConnect:    phrase.New("Connect a worker"),
 	UserManage:       phrase.New("Manage users"),
 	RoleManage:       phrase.New("Manage roles"),
 	AuditList:        phrase.New("See the audit trail"),
@@ -67,6 +69,10 @@ type Principal struct {
 	Name        string
 	Roles       []string
 	Permissions []Permission
+
+	// TokenID is the API token that the request came with, if it did, and Handlers are that token's.
+	TokenID  int64
+	Handlers HandlerPatterns
 
 	signIn string // The hash of the sign-in that the request came with, if it did.
 }

@@ -113,6 +113,9 @@ type credential struct {
 	CreatedAt  int64
 	ExpiresAt  int64
 	LastUsedAt int64
+	// Only a token has these.
+	ID       int64
+	Handlers string
 }
 
 // findCredential gives the zero credential for a secret that is unknown or whose user is disabled.

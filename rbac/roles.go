@@ -21,9 +21,10 @@ const (
 	Operator = "operator"
 	Editor   = "editor"
 	Admin    = "admin"
+	Worker   = "worker"
 )
 
-var builtInRoles = []string{Support, Operator, Editor, Admin}
+var builtInRoles = []string{Support, Operator, Editor, Admin, Worker}
 
 // Role is a named set of permissions.
 type Role struct {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -24,6 +25,7 @@ type Token struct {
 	Name       string
 	UserID     int64
 	UserName   string
+	Handlers   HandlerPatterns
 	CreatedAt  time.Time
 	ExpiresAt  time.Time // Zero if never.
 	LastUsedAt time.Time // Zero if never; to the minute.
@@ -34,7 +36,8 @@ type tokenRow struct {
 	UserID     int64
 	Name       string
 	Hash       string
-	CreatedAt  int64 `gorm:"autoCreateTime:false"`
+	Handlers   string // Patterns, with spaces between.
+	CreatedAt  int64  `gorm:"autoCreateTime:false"`
 	ExpiresAt  int64
 	LastUsedAt int64
 }
@@ -83,7 +86,7 @@ func findTokens(query *gorm.DB) ([]Token, error) {
 	for i, row := range rows {
 		token := row.Token
 		tokens[i] = Token{
-			ID: token.ID, Name: token.Name, UserID: token.UserID, UserName: row.UserName,
+			ID: token.ID, Name: token.Name, UserID: token.UserID, UserName: row.UserName, Handlers: strings.Fields(token.Handlers),
 			CreatedAt: timeOf(token.CreatedAt), ExpiresAt: timeOf(token.ExpiresAt), LastUsedAt: timeOf(token.LastUsedAt),
 		}
 	}
@@ -91,10 +94,11 @@ func findTokens(query *gorm.DB) ([]Token, error) {
 }
 
 // CreateToken makes a token that acts with whatever roles its user has at the time of use. With a
-// lifetime of zero it never expires. Its refusals blame the fields name and lifetime.
-func (s *Service) CreateToken(ctx context.Context, userID int64, name string, lifetime time.Duration) (string, error) {
+// lifetime of zero it never expires. Its refusals blame the fields name, lifetime and handlers.
+func (s *Service) CreateToken(ctx context.Context, userID int64, name string, lifetime time.Duration, handlers ...string) (string, error) {
 	var wrong problem.Fields
 	name = typed.Name(&wrong, "name", name)
+	HandlerPatterns(handlers).check(&wrong)
 	if lifetime < 0 {
 		wrong.Add("lifetime", "must not be negative")
 	}
@@ -113,7 +117,7 @@ func (s *Service) CreateToken(ctx context.Context, userID int64, name string, li
 		if held >= MaxTokens {
 			return problem.New(problem.Conflict, "a user can have at most %d tokens: revoke one first", MaxTokens)
 		}
-		row := tokenRow{UserID: userID, Name: name, Hash: digest(token), CreatedAt: s.now()}
+		row := tokenRow{UserID: userID, Name: name, Hash: digest(token), Handlers: HandlerPatterns(handlers).String(), CreatedAt: s.now()}
 		if lifetime > 0 {
 			row.ExpiresAt = s.after(lifetime)
 		}
@@ -159,5 +163,7 @@ func (s *Service) ByToken(ctx context.Context, token string) (Principal, error) 
 			return Principal{}, stores.Explain(err)
 		}
 	}
-	return s.principalOf(ctx, found)
+	principal, err := s.principalOf(ctx, found)
+	principal.TokenID, principal.Handlers = found.ID, strings.Fields(found.Handlers)
+	return principal, err
 }

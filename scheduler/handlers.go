@@ -15,7 +15,7 @@ import (
 	"github.com/belfry/belfry/scheduler/params"
 )
 
-// Handler describes a handler that this node, or another live one, has registered.
+// Handler describes a handler that this node, or another live one, has registered, or that a worker has announced.
 type Handler struct {
 	Key         string               `json:"key"`
 	Description string               `json:"description"`
@@ -25,6 +25,7 @@ type Handler struct {
 	Tool        bool                 `json:"tool,omitempty"`     // Agents may be given it.
 	Markdown    bool                 `json:"markdown,omitempty"` // Its result is Markdown.
 	Command     declared.Fingerprint `json:"command,omitzero"`   // Of the declared command that it runs.
+	OnWorkers   bool                 `json:"-"`                  // Only workers have it.
 }
 
 // Keys are all that a job may name the handler by.
@@ -68,8 +69,8 @@ func UnknownHandler(key string, known []string) *problem.Error {
 	return problem.New(problem.NotFound, "no live node has a handler %.128q", key)
 }
 
-// Handlers lists, by key, this node's handlers and those that only other live nodes have. The
-// checks that the latter make in Go are made when they run.
+// Handlers lists, by key, this node's handlers and those that only other live nodes or workers have. The
+// checks that the others make in Go are made when they run.
 func (s *Scheduler) Handlers(ctx context.Context) ([]Handler, error) {
 	members, err := s.members(ctx)
 	if err != nil {
@@ -95,6 +96,16 @@ func (s *Scheduler) Handlers(ctx context.Context) ([]Handler, error) {
 			if _, known := handlers.find(h.Key); !known {
 				handlers = append(handlers, h)
 			}
+		}
+	}
+	announced, err := s.workersHandlers(s.store.Session(ctx))
+	if err != nil {
+		return nil, err
+	}
+	ofNodes := handlers
+	for _, h := range announced {
+		if _, known := ofNodes.find(h.Key); !known {
+			handlers = append(handlers, h)
 		}
 	}
 	slices.SortFunc(handlers, func(a, b Handler) int { return cmp.Compare(a.Key, b.Key) })

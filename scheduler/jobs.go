@@ -45,6 +45,8 @@ type Job struct {
 	HandlerMissing bool
 	// NoMatchingNode is set with HandlerMissing, if that is because no live node has the job's labels.
 	NoMatchingNode bool
+	// OnWorkers is set when only workers have its handler.
+	OnWorkers bool
 	// Refusal says why, if a node has the handler and its own settings do not let it run the job.
 	Refusal string
 	// SettledAheadUntil is set when a clock that was ahead has settled due times up to then. See RewindJob.
@@ -126,7 +128,8 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 				return nil, err
 			}
 			j.HandlerMissing = len(withLabels(runners.of(id, row.Need()), j.Labels)) == 0
-			if j.HandlerMissing {
+			j.OnWorkers = runners.workers.Knows(row.Need())
+			if j.HandlerMissing && !j.OnWorkers {
 				j.NoMatchingNode = runners.noneMatches(j.Labels)
 				j.Refusal = reader.text(row.Handler, row.Params, runners.refusal(id, j.Labels))
 			}

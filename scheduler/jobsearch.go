@@ -126,8 +126,11 @@ func (s *Scheduler) searchState(ctx context.Context, q *jobSearch) error {
 	}
 }
 
-// unmet keeps the needs that no live node meets.
+// unmet keeps the needs that no live node or worker meets.
 func (s *Scheduler) unmet(ctx context.Context, needs []string) ([]string, error) {
 	members, err := s.members(ctx)
-	return slices.DeleteFunc(needs, func(need string) bool { return anyCan(members, need) }), err
+	if err != nil {
+		return nil, err
+	}
+	return s.unmetByWorkers(s.store.Session(ctx), slices.DeleteFunc(needs, func(need string) bool { return anyCan(members, need) }))
 }

@@ -78,7 +78,7 @@ type manualRun struct {
 	seen     *ID  // As for RunDueTime.
 	alone    bool // The jobs that run after it are left out.
 	handlers handlerSet
-	node     string
+	node     string // It is empty for a handler that only workers have.
 }
 
 func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Execution, error) {
@@ -96,11 +96,13 @@ func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Executi
 	if !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil {
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
 	}
-	if request.node, err = s.pickRunner(ctx, &rows[0], len(oneOff) > 0); err != nil {
-		return Execution{}, err
-	}
 	if request.handlers, err = s.handlersFor(ctx, rows[0].Handler); err != nil {
 		return Execution{}, err
+	}
+	if handler, _ := request.handlers.find(rows[0].Handler); !handler.OnWorkers || rows[0].System() {
+		if request.node, err = s.pickRunner(ctx, &rows[0], len(oneOff) > 0); err != nil {
+			return Execution{}, err
+		}
 	}
 	var stored *store.Execution
 	err = s.store.Transact(ctx, func(session *store.Session) (err error) {
@@ -128,7 +130,7 @@ func refuseHiddenParts(ctx context.Context, oneOff params.Values) error {
 
 // pickRunner picks this node if it can run the job, or else the least busy one that can.
 func (s *Scheduler) pickRunner(ctx context.Context, row *store.Job, hasOneOffParams bool) (string, error) {
-	all, err := s.runnersOf(s.store.Session(ctx), row.ID)
+	all, err := s.nodeRunnersOf(s.store.Session(ctx), row.ID)
 	if err != nil {
 		return "", err
 	}
@@ -223,7 +225,7 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 		outcome := store.Outcome{JobID: row.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}
 		return x, s.node.Queue.StoreGaps(session, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}})
 	}
-	if work.Pool != "" {
+	if work.Pool != "" || request.node == "" {
 		return x, s.enqueueForPool(session, work)
 	}
 	// Last, since the node's heartbeat waits for this lock.

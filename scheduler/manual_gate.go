@@ -64,13 +64,15 @@ func runDetail(work *store.Work) string {
 // mostWaitingForPool is how many of a job's executions may be waiting when a manual run joins them.
 const mostWaitingForPool = 100
 
-// enqueueForPool leaves a manual run to wait for its turn in its pool. No node carries it meanwhile.
+// enqueueForPool leaves a manual run to wait for its turn in its pool, or for a worker. No node carries it meanwhile.
 func (s *Scheduler) enqueueForPool(session *store.Session, work *store.Work) error {
 	waiting, err := session.CountWaiting([]ID{work.JobID})
 	if err != nil {
 		return err
 	}
-	if count := waiting[work.JobID]; count >= mostWaitingForPool {
+	if count := waiting[work.JobID]; count >= mostWaitingForPool && work.Pool == "" {
+		return problem.New(problem.TooMany, "%d executions of this job are already waiting for a worker", count)
+	} else if count >= mostWaitingForPool {
 		return problem.New(problem.TooMany, "%d executions of this job are already waiting for its pool", count)
 	}
 	work.Manual = true

@@ -90,11 +90,14 @@ func nodeTrouble(m member) Reason {
 	return ""
 }
 
-// DrainNode has a node take no new work while it finishes what it has, or puts it back. It lasts
+// DrainNode has a node or a worker take no new work while it finishes what it has, or puts it back. It lasts
 // until the process ends.
 func (s *Scheduler) DrainNode(ctx context.Context, id string, drained bool) error {
 	if err := s.writable(); err != nil {
 		return err
+	}
+	if store.IsWorker(id) {
+		return s.drainWorker(ctx, id, drained)
 	}
 	err := s.store.Transact(ctx, func(session *store.Session) error {
 		node, err := session.LockNode(id)

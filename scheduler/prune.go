@@ -54,6 +54,9 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	if err := s.forgetFreezes(ctx, before); err != nil {
 		return err
 	}
+	if err := s.forgetWorkersHandlers(ctx, before); err != nil {
+		return err
+	}
 	return session.ForgetNodes(before)
 }
 

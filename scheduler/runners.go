@@ -3,6 +3,7 @@ package scheduler
 import (
 	"slices"
 
+	"github.com/belfry/belfry/scheduler/internal/roster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -10,9 +11,19 @@ import (
 type runners struct {
 	members  []member
 	refusals store.Refusals
+	workers  *roster.View
 }
 
-func (s *Scheduler) runnersOf(session *store.Session, jobIDs ...ID) (r runners, err error) {
+func (s *Scheduler) runnersOf(session *store.Session, jobIDs ...ID) (runners, error) {
+	r, err := s.nodeRunnersOf(session, jobIDs...)
+	if err == nil {
+		err = s.addWorkers(session, &r, func([]string) ([]store.Job, error) { return session.Jobs(jobIDs...) })
+	}
+	return r, err
+}
+
+// nodeRunnersOf leaves the workers out.
+func (s *Scheduler) nodeRunnersOf(session *store.Session, jobIDs ...ID) (r runners, err error) {
 	r.members, err = s.membersIn(session)
 	if err != nil {
 		return r, err
@@ -52,7 +63,9 @@ func (s *Scheduler) clusterRunners(session *store.Session) (r runners, err error
 	for i, m := range r.members {
 		ids[i] = m.ID
 	}
-	r.refusals, err = session.RefusalsBy(ids)
+	if r.refusals, err = session.RefusalsBy(ids); err == nil {
+		err = s.addWorkers(session, &r, session.LabelledJobsNeeding)
+	}
 	return r, err
 }
 

@@ -46,6 +46,7 @@ var waitCauses = []func(waiter) (*Wait, error){
 	waiter.forFreeze,
 	waiter.forTime,
 	waiter.forLabels,
+	waiter.forWorker,
 	waiter.forHandler,
 	waiter.forPool,
 }

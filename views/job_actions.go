@@ -32,6 +32,9 @@ func runNow(ctx context.Context, j scheduler.Job) Act {
 }
 
 func unrunnable(ctx context.Context, j scheduler.Job) string {
+	if j.OnWorkers {
+		return "" // A run waits for a worker.
+	}
 	if j.NoMatchingNode {
 		return t(ctx, "No live node has this job's labels")
 	}

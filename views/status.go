@@ -164,6 +164,9 @@ func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) 
 	case scheduler.StateDisabled:
 		return disabledBy(ctx, j)
 	case scheduler.StateHandlerMissing:
+		if j.OnWorkers {
+			return missingWorker(ctx, j)
+		}
 		if j.NoMatchingNode {
 			return t(ctx, "No live node has the labels %s, so its due times are missed.", j.Labels.String())
 		}

@@ -32,12 +32,13 @@ func (s *Schema) FromForm(form url.Values) Values {
 		case field.Type == TypeBool && text == "": // A browser omits an unticked box.
 			values[field.Name] = false
 		case form.Has(name):
-			values[field.Name] = text
-			if value, err := field.read(text); err == nil {
+			values[field.Name] = field.fromText(text)
+			if value, err := field.read(values[field.Name]); err == nil {
 				values[field.Name] = jsonValue(value)
 			}
 		}
 	}
+	s.addOthers(values, form.Get(OtherParams.InputName()))
 	return values
 }
 
@@ -51,8 +52,13 @@ func (s *Schema) ToForm(values Values) url.Values {
 		case value == nil:
 			form.Set(field.InputName(), field.Default)
 		default:
-			form.Set(field.InputName(), Text(value))
+			form.Set(field.InputName(), field.text(value))
 		}
+	}
+	if typed, refused := values[OtherParams.Name].(notJSON); refused {
+		form.Set(OtherParams.InputName(), string(typed))
+	} else if others := s.others(values); len(others) > 0 {
+		form.Set(OtherParams.InputName(), OtherParams.text(map[string]any(others)))
 	}
 	return form
 }
@@ -64,14 +70,22 @@ func Text(value any) string {
 	case nil:
 	case []any:
 		for _, item := range value {
-			lines = append(lines, fmt.Sprint(item))
+			lines = append(lines, innerText(item))
 		}
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			lines = append(lines, fmt.Sprintf("%s: %v", name, value[name]))
+			lines = append(lines, name+": "+innerText(value[name]))
 		}
 	default:
 		return fmt.Sprint(value)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// innerText writes an item of a list or a map. Only in a JSON param is that anything but text.
+func innerText(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	return jsonText(value)
 }

@@ -2,6 +2,9 @@ package params
 
 // JSONSchema describes the params in JSON Schema 2020-12, ready to be marshalled.
 func (s *Schema) JSONSchema() map[string]any {
+	if s.announced != nil {
+		return s.announced.document
+	}
 	properties, required := map[string]any{}, []string{}
 	for _, field := range s.Fields {
 		properties[field.Name] = field.jsonSchema()

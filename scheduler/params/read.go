@@ -40,6 +40,11 @@ func (f Field) convert(given any) (any, error) {
 		return readList(given)
 	case TypeMap:
 		return readMap(given)
+	case TypeJSON:
+		if _, unreadable := given.(notJSON); unreadable {
+			return nil, problem.New(problem.Invalid, "must be JSON, in which text has double quotes around it")
+		}
+		return given, nil
 	}
 	word := strings.TrimSpace(fmt.Sprint(given))
 	switch {

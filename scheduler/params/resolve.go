@@ -33,13 +33,20 @@ func (s *Schema) Resolve(given, stored Values) (Values, error) {
 			return nil, err
 		}
 	}
-	resolved := make(Values, len(read))
+	resolved := Values{}
+	if s.IsOpen() {
+		kept, _ := s.keep(given, stored) // A mask that is left in place is refused below.
+		resolved = s.others(kept)
+	}
 	for i, field := range s.Fields {
 		if read[i] != nil {
 			resolved[field.Name] = jsonValue(read[i])
 		}
 	}
 	if err := checkSize(resolved); err != nil {
+		return nil, err
+	}
+	if err := s.checkAnnounced(resolved); err != nil {
 		return nil, err
 	}
 	return resolved, nil
@@ -77,7 +84,7 @@ func (s *Schema) readAll(given, stored Values) ([]any, problem.Fields) {
 func (f Field) settle(given any) (any, error) {
 	value, err := f.read(given)
 	if value == nil && err == nil && f.Default != "" {
-		value, err = f.read(f.Default)
+		value, err = f.read(f.fromText(f.Default))
 	}
 	text, isText := value.(string)
 	switch {
@@ -95,6 +102,12 @@ func (f Field) settle(given any) (any, error) {
 
 func (s *Schema) unknown(given Values) problem.Fields {
 	var wrong problem.Fields
+	if s.IsOpen() {
+		if _, unreadable := given[OtherParams.Name]; unreadable {
+			wrong.Add(OtherParams.Name, "must be a JSON object of params that have no field of their own")
+		}
+		return wrong
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, known := s.Field(name); known || len(wrong) == maxUnknownNamed {
 			continue

@@ -22,6 +22,7 @@ const (
 	TypeList     Type = "list" // In a form, one item a line.
 	TypeMap      Type = "map"  // In a form, one "name: value" a line.
 	TypeSecret   Type = "secret"
+	TypeJSON     Type = "json" // Any other value that a worker's schema asks for.
 )
 
 // Field describes one param. Its label and help are English, and are keys of the catalogue for
@@ -51,6 +52,7 @@ type Schema struct {
 	structType reflect.Type
 	indexes    [][]int // Where each field lies in the struct.
 	checks     []func(params any) error
+	announced  *announced // Set for a worker's handler.
 }
 
 // Field finds a param by name. A nil schema has none.

@@ -19,7 +19,12 @@ func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 		return err
 	}
 	ctx := c.Request.Context()
-	principal, err := s.Access.ByToken(ctx, token)
+	byToken := s.Access.ByToken
+	if needs == rbac.WorkerConnect {
+		ctx, byToken = context.WithValue(ctx, bearerKey{}, token), s.sharedPrincipal
+		outlastWriteTimeout(c)
+	}
+	principal, err := byToken(ctx, token)
 	if err != nil {
 		return err
 	}

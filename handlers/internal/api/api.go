@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/rbac"
@@ -36,7 +37,8 @@ type Config struct {
 
 type server struct {
 	Config
-	api huma.API
+	api     huma.API
+	lookups singleflight.Group // Of workers' tokens.
 }
 
 // Mount serves everything under BasePath/api/v1.
@@ -73,6 +75,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.secretOperations()
 	s.nodeOperations()
 	s.executorOperations()
+	s.workerOperations()
 
 	// The description holds nothing about the jobs, so it needs no token.
 	description := sync.OnceValues(s.api.OpenAPI().MarshalJSON)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/protocol"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 )
@@ -69,15 +70,20 @@ func serveDelete(s *server, op operation, remove func(context.Context, scheduler
 
 func (s *server) describe(op operation) huma.Operation {
 	method, path, _ := strings.Cut(op.route, " ")
+	bodyLimit := int64(web.BodyLimit)
+	if op.needs == rbac.WorkerConnect {
+		bodyLimit = protocol.BodyLimit
+	}
 	return huma.Operation{
-		OperationID: op.id, Method: method, Path: path, Summary: op.summary, DefaultStatus: op.status,
+		MaxBodyBytes: bodyLimit + 1, // readJSON words the refusal.
+		OperationID:  op.id, Method: method, Path: path, Summary: op.summary, DefaultStatus: op.status,
 		Tags:     []string{strings.Split(path, "/")[1]},
 		Security: []map[string][]string{{tokenScheme: {string(op.needs)}}},
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := humagin.Unwrap(ctx)
 			err := s.admit(c, op.needs)
 			if body := ctx.Operation().RequestBody; err == nil && body != nil && body.Content["application/json"] != nil {
-				err = readJSON(c, body.Required)
+				err = readJSON(c, body.Required, bodyLimit)
 			}
 			if err != nil {
 				writeProblem(c, s.explain(c.Request.Context(), err))
@@ -89,10 +95,10 @@ func (s *server) describe(op operation) huma.Operation {
 }
 
 // readJSON leaves huma a body that is one JSON value within the limit, or none.
-func readJSON(c *gin.Context, required bool) error {
+func readJSON(c *gin.Context, required bool, limit int64) error {
 	// A test's recorder has no deadlines.
 	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, web.BodyLimit))
+	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, limit))
 	if err != nil {
 		return web.Unreadable(err)
 	}

@@ -4,7 +4,7 @@ import "github.com/belfry/belfry/scheduler"
 
 // Wait is what an execution that is queued or retrying waits for.
 type Wait struct {
-	Cause       string `json:"cause" doc:"Such as lock, freeze, time, handler, pool or node."`
+	Cause       string `json:"cause" doc:"Such as lock, freeze, time, handler, pool, worker or node."`
 	Text        string `json:"text" doc:"In words, to follow \"waiting for\"."`
 	Until       Time   `json:"until" doc:"When the wait ends, if that is known."`
 	ExecutionID string `json:"execution_id,omitempty" doc:"The execution that it waits for."`

@@ -21,8 +21,9 @@ type commandLine struct {
 	Config string   `placeholder:"FILE" help:"Read settings and commands from a YAML file."`
 	Log    logFlags `embed:""`
 
-	Serve serveCommand `cmd:"" help:"Run a node: the scheduler, the portal and the API."`
-	User  struct {
+	Serve  serveCommand  `cmd:"" help:"Run a node: the scheduler, the portal and the API."`
+	Worker workerCommand `cmd:"" help:"Run commands and this program's handlers for nodes elsewhere, with only a URL and a token."`
+	User   struct {
 		Add    userAddCommand    `cmd:"" help:"Add a user. The password is read from a prompt or standard input."`
 		Passwd userPasswdCommand `cmd:"" help:"Reset a user's password, and sign them out."`
 	} `cmd:"" help:"Manage users."`

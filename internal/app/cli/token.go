@@ -15,6 +15,7 @@ type tokenCreateCommand struct {
 	User      string        `arg:"" help:"The user whose roles the token has."`
 	TokenName string        `default:"command line" help:"What the portal lists the token as."`
 	ExpiresIn time.Duration `placeholder:"90d" help:"How long the token lasts (default: until it is revoked)."`
+	Handler   []string      `placeholder:"PATTERN" env:"-" help:"Let a worker with the token serve only these handler keys, such as billing.*. Repeatable."`
 	Stores    storeFlags    `embed:"" group:"Stores:"`
 }
 
@@ -24,7 +25,7 @@ func (c *tokenCreateCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		token, err := access.CreateToken(ctx, found.ID, c.TokenName, c.ExpiresIn)
+		token, err := access.CreateToken(ctx, found.ID, c.TokenName, c.ExpiresIn, c.Handler...)
 		if err == nil {
 			_, err = fmt.Println(token)
 		}
@@ -44,10 +45,10 @@ func (c *tokenListCommand) Run(ctx context.Context, log *slog.Logger) error {
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tUSER\tNAME\tADDED\tLAST USED\tEXPIRES")
+		fmt.Fprintln(table, "ID\tUSER\tNAME\tADDED\tLAST USED\tEXPIRES\tHANDLERS")
 		for _, token := range tokens {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name,
-				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt))
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name,
+				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt), token.Handlers)
 		}
 		return table.Flush()
 	})

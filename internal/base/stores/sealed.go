@@ -18,6 +18,7 @@ var sealedColumns = []sealedColumn{
 	{"belfry_alert_channels", "credentials", []string{"id"}, "'alert channel'"},
 	{"belfry_secrets", "value", []string{"id"}, "'named secret'"},
 	{"belfry_queue", "secrets", []string{"job_id", "slot"}, ""},
+	{"belfry_worker_attempts", "secrets", []string{"execution_id", "attempt"}, ""},
 	{"belfry_job_versions", "secrets", []string{"job_id", "number"}, ""},
 }
 

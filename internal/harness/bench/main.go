@@ -29,6 +29,7 @@ var measures = []measure{
 	{"logflood", (*bench).logFlood}, {"loglock", (*bench).logLock}, {"commands", (*bench).commands},
 	{"guessing", (*bench).guessing}, {"waiting", (*bench).waiting}, {"rotate", (*bench).rotating},
 	{"parts", (*bench).parts}, {"steps", (*bench).steps},
+	{"workers", (*bench).workers}, {"workerlateness", (*bench).workerLateness}, {"idleworkers", (*bench).idleWorkers},
 }
 
 var (

@@ -36,6 +36,9 @@ func runNode() {
 		check(pprof.StartCPUProfile(must(os.Create(path))))
 		defer pprof.StopCPUProfile()
 	}
+	if os.Args[1] == "worker" {
+		os.Exit(cli.Main(os.Args[1:], []job.Definition{lateHandler}))
+	}
 	if code := cli.Main(os.Args[1:], []job.Definition{
 		job.NewHandler("noop", "", func(context.Context, struct{}) error { return nil }),
 		job.NewHandler("fails", "", func(context.Context, struct{}) error { return errors.New("it always does") }),

@@ -38,6 +38,8 @@ func TestMain(m *testing.M) {
 	switch {
 	case os.Getenv(clockOffset) != "":
 		exitOn(runWithWrongClock())
+	case os.Getenv(asWorker) != "":
+		belfry.Main(remoteCall)
 	case os.Getenv(asNode) != "":
 		belfry.Main(nodeDefinitions()...)
 	default:

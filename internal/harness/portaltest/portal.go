@@ -34,6 +34,7 @@ type Options struct {
 	BasePath    string
 	ReadOnly    bool
 	ManualRuns  int
+	Lease       time.Duration
 	Definitions []job.Definition
 	Access      []rbac.Option
 	Executors   executor.Settings
@@ -61,7 +62,7 @@ func Start(t *testing.T, options Options) *Portal {
 	wired, err := node.Wire(t.Context(), options.Stores, node.Config{
 		Scheduler: scheduler.Config{
 			Node: cmp.Or(options.Node, "node-1"), ReadOnly: options.ReadOnly, ManualRuns: options.ManualRuns, Grace: 1,
-			Lease: time.Minute, // A machine that stalls under load must not look like a node that died.
+			Lease: cmp.Or(options.Lease, time.Minute), // A machine that stalls under load must not look like a node that died.
 		},
 		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath, Executors: options.Executors,
 		Log: slog.New(log),

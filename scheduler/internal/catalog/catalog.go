@@ -8,6 +8,7 @@ import (
 	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/scheduler/internal/registry"
+	"github.com/belfry/belfry/scheduler/internal/roster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -57,6 +58,8 @@ type Catalog struct {
 	Declared map[string]*Declared
 	// Abilities are the needs that this node can meet, each system job's with the digest of its declaration.
 	Abilities map[string]string
+	// Workers has the handlers that this node lacks and can pass work on for.
+	Workers *roster.Roster
 	// Labels are this node's.
 	Labels label.Set
 	// KeyNeeds says, by handler key, whether a job needs a secret that is stored apart from it.
@@ -73,6 +76,7 @@ type Catalog struct {
 // New returns an empty catalog. That of a read-only node has no abilities.
 func New(handlers *registry.Registry, declared map[string]*Declared, sealer *seal.Sealer, readOnly bool) *Catalog {
 	c := &Catalog{Declared: declared, Abilities: map[string]string{}, registry: handlers, sealer: sealer, jobs: map[store.ID]*Job{}}
+	c.Workers = roster.New(handlers)
 	if readOnly {
 		return c
 	}
@@ -93,8 +97,8 @@ func (c *Catalog) Meets(need string) bool {
 	return able
 }
 
-// CanRun reports whether this node has what a job needs, and settings that let it run.
-func (c *Catalog) CanRun(j *Job) bool { return c.Meets(j.Need) && j.Refusal == "" }
+// CanRun reports whether this node or a worker has what a job needs, and this node settings that let it run.
+func (c *Catalog) CanRun(j *Job) bool { return c.HasRunner(j.Need, j.Labels) && j.Refusal == "" }
 
 // Read reads a job's row. A system job runs with the handler and params of this node's code.
 func (c *Catalog) Read(row *store.Job) (*Job, error) {
@@ -128,7 +132,7 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 	} else {
 		j.Refusal = c.Refusal(row.Handler, row.Params, row.Secrets)
 	}
-	if !j.Labels.MetBy(c.Labels) {
+	if !j.Labels.MetBy(c.Labels) && !c.Workers.View().Knows(j.Need) {
 		j.Refusal = lacksLabels
 	}
 	return j, nil

@@ -56,7 +56,7 @@ func (c *Catalog) Prepare(work *store.Work) (handler *registry.Handler, values p
 	if code := c.Declared[work.Ability()]; code != nil && work.FromCode {
 		return code.Handler, code.Params, templated.HasSyntax(code.Handler.Key, code.Params), nil
 	}
-	handler, known := c.registry.Handler(work.Execution.Handler)
+	handler, known := c.handler(work.Execution.Handler)
 	if !known {
 		return nil, nil, false, fmt.Errorf("this node has no handler %q", work.Execution.Handler)
 	}
@@ -67,7 +67,7 @@ func (c *Catalog) Prepare(work *store.Work) (handler *registry.Handler, values p
 // Refusal says why this node's own settings keep it from calling a handler with some params, or is
 // empty. Params that would be wrong on any node are no refusal: the attempt fails, and says why.
 func (c *Catalog) Refusal(handlerKey, public, sealed string) string {
-	handler, known := c.registry.Handler(handlerKey)
+	handler, known := c.handler(handlerKey)
 	switch {
 	case !known:
 		return ""
@@ -102,7 +102,7 @@ func (c *Catalog) lacksKeyFor(handlerKey, public string) bool {
 
 // CanTake reports whether this node is able and allowed to run an execution.
 func (c *Catalog) CanTake(work *store.Work) bool {
-	if rules, err := c.Rules(work.Policy); errors.Is(err, store.ErrNewerFormat) || !c.Meets(work.Ability()) || !rules.Labels.MetBy(c.Labels) {
+	if rules, err := c.Rules(work.Policy); errors.Is(err, store.ErrNewerFormat) || !c.HasRunner(work.Ability(), rules.Labels) {
 		return false
 	}
 	if work.FromCode {

@@ -19,6 +19,8 @@ type Notices struct {
 	Queue *Topic // An execution is ready to be taken.
 	Holds *Topic // An execution was given to a node, or was cancelled.
 	Nodes *Topic // A node has joined, left or been drained.
+	// Workers says that one has registered, come back, left or been drained.
+	Workers *Topic
 
 	bus   *notice.Bus
 	redis *link
@@ -39,6 +41,7 @@ func newNotices(bus *notice.Bus, redis *link) *Notices {
 		return &Topic{Signal: loop.NewSignal(), name: name, notices: n, unsent: loop.NewSignal()}
 	}
 	n.Jobs, n.Queue, n.Holds, n.Nodes = topic("jobs"), topic("queue"), topic("holds"), topic("nodes")
+	n.Workers = topic("workers")
 	return n
 }
 
@@ -67,7 +70,7 @@ func (n *Notices) publish(ctx context.Context, topic, text string) {
 func (n *Notices) Run(ctx context.Context) {
 	senders := loop.NewGroup(ctx)
 	defer senders.Stop()
-	for _, topic := range []*Topic{n.Jobs, n.Queue, n.Holds, n.Nodes} {
+	for _, topic := range []*Topic{n.Jobs, n.Queue, n.Holds, n.Nodes, n.Workers} {
 		unsubscribe := n.bus.Subscribe(topic.name, func(string) { topic.Raise() })
 		defer unsubscribe()
 		senders.Start(topic.sendUnsent)

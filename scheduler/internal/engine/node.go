@@ -22,6 +22,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/running"
+	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -75,6 +76,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 	n.Cluster.Store.Stored = n.Meter.Settled
 	n.Runner = running.New(running.Config{
 		Cluster: n.Cluster, Catalog: n.Catalog, Queue: n.Queue, Meter: n.Meter, Log: cfg.Log, Concurrency: cfg.Concurrency,
+		Lease: cfg.Lease, Sealer: st.Sealer, PagesStore: store.New(st),
 		Logs: runlog.NewWriter(runlog.WriterConfig{Clock: n.clock, Log: cfg.Log, Transact: n.Cluster.Transact, Stored: n.Cluster.Notices.Moved}),
 	})
 	n.Firer = firing.New(firing.Config{
@@ -88,6 +90,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 		"starting steps":              n.Runner.ContinueRuns,
 		"ending stranded parts":       n.Runner.EndStrandedParts,
 		"resuming backlogs":           n.Firer.ResumeBacklogs,
+		"taking over from workers":    n.Runner.Desk.TakeOver,
 		"noting slow executions":      n.Runner.ReportSlow,
 		"judging deadlines":           deadline.Judge{Cluster: n.Cluster, Catalog: n.Catalog}.Run,
 	}
@@ -149,6 +152,7 @@ func (n *Node) work(ctx context.Context, life *loop.Group) error {
 		n.serveUntil(ctx)
 	}
 	n.Cluster.BeginLeaving()
+	n.Runner.Desk.Close()
 	n.Cluster.Notices.Holds.Raise() // Manual runs that have not begun go to the other nodes.
 	timers.Stop()
 

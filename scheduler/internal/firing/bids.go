@@ -27,6 +27,9 @@ func (f *Firer) claim(ctx context.Context, targets []timers.Target) (admit func(
 	var first, second []timers.Target
 	full := f.Runner.Full()
 	for _, target := range targets {
+		if f.Catalog.LacksWorker(target.JobID, target.Need) {
+			continue
+		}
 		rank := 0
 		if !target.Sole {
 			rank = f.Cluster.Rank(target.JobID, target.Need, f.Catalog.LabelsOf(target.JobID))

@@ -10,6 +10,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/loop"
+	"github.com/belfry/belfry/scheduler/internal/roster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/timers"
 )
@@ -29,6 +30,8 @@ type follower struct {
 	lastID    store.ID
 	anchors   map[string]int64  // The anchors of this code's system schedules, as they were last seen stored.
 	otherCode map[string]string // The digests of the system jobs that are stored as other code has them.
+	// workersHandlers are the workers' handlers whose jobs have been taken in.
+	workersHandlers map[string]*roster.Version
 
 	mu       sync.Mutex // Guards only refusals, which the look for overdue jobs reads too.
 	refusals map[store.ID]string
@@ -38,6 +41,7 @@ func (f *follower) run(ctx context.Context) {
 	checkedAt := f.clock.Uptime()
 	for loop.Pause(ctx, f.clock, reconcileInterval, f.Cluster.Notices.Jobs.Signal) {
 		f.Cluster.Report("reading changed jobs", f.Cluster.CallSQL(ctx, f.readChanges))
+		f.Cluster.Report("reading the jobs of workers", f.Cluster.CallSQL(ctx, f.followWorkers))
 		f.Cluster.Report("declaring system jobs", f.Cluster.CallSQL(ctx, f.redeclare))
 		if f.clock.Uptime()-checkedAt >= reconcileInterval {
 			checkedAt = f.clock.Uptime()
@@ -97,7 +101,7 @@ func (f *follower) follow(session *store.Session, rows []store.Job) error {
 // read is nil for a job that is none of this node's business. It says why if the node has the job's
 // handler and still may not run it.
 func (f *follower) read(row *store.Job) (j *catalog.Job, refusal string) {
-	if row.DeletedIn != 0 || !f.Catalog.Meets(row.Need()) {
+	if row.DeletedIn != 0 || !f.Catalog.Fires(row.Need()) {
 		return nil, ""
 	}
 	j, err := f.Catalog.Read(row)

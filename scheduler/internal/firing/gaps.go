@@ -8,6 +8,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/roster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -54,11 +55,13 @@ func (s *settlement) gapRows() (rows queue.Gaps, err error) {
 // evidence is what the nodes have written of themselves. It is read only when a due time was missed.
 type evidence struct {
 	cluster *cluster.Membership
+	roster  *roster.Roster
 	session *store.Session
 	marks   []store.Mark
 
 	wasRead  bool
 	nodes    []store.Node
+	workers  *roster.View
 	refusals store.Refusals
 	err      error
 }
@@ -72,6 +75,10 @@ func (e *evidence) read() {
 	for _, mark := range e.marks {
 		oldest = min(oldest, mark.NextDueAt, cmp.Or(mark.CatchUpAt, store.Never))
 	}
+	if e.workers, e.err = e.roster.Read(e.session, e.cluster.Clock.Millis()); e.err != nil {
+		e.workers = &roster.View{}
+		return
+	}
 	e.nodes, e.err = e.cluster.Evidence(e.session, oldest)
 	if e.err == nil {
 		e.refusals, e.err = e.session.RefusalsOf(store.IDsOf(e.marks, func(m store.Mark) store.ID { return m.JobID })...)
@@ -80,6 +87,9 @@ func (e *evidence) read() {
 
 func (e *evidence) why(j *catalog.Job, due int64) (store.Reason, int64) {
 	e.read()
+	if e.workers.Knows(j.Need) {
+		return e.whyForWorkers(j, due)
+	}
 	reason, through := ledger.FromEvidence(e.nodes, func(node *store.Node) bool { return e.canRun(node, j) })(due)
 	if reason != store.HandlerMissing || len(j.Labels) == 0 {
 		return reason, through
@@ -98,5 +108,5 @@ func (e *evidence) canRun(node *store.Node, j *catalog.Job) bool {
 
 func (e *evidence) someNodeCanRun(j *catalog.Job) bool {
 	e.read()
-	return slices.ContainsFunc(e.nodes, func(node store.Node) bool { return node.Leased && e.canRun(&node, j) })
+	return e.workers.Serves(j.Need, j.Labels) || slices.ContainsFunc(e.nodes, func(node store.Node) bool { return node.Leased && e.canRun(&node, j) })
 }

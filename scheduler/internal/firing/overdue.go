@@ -35,13 +35,13 @@ func (f *Firer) rescueOverdue(ctx context.Context) {
 }
 
 func (f *Firer) rescue(ctx context.Context) error {
-	session := f.Cluster.Store.Session(ctx)
-	catchUps, err := f.unattended(func(after *store.Mark) ([]store.Mark, error) { return session.CatchUps(f.needs, after) })
+	session, needs := f.Cluster.Store.Session(ctx), f.servedNeeds()
+	catchUps, err := f.unattended(func(after *store.Mark) ([]store.Mark, error) { return session.CatchUps(needs, after) })
 	if err != nil {
 		return err
 	}
 	before := f.clock.Now().Add(-overdueAfter).UnixMilli()
-	overdue, err := f.unattended(func(after *store.Mark) ([]store.Mark, error) { return session.Overdue(before, f.needs, after) })
+	overdue, err := f.unattended(func(after *store.Mark) ([]store.Mark, error) { return session.Overdue(before, needs, after) })
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (f *Firer) unattended(page func(after *store.Mark) ([]store.Mark, error)) (
 			return nil, err
 		}
 		for _, mark := range marks {
-			if f.follower.refuses(mark.JobID) {
+			if f.follower.refuses(mark.JobID) || f.Catalog.LacksWorker(mark.JobID, mark.Need) {
 				continue
 			}
 			seen++

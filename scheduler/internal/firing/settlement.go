@@ -59,7 +59,7 @@ func (s *settlement) settle(marks []store.Mark) error {
 	if len(due) == 0 {
 		return nil
 	}
-	s.evidence = evidence{cluster: s.Cluster, session: s.session, marks: before}
+	s.evidence = evidence{cluster: s.Cluster, roster: s.Catalog.Workers, session: s.session, marks: before}
 	jobs, err := s.Catalog.JobsAt(s.session, before)
 	if err != nil {
 		return err
@@ -118,7 +118,7 @@ func (s *settlement) countWaiting(jobs map[store.ID]*catalog.Job) (map[store.ID]
 	lacksSlots := s.Runner.OpenSlots() < len(jobs)
 	var overlapping []store.ID
 	for id, j := range jobs {
-		if !j.ForbidsOverlap && (lacksSlots || j.Pool != "") {
+		if !j.ForbidsOverlap && (lacksSlots || s.Catalog.Workers.View().Knows(j.Need) || j.Pool != "") {
 			overlapping = append(overlapping, id)
 		}
 	}

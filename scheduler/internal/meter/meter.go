@@ -17,6 +17,8 @@ type Meter struct {
 	outcomes  map[store.Status]prometheus.Counter
 	durations map[string]prometheus.Observer
 	lateness  prometheus.Histogram
+	// otherDurations makes the series of workers' handlers, which are not known at the start.
+	otherDurations *prometheus.HistogramVec
 }
 
 // New returns a meter for a node with these handlers.
@@ -28,7 +30,7 @@ func New(handlers []*registry.Handler) *Meter {
 		Name: "belfry_attempt_duration_seconds", Help: "How long calls of a handler took on this node.",
 		Buckets: []float64{.01, .05, .25, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600},
 	}, []string{"handler"})
-	m := &Meter{outcomes: map[store.Status]prometheus.Counter{}, durations: map[string]prometheus.Observer{}}
+	m := &Meter{outcomes: map[store.Status]prometheus.Counter{}, durations: map[string]prometheus.Observer{}, otherDurations: durations}
 	m.lateness = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: "belfry_lateness_seconds", Help: "How long after its due time a handler was first called on this node.",
 		Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 15, 60},
@@ -58,7 +60,13 @@ func (m *Meter) Started(work *store.Work) {
 }
 
 // Ran notes how many milliseconds an attempt took.
-func (m *Meter) Ran(handler string, took int64) { m.durations[handler].Observe(Seconds(took)) }
+func (m *Meter) Ran(handler string, took int64) {
+	series := m.durations[handler]
+	if series == nil {
+		series = m.otherDurations.WithLabelValues(handler)
+	}
+	series.Observe(Seconds(took))
+}
 
 // Seconds gives stored milliseconds in Prometheus's unit.
 func Seconds(millis int64) float64 { return float64(max(millis, 0)) / 1000 }

@@ -79,10 +79,10 @@ func Conclude(w *store.Work, rules store.Rules, end Ending, now int64) {
 		endAttempt(w, store.Cancelled, "cancelled", now)
 		finish(w, store.Cancelled, now)
 	case errors.Is(end.Cause, job.ErrShutdown) && rules.NoTakeover:
-		endAttempt(w, store.Failed, "interrupted: the node shut down, and takeover is off for this job", now)
+		endAttempt(w, store.Failed, "interrupted: the "+holderOf(w)+" shut down, and takeover is off for this job", now)
 		finish(w, store.Failed, now)
 	case errors.Is(end.Cause, job.ErrShutdown):
-		endAttempt(w, store.Cancelled, "handed over: the node shut down", now)
+		endAttempt(w, store.Cancelled, "handed over: the "+holderOf(w)+" shut down", now)
 		requeue(w, now)
 	case end.Cause != nil:
 		text := fmt.Sprint("timed out after ", time.Duration(rules.Timeout)*time.Millisecond)
@@ -135,13 +135,13 @@ func Lose(w *store.Work, rules store.Rules, now int64) {
 		return
 	}
 	w.Losses++
-	text := "lost: the node stopped renewing its lease"
+	text := "lost: the " + holderOf(w) + " stopped renewing its lease"
 	switch {
 	case rules.NoTakeover:
 		endAttempt(w, store.Lost, text+", and takeover is off for this job", now)
 		finish(w, store.Failed, now)
 	case w.Losses >= LossLimit:
-		endAttempt(w, store.Lost, text+", and this is the third node lost while running it", now)
+		endAttempt(w, store.Lost, text+", and this is the third "+holderOf(w)+" lost while running it", now)
 		finish(w, store.Failed, now)
 	default:
 		endAttempt(w, store.Lost, text, now)

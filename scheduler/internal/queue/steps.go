@@ -186,6 +186,9 @@ func (s *stepper) wasDueInFreeze(run *store.Run, row *store.Job) (bool, error) {
 func (s *stepper) lookAgain(run *store.Run, at int64) { run.LookAt = min(cmp.Or(run.LookAt, at), at) }
 
 func (s *stepper) someNodeCanRun(row *store.Job) (bool, error) {
+	if rules, err := s.catalog.Rules(row.Policy); err == nil && s.catalog.Workers.View().Serves(row.Need(), rules.Labels) {
+		return true, nil
+	}
 	nodes, err := s.session.NodesWithLease()
 	if err != nil {
 		return false, err

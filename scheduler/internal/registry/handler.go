@@ -19,6 +19,9 @@ import (
 
 var validKey = regexp.MustCompile(`^[A-Za-z0-9._-]{1,128}$`)
 
+// IsKey reports whether a text can be a handler's key.
+func IsKey(text string) bool { return validKey.MatchString(text) }
+
 // Sink receives an attempt's progress and result.
 type Sink = job.Sink
 

@@ -2,7 +2,6 @@ package runlog
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -98,7 +97,7 @@ func (l *backlog) next(memory int) batch {
 	if len(source) == 0 { // Lines are stored in order, or a live reader would pass some by.
 		source = l.tail
 		if l.cutThrough > l.cutStoredThrough {
-			text := fmt.Sprintf("… [%d lines cut: an attempt keeps the start and the end of its log, 10 MiB in all]", l.cutThrough-l.cutFrom+1)
+			text := linesCutText(l.cutThrough - l.cutFrom + 1)
 			next.lines = []store.LogLine{{Number: l.cutFrom, LoggedAt: l.cutAt, Level: slog.LevelWarn, Text: text}}
 			next.deleteFrom, next.deleteThrough = max(l.cutFrom, l.cutStoredThrough)+1, l.cutThrough
 		}

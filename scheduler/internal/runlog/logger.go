@@ -9,10 +9,15 @@ import (
 )
 
 // Logger returns a logger whose records become the buffer's lines: the message, then key=value pairs.
-func (b *Buffer) Logger() *slog.Logger { return slog.New(handler{buffer: b}) }
+func (b *Buffer) Logger() *slog.Logger { return NewLogger(b.add) }
+
+// NewLogger is Logger for lines that go elsewhere.
+func NewLogger(add func(level slog.Level, text string)) *slog.Logger {
+	return slog.New(handler{add: add})
+}
 
 type handler struct {
-	buffer *Buffer
+	add    func(slog.Level, string)
 	scopes []func(slog.Handler) slog.Handler
 }
 
@@ -27,7 +32,7 @@ func (h handler) WithGroup(name string) slog.Handler {
 }
 
 func (h handler) with(scope func(slog.Handler) slog.Handler) handler {
-	return handler{buffer: h.buffer, scopes: append(slices.Clip(h.scopes), scope)}
+	return handler{add: h.add, scopes: append(slices.Clip(h.scopes), scope)}
 }
 
 func (h handler) Handle(ctx context.Context, record slog.Record) error {
@@ -45,6 +50,6 @@ func (h handler) Handle(ctx context.Context, record slog.Record) error {
 		}
 		text += strings.TrimSuffix(strings.TrimPrefix(pairs.String(), `level=INFO msg=""`), "\n")
 	}
-	h.buffer.add(level, text)
+	h.add(level, text)
 	return nil
 }

@@ -23,6 +23,7 @@ type attempt struct {
 	ctx     context.Context
 	endCtx  context.CancelCauseFunc
 	process process.Link
+	poll    *poll // It is set if the node only passes the attempt on to a worker. Such a one has no slot.
 	// suspect is set for an execution that has lost so many nodes that it may be what kills them.
 	suspect bool
 
@@ -83,6 +84,18 @@ func (s *attempts) add(a *attempt) bool {
 	if a.suspect {
 		s.suspects++
 	}
+	return true
+}
+
+// addWithoutSlot lists an attempt that is on its way to a worker.
+func (s *attempts) addWithoutSlot(a *attempt) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byID[a.hold.ExecutionID] != nil {
+		s.slotWanted = true
+		return false
+	}
+	s.byID[a.hold.ExecutionID] = a
 	return true
 }
 

@@ -22,9 +22,12 @@ const responseTime = 2 * time.Second
 
 // run is an attempt's goroutine. It calls the handler, and waits until the ending is stored or refused.
 func (r *Runner) run(a *attempt) {
-	work := a.work
 	rules, ending, buffer := r.call(a)
-	now := r.clock.Millis()
+	r.conclude(a, rules, ending, buffer)
+}
+
+func (r *Runner) conclude(a *attempt, rules store.Rules, ending queue.Ending, buffer *runlog.Buffer) {
+	work, now := a.work, r.clock.Millis()
 	a.returnedAt.Store(now)
 	r.freeSlot(a)
 	queue.Conclude(work, rules, ending, now)
@@ -38,9 +41,13 @@ func (r *Runner) run(a *attempt) {
 	if r.attempts.remove(a) {
 		r.wakeForSlot()
 	}
-	if !accepted {
-		return
+	if accepted {
+		r.afterEnding(work)
 	}
+}
+
+// afterEnding tells those who wait for an ending that has been stored.
+func (r *Runner) afterEnding(work *store.Work) {
 	if work.Pool != "" {
 		r.Cluster.Notices.Queue.SendSoon() // Its place is free.
 	}

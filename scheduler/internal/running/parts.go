@@ -35,6 +35,9 @@ func (t *taker) leavesToOther(line store.Line) bool {
 
 // meets reports whether this node can take from a line at all.
 func (t *taker) meets(line store.Line) bool {
+	if t.isForWorkers(line) {
+		return t.roomFor(line) > 0
+	}
 	pin := line.Pin()
 	return t.Catalog.Meets(line.Ability()) && (pin == "" || pin == t.Cluster.ID)
 }
@@ -127,7 +130,7 @@ func (r *Runner) EndStrandedParts(ctx context.Context) error {
 	if len(linesOf) == 0 {
 		return nil
 	}
-	dead, err := r.Cluster.Dead(ctx, slices.Collect(maps.Keys(linesOf)))
+	dead, err := r.dead(ctx, slices.Collect(maps.Keys(linesOf)))
 	if err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (t *taker) takeFromPools(ctx context.Context, session *store.Session, front
 
 // serves reports whether this node has the handler for a line, and a slot.
 func (t *taker) serves(line store.Line) bool {
-	return t.meets(line) && !t.leavesToOther(line) && t.attempts.openTo(line) > 0
+	return t.meets(line) && !t.leavesToOther(line) && t.roomFor(line) > 0
 }
 
 // endCourtesies is for a pool that is full, where no time counts against those that a place was kept for.
@@ -183,7 +183,7 @@ func (p *poolTurn) frontOf(line store.Line, served bool) ([]store.Place, error) 
 	return nil, nil
 }
 
-// anotherNodeMeets reports whether some other node that takes work has an ability.
+// anotherNodeMeets reports whether a worker, or some other node that takes work, has an ability.
 func (p *poolTurn) anotherNodeMeets(need string) (bool, error) {
 	if p.othersNeeds == nil || p.clock.Uptime()-p.othersReadAt > pollInterval {
 		members, err := p.Cluster.Members(p.session)
@@ -197,7 +197,7 @@ func (p *poolTurn) anotherNodeMeets(need string) (bool, error) {
 			}
 		}
 	}
-	return p.othersNeeds[need], nil
+	return p.othersNeeds[need] || p.Catalog.Workers.View().Serves(need, nil), nil
 }
 
 // seek looks behind a front that no node takes, for executions that this node's settings let it run.

@@ -20,16 +20,22 @@ type write struct {
 
 // store waits until an attempt's state is stored, however long SQL is away, and reports whether it was accepted.
 func (r *Runner) store(a *attempt) bool {
-	w := &write{work: *a.work, hold: a.hold, madeAt: r.clock.Uptime(), answer: make(chan *store.Work, 1)}
+	stored := r.storeUnder(a.hold, a.work)
+	if stored != nil {
+		*a.work = *stored
+	}
+	return stored != nil
+}
+
+// storeUnder returns an execution as it was stored, or nil if the hold has ended or the node exits first.
+func (r *Runner) storeUnder(hold store.Hold, work *store.Work) *store.Work {
+	w := &write{work: *work, hold: hold, madeAt: r.clock.Uptime(), answer: make(chan *store.Work, 1)}
 	r.inboxOf(w).Push(w)
 	select {
 	case stored := <-w.answer:
-		if stored != nil {
-			*a.work = *stored
-		}
-		return stored != nil
+		return stored
 	case <-r.life.Done():
-		return false
+		return nil
 	}
 }
 

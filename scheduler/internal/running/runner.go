@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/coord"
@@ -29,6 +30,10 @@ type Config struct {
 	Meter       *meter.Meter
 	Log         *slog.Logger
 	Concurrency int
+	Lease       time.Duration
+	Sealer      *seal.Sealer
+	// PagesStore is for work that must not take the connections that are kept for the engine.
+	PagesStore *store.Store
 }
 
 // Firer is what the runner tells, and asks, the part that settles due times.
@@ -49,6 +54,7 @@ type Firer interface {
 type Runner struct {
 	Config
 	Firer Firer // It is set before Start, since the firer needs the runner too.
+	Desk  *Desk
 
 	heldIdle  atomic.Int64
 	clock     *coord.Clock
@@ -64,15 +70,18 @@ type Runner struct {
 
 // New returns a runner with no attempts.
 func New(cfg Config) *Runner {
-	return &Runner{
+	r := &Runner{
 		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), splits: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
 		attempts: attempts{limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{}},
 	}
+	r.Desk = newDesk(r)
+	return r
 }
 
 // Start begins the runner's loops. They go on through the grace time, until the group is stopped.
 func (r *Runner) Start(life *loop.Group) {
 	r.life = life.Context()
+	r.Desk.start(life)
 	life.Start(r.Logs.Run, r.record, r.recordSplits, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
 }
 
@@ -133,6 +142,12 @@ func (l *Launch) TryBegin(gate *queue.Gate, work *store.Work) bool {
 	if !gate.Admits(work) {
 		return false
 	}
+	if l.runner.isForWorkers(work.Line) {
+		// An execution that fans out calls no handler, so the node works out its parts.
+		if rules, err := l.runner.Catalog.Rules(work.Policy); err != nil || rules.FanOut.IsZero() {
+			return err == nil && l.tryBeginForWorker(gate, work, rules)
+		}
+	}
 	r, a := l.runner, newAttempt(work)
 	if !r.attempts.add(a) {
 		return false
@@ -147,7 +162,11 @@ func (l *Launch) TryBegin(gate *queue.Gate, work *store.Work) bool {
 func (l *Launch) Start() {
 	for _, a := range l.added {
 		a.started.Store(true)
-		go l.runner.run(a)
+		if a.poll != nil {
+			l.runner.Desk.polls.keep(a.poll, a)
+		} else {
+			go l.runner.run(a)
+		}
 	}
 	l.added = nil
 }
@@ -158,6 +177,9 @@ func (l *Launch) Abandon() {
 	for _, a := range l.added {
 		l.runner.freeSlot(a)
 		l.runner.attempts.remove(a)
+		if a.poll != nil {
+			l.runner.Desk.polls.keep(a.poll, nil)
+		}
 	}
 	if len(l.added) > 0 {
 		l.runner.Cluster.Notices.Holds.Raise()
@@ -166,7 +188,7 @@ func (l *Launch) Abandon() {
 }
 
 func (r *Runner) freeSlot(a *attempt) {
-	if r.attempts.freeSlot(a) {
+	if a.poll == nil && r.attempts.freeSlot(a) {
 		r.wakeForSlot()
 	}
 }

@@ -36,6 +36,8 @@ func (r *Runner) fanOut(a *attempt, rules store.Rules, upstream []job.Upstream) 
 		split.Parts = partsFor(items)
 	case elsewhere != nil:
 		split.Parts = partsFor(elsewhere)
+	case fanOut.Everywhere && len(split.Nodes) == 0:
+		return neverCalled(errNoWorkers)
 	case fanOut.Everywhere:
 		for _, node := range split.Nodes {
 			split.Parts = append(split.Parts, store.Part{Item: node.Name, Pin: node.ID})
@@ -84,6 +86,9 @@ func partsFor(items definition.Items) []store.Part {
 
 // nodesFor lists the nodes that take work and can run an execution. This node has taken it, so it is one.
 func (r *Runner) nodesFor(session *store.Session, work *store.Work, rules store.Rules) ([]store.Node, error) {
+	if r.isForWorkers(work.Line) {
+		return r.workersFor(session, work, rules)
+	}
 	nodes, err := session.NodesWithLease()
 	if err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func (r *Runner) takeFromQueue(ctx context.Context) {
 	t := &taker{Runner: r, readings: map[store.Line]*reading{}, courtesies: map[store.Line]*courtesy{}}
 	for wait := time.Duration(0); loop.Pause(ctx, r.clock, wait, r.Cluster.Notices.Queue.Signal); {
 		wait = pollInterval
-		if !r.Cluster.TakesWork() || !r.Cluster.HoldsLease() || r.attempts.freeOrWait() == 0 {
+		if !r.Cluster.TakesWork() || !r.Cluster.HoldsLease() || r.attempts.freeOrWait()+r.Desk.polls.room(nil) == 0 {
 			continue
 		}
 		err := r.Cluster.CallSQL(ctx, func(ctx context.Context) (err error) {
@@ -103,10 +103,10 @@ func (t *taker) takeFromLines(ctx context.Context, session *store.Session, front
 	lines, wait := t.readyLines(fronts)
 	var keys []store.QueueKey
 	pages, shares := map[store.Line][]store.Place{}, map[store.Line]int{}
-	slots := min(t.attempts.free(), store.BatchSize)
+	slots := min(t.attempts.free()+t.Desk.polls.room(nil), store.BatchSize)
 	for i, line := range lines {
 		linesLeft := len(lines) - i
-		shares[line] = min((slots-len(keys)+linesLeft-1)/linesLeft, t.attempts.openTo(line))
+		shares[line] = min((slots-len(keys)+linesLeft-1)/linesLeft, t.roomFor(line))
 		if shares[line] < 1 {
 			continue
 		}
@@ -256,6 +256,6 @@ func (t *taker) mayTake(work *store.Work) bool {
 		return true
 	}
 	rules, err := t.Catalog.Rules(work.Policy)
-	return err == nil && rules.Labels.MetBy(t.Catalog.Labels) && !t.Firer.Refuses(work.Execution.JobID) &&
+	return err == nil && t.Catalog.HasRunner(work.Ability(), rules.Labels) && !t.Firer.Refuses(work.Execution.JobID) &&
 		t.clock.Since(time.UnixMilli(work.NotBefore)) > strandedAfter
 }

@@ -11,7 +11,7 @@ import (
 // TakeOver is the leader's chore that puts the executions of dead nodes back in the queue.
 func (r *Runner) TakeOver(ctx context.Context) error {
 	owners, err := r.Cluster.Store.Session(ctx).Owners()
-	owners = slices.DeleteFunc(owners, func(id string) bool { return id == r.Cluster.ID })
+	owners = slices.DeleteFunc(owners, func(id string) bool { return id == r.Cluster.ID || store.IsWorker(id) })
 	if err != nil || len(owners) == 0 {
 		return err
 	}

@@ -1,0 +1,60 @@
+package running
+
+import (
+	"errors"
+
+	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/store"
+)
+
+// This file is how taking differs for a handler that only workers have: the room is that of their polls, and not the node's slots.
+
+// isForWorkers reports whether only workers can run what waits in a line.
+func (r *Runner) isForWorkers(line store.Line) bool {
+	return r.Catalog.Workers.View().Knows(line.Ability())
+}
+
+// roomFor is how many of a line's executions could begin now.
+func (r *Runner) roomFor(line store.Line) int {
+	if r.isForWorkers(line) {
+		return r.Desk.polls.room(&line)
+	}
+	return r.attempts.openTo(line)
+}
+
+// tryBeginForWorker begins an attempt for a worker that is waiting in a poll here. The node holds it until it is passed on.
+func (l *Launch) tryBeginForWorker(gate *queue.Gate, work *store.Work, rules store.Rules) bool {
+	r, a := l.runner, newAttempt(work)
+	a.suspect = false // It cannot harm the node.
+	if !r.attempts.addWithoutSlot(a) {
+		return false
+	}
+	if a.poll = r.Desk.tryPromise(work, rules); a.poll == nil {
+		r.attempts.remove(a)
+		return false
+	}
+	gate.Begin(work, r.Cluster.ID, a.poll.worker.Name)
+	a.hold = work.Hold()
+	l.added = append(l.added, a)
+	return true
+}
+
+var errNoWorkers = errors.New("no worker that takes work has the job's handler and labels")
+
+// workersFor lists the workers that each get a part of an execution that runs everywhere. Other parts are
+// dealt to nobody, since workers ask for work when they have room.
+func (r *Runner) workersFor(session *store.Session, work *store.Work, rules store.Rules) (nodes []store.Node, err error) {
+	if !rules.FanOut.Everywhere {
+		return nil, nil
+	}
+	view, err := r.Catalog.Workers.Read(session, r.clock.Millis())
+	if err != nil {
+		return nil, err
+	}
+	for _, worker := range view.With(work.Need, rules.Labels) {
+		if worker.TakesWorkAt(view.At) {
+			nodes = append(nodes, store.Node{ID: worker.ID, Name: worker.Name})
+		}
+	}
+	return nodes, nil
+}
