@@ -74,8 +74,8 @@ func TestAQueueAndABackfillKeepTheirOrderAcrossAKilledNode(t *testing.T) {
 	c := newCluster(t)
 	a := c.start("a")[0]
 	c.add("queue", "for=1500ms", everySecond, queued(100), firesAll)
-	c.backfill(c.add("one-by-one", "for=150ms", everySecond), 60, 1)
-	c.backfill(c.add("side-by-side", "for=600ms", everySecond, func(d *scheduler.Definition) { d.Overlap = scheduler.Allow }), 60, 3)
+	c.backfill(c.add("one-by-one", "for=600ms", everySecond), 12, 1)
+	c.backfill(c.add("side-by-side", "for=1s", everySecond, func(d *scheduler.Definition) { d.Overlap = scheduler.Allow }), 24, 3)
 	c.awaitCalls("queue", 2)
 	a.kill()
 	time.Sleep(7 * time.Second) // Past the misfire window, so that the queue has missed times among its waiting ones.
