@@ -39,7 +39,7 @@ func TestRuoYi(t *testing.T) {
 	s.holds(s.text(s.plan(s.sample("sys_job.csv"), options)), "line 3: blocked", `no live node has a handler "files.archive"`)
 	options.Mapping = map[string]string{"files.archive": "test.send"}
 	s.equal(outline(s.plan(s.sample("sys_job.csv"), options)), `
-create DEFAULT/日报 "每天" test.send {"count":20,"loud":true,"url":"https://c.example/a,b"} [cron 0 30 8 * * ? 0s Asia/Shanghai] allow fire_once retries=0 timeout=0s on=true notes=1
+create DEFAULT/日报 "每天" test.send {"count":20,"loud":true,"url":"https://c.example/a,b"} [cron 0 30 8 * * ? 0s Asia/Shanghai] allow fire_all retries=0 timeout=0s on=true notes=0
 create ruoyi-system/Archive "" test.send {"loud":false} [cron 0 0 1 L * ? 0s Asia/Shanghai] forbid skip retries=0 timeout=0s on=false notes=2`)
 }
 
