@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"errors"
 	"net/url"
 	"strconv"
 
@@ -103,10 +104,16 @@ func (s *Server) undeleteJob(c *gin.Context, j scheduler.Job) error {
 		return s.done(c, phrase.New("“%s” is back, disabled.", back.Name))
 	case in.Has("name"):
 		return s.render(c, views.UndeleteAs(j, s.refused(c, err)))
-	case problem.Is(err, problem.Conflict) && j.Newer == nil && !j.System:
+	case isNameTaken(err) && !j.System:
 		return s.openDialog(c, views.UndeleteAs(j, views.RefusedForm(url.Values{"name": {j.Name}}, s.refusal(c, err))))
 	}
 	return err
+}
+
+// isNameTaken tells the one refusal that another name would put right.
+func isNameTaken(err error) bool {
+	refusal, refused := errors.AsType[*problem.Error](err)
+	return refused && refusal.Kind == problem.Conflict && len(refusal.Fields) > 0 && refusal.Fields[0].Name == "name"
 }
 
 func (s *Server) resetRetries(c *gin.Context, id scheduler.ID) error {

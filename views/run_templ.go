@@ -318,7 +318,7 @@ func runSteps(run scheduler.WorkflowRun) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = anchor(stepLink(step), "link").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = anchor(stepLink(step), "link block").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -6,7 +6,7 @@ const exportedWorkflow = `version: 2
 jobs:
 - name: a/join
   group: billing
-  handler: demo.noop
+  handler: test.send
   schedule:
     kind: after
     jobs:
@@ -22,9 +22,9 @@ func TestAnExportNamesUpstreamJobsAndImportsAnywhere(t *testing.T) {
 	s := newSite(t)
 	s.equal(s.apply(`version: 2
 jobs:
-- {name: a/join, group: billing, handler: demo.noop, schedule: {kind: After, jobs: [shop/root, {name: 2030}], when: Finished}}
-- {name: 2030, group: billing, handler: demo.noop, schedule: {kind: after, jobs: shop/ROOT}}
-- {name: root, group: shop, handler: demo.noop, schedule: {kind: manual}}
+- {name: a/join, group: billing, handler: test.send, schedule: {kind: After, jobs: [shop/root, {name: 2030}], when: Finished}}
+- {name: 2030, group: billing, handler: test.send, schedule: {kind: after, jobs: shop/ROOT}}
+- {name: root, group: shop, handler: test.send, schedule: {kind: manual}}
 `, plain), "3 created, 0 updated, 0 unchanged, 0 left out")
 	one := s.export(true, s.named("a/join").ID.String())
 	s.equal(one+"\n", exportedWorkflow)

@@ -77,7 +77,7 @@ func (c *cluster) checkStep(v *verdict, j scheduler.Job, root scheduler.Executio
 		allSucceeded = allSucceeded && upstream.Status == scheduler.Success
 		anyRan = anyRan || upstream.Status == scheduler.Success || upstream.Status == scheduler.Failed
 		if upstream.Status == scheduler.Success {
-			c.checkOrder(upstream, e)
+			c.checkStepOrder(upstream, e)
 		}
 	}
 	if shouldRun := allSucceeded || anyRan && j.Schedule.When == schedule.Finished; shouldRun != (e.Attempt > 0) {
@@ -85,8 +85,8 @@ func (c *cluster) checkStep(v *verdict, j scheduler.Job, root scheduler.Executio
 	}
 }
 
-// checkOrder holds every call of a step to after the witness answered the call with which an upstream step succeeded.
-func (c *cluster) checkOrder(upstream, step scheduler.Execution) {
+// checkStepOrder holds every call of a step to after the witness answered the call with which an upstream step succeeded.
+func (c *cluster) checkStepOrder(upstream, step scheduler.Execution) {
 	for _, before := range c.witness.calls(upstream.JobName) {
 		if before.id != upstream.ID.String() || before.attempt != upstream.Attempt {
 			continue
