@@ -4,6 +4,8 @@ MYSQL := $(CURDIR)/.tools/mysql-8.4
 NODE_MODULES := static/node_modules/.package-lock.json
 NPM_EXECUTOR := internal/harness/npmexecutor
 NPM_EXECUTOR_MODULES := $(NPM_EXECUTOR)/node_modules/.package-lock.json
+PYTHON_FILES := clients/python/*.py internal/harness/clients/*.py
+JAVA_FILES := clients/java/*.java internal/harness/clients/*.java
 VERSION ?= $(shell git describe --tags --always --dirty)
 
 # Debian keeps mariadbd off an ordinary user's PATH.
@@ -18,7 +20,7 @@ STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImpo
 QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-java-client.jar=libmariadb-java \
 	HikariCP.jar=libhikaricp-java c3p0.jar=libc3p0-java slf4j-api.jar=libslf4j-java)
 
-.PHONY: test test-mysql soak bench lint generate check-generated check-api record-api snapshot dist programs
+.PHONY: test test-mysql soak bench lint lint-clients generate check-generated check-api record-api snapshot dist programs
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
 test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
@@ -42,13 +44,19 @@ bench: programs
 	$(if $(QUARTZ),@.ci/install-missing javac=default-jdk-headless $(QUARTZ_JARS))
 	go run ./internal/harness/bench -quartz '$(QUARTZ)' $(MEASURES)
 
-lint: $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
+lint: lint-clients $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
 	go vet -tags integration ./...
 	$(GOLANGCI_LINT) run
 	npm --prefix static run lint
 	npm --prefix static run typecheck
 	static/node_modules/.bin/eslint --max-warnings 0 --config static/eslint.config.js $(NPM_EXECUTOR)
 	static/node_modules/.bin/tsc --project $(NPM_EXECUTOR)
+
+lint-clients:
+	@.ci/install-missing mypy=mypy flake8=flake8 javac=default-jdk-headless
+	flake8 --max-line-length 120 $(PYTHON_FILES)
+	mypy --strict --python-version 3.9 --cache-dir /dev/null $(PYTHON_FILES)
+	javac --release 8 -encoding UTF-8 -Xlint:all,-options -Xdoclint:all,-missing -Werror -d .tools/classes $(JAVA_FILES)
 
 generate: $(NODE_MODULES)
 	go tool templ generate -log-level warn
@@ -77,7 +85,7 @@ dist:
 
 programs:
 	@.ci/install-missing mariadbd=mariadb-server-core mariadb-install-db=mariadb-server redis-server=redis-server \
-		chromium=chromium npm=npm promtool=prometheus gcc=build-essential
+		chromium=chromium npm=npm promtool=prometheus gcc=build-essential python3=python3 javac=default-jdk-headless
 
 $(NODE_MODULES): static/package-lock.json | programs
 	npm --prefix static ci --no-audit --no-fund

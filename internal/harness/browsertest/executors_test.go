@@ -41,7 +41,7 @@ func TestAJobRunsOnAnExecutorAndItsFailureNamesItsOwner(t *testing.T) {
 	b.fill("Name", "Settle")
 	b.fill("App", "billing")
 	b.fill("Executor's handler", "settleHandler")
-	b.click("More options")
+	b.click("More options None set")
 	b.fill("Owner", "Li Lei, #payments")
 	b.audit("job-form-executor")
 	b.click("Create job")
