@@ -7,6 +7,8 @@ jobs:
 - name: a/join
   group: billing
   handler: test.send
+  params:
+    loud: false
   schedule:
     kind: after
     jobs:
@@ -27,7 +29,7 @@ jobs:
 - {name: root, group: shop, handler: test.send, schedule: {kind: manual}}
 `, plain), "3 created, 0 updated, 0 unchanged, 0 left out")
 	one := s.export(true, s.named("a/join").ID.String())
-	s.equal(one+"\n", exportedWorkflow)
+	s.equal(one, exportedWorkflow)
 	s.equal(s.apply(s.export(true), plain), "0 created, 0 updated, 3 unchanged, 0 left out")
 
 	elsewhere := newSite(t)
