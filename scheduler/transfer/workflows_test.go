@@ -32,10 +32,13 @@ jobs:
 	s.equal(one, exportedWorkflow)
 	s.equal(s.apply(s.export(true), plain), "0 created, 0 updated, 3 unchanged, 0 left out")
 
-	elsewhere := newSite(t)
-	elsewhere.holds(elsewhere.text(elsewhere.plan(one, plain)), `there is no job "2030" in the group "billing"`)
-	shown := elsewhere.plan(s.export(true), plain)
-	elsewhere.equal(elsewhere.plan(s.export(true), plain).Fingerprint(), shown.Fingerprint())
-	elsewhere.apply(s.export(true), plain)
-	elsewhere.equal(elsewhere.export(true), s.export(true))
+	all := s.export(true)
+	t.Run("elsewhere", func(t *testing.T) {
+		elsewhere := newSite(t)
+		elsewhere.holds(elsewhere.text(elsewhere.plan(one, plain)), `there is no job "2030" in the group "billing"`)
+		shown := elsewhere.plan(all, plain)
+		elsewhere.equal(elsewhere.plan(all, plain).Fingerprint(), shown.Fingerprint())
+		elsewhere.apply(all, plain)
+		elsewhere.equal(elsewhere.export(true), all)
+	})
 }
