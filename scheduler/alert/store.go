@@ -116,7 +116,7 @@ func (s session) jobs(ids []scheduler.ID) (map[scheduler.ID]store.Job, error) {
 
 // details says what went wrong with each execution.
 func (s session) details(ids []scheduler.ID, errorOf func(*store.Execution) string) (map[scheduler.ID]string, error) {
-	rows, err := all[store.Execution](s.db.Select("id", "handler", "params", "summary", "reason").Where("id IN ?", ids))
+	rows, err := all[store.Execution](s.db.Select("id", "handler", "params", "inherited", "summary", "reason").Where("id IN ?", ids))
 	details := map[scheduler.ID]string{}
 	for _, row := range rows {
 		details[row.ID] = errorOf(&row) + string(row.Reason) // It has one or the other.
