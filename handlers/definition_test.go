@@ -232,7 +232,7 @@ func TestAJobFromANewerVersionIsShownAndLeftAlone(t *testing.T) {
 	p.AddJob("ordinary", "demo.noop", nil)
 	for i, c := range []struct{ column, value string }{
 		{"policy", `{"format":99}`},
-		{"policy", `{"timeout":1000,"pool":"reports"}`},
+		{"policy", `{"timeout":1000,"colour":"green"}`},
 		{"policy", `{"timeout":"1s"}`},
 		{"schedule", `{"kind":"cron","cron":"0 9 * * *","dialect":"unix","zone":"UTC","calendar":"cn"}`},
 		{"schedule", `{"kind":"cron","cron":"0 9 * * *","dialect":"unix","zone":"UTC","initial_delay":"1m"}`},

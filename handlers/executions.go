@@ -152,9 +152,9 @@ func (s *Server) cancelExecution(c *gin.Context, id scheduler.ID) error {
 }
 
 func (s *Server) runAgain(c *gin.Context, id scheduler.ID) error {
-	again, err := s.Scheduler.RunAgain(c.Request.Context(), id)
+	again, err := s.Scheduler.RunAgain(runContext(c), id)
 	if err != nil {
-		return err
+		return s.askIfFrozen(c, err)
 	}
 	return s.started(c, again)
 }

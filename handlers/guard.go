@@ -59,6 +59,7 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 		principal, signInErr = rbac.Principal{}, signInEnded()
 	}
 	viewer.Principal = principal
+	s.noteFreezes(c)
 	switch {
 	case route.Allows(viewer):
 	case signInErr != nil:

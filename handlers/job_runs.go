@@ -23,7 +23,7 @@ func (s *Server) jobRunRoutes() {
 func (s *Server) runJob(c *gin.Context, id scheduler.ID) error {
 	execution, err := s.runNow(c, id, nil)
 	if err != nil {
-		return err
+		return s.askIfFrozen(c, err)
 	}
 	return s.started(c, execution)
 }
@@ -38,7 +38,7 @@ func (s *Server) started(c *gin.Context, e scheduler.Execution) error {
 	case e.Reason == scheduler.ReasonOverlap:
 		return problem.New(problem.Conflict, "“%s” is still running, so this run was skipped.", e.JobName)
 	case e.Status == scheduler.Queued && e.Node == "":
-		return s.done(c, phrase.New("“%s” is still running, so this run waits its turn.", e.JobName))
+		return s.done(c, phrase.New("“%s” is queued, and starts when its turn comes.", e.JobName))
 	}
 	return s.done(c, phrase.New("“%s” has started.", e.JobName))
 }
@@ -70,6 +70,9 @@ func (s *Server) runWithParams(c *gin.Context, j scheduler.Job) error {
 		return wasShown && reflect.DeepEqual(before, value)
 	})
 	execution, err := s.runNow(c, j.ID, oneOff)
+	if _, frozen := scheduler.RefusedForFreeze(err); frozen {
+		err = problem.InField(problem.Conflict, views.DespiteFreezeInput, "tick this to run it in the freeze")
+	}
 	if err != nil {
 		return s.renderRunWithParams(c, j, handler, s.refused(c, err))
 	}
@@ -78,9 +81,9 @@ func (s *Server) runWithParams(c *gin.Context, j scheduler.Job) error {
 
 func (s *Server) runDueTime(c *gin.Context, id scheduler.ID) error {
 	in := queryOf(c)
-	execution, err := s.Scheduler.RunDueTime(c.Request.Context(), id, time.UnixMilli(int64(in.number("at"))), new(scheduler.ID(in.number("after"))))
+	execution, err := s.Scheduler.RunDueTime(runContext(c), id, time.UnixMilli(int64(in.number("at"))), new(scheduler.ID(in.number("after"))))
 	if err != nil {
-		return refreshOnConflict(c, err)
+		return refreshOnConflict(c, s.askIfFrozen(c, err))
 	}
 	return s.started(c, execution)
 }

@@ -56,7 +56,7 @@ func (s *Server) workflowOf(c *gin.Context, j scheduler.Job) (w views.JobWorkflo
 // runNow runs a job with its followers, unless the request says to leave them out.
 func (s *Server) runNow(c *gin.Context, id scheduler.ID, oneOff params.Values) (scheduler.Execution, error) {
 	if c.Query("alone") != "" || formOf(c).checked("alone") {
-		return s.Scheduler.RunAlone(c.Request.Context(), id, oneOff)
+		return s.Scheduler.RunAlone(runContext(c), id, oneOff)
 	}
-	return s.Scheduler.RunNow(c.Request.Context(), id, oneOff)
+	return s.Scheduler.RunNow(runContext(c), id, oneOff)
 }

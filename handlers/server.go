@@ -84,6 +84,8 @@ func New(config Config) (*Server, error) {
 	s.agentRoutes()
 	s.calendarRoutes()
 	s.secretRoutes()
+	s.poolRoutes()
+	s.freezeRoutes()
 	s.userRoutes()
 	s.tokenRoutes()
 	s.roleRoutes()

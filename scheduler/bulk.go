@@ -25,6 +25,7 @@ type Wanted struct {
 	Typed func(params.Slot) string
 	// NewCalendar, if set, is the valid calendar that its schedule names, which is to be created with it.
 	NewCalendar *calendar.Definition
+	NewPool     *PoolDefinition // The same for its pool.
 }
 
 // Step is what it takes to make one job as it is wanted.
@@ -147,6 +148,9 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		return step, nil
 	}
 	if err != nil {
+		return step, err
+	}
+	if err := v.planPool(w); err != nil {
 		return step, err
 	}
 	if err := v.planCalendar(w); err != nil {

@@ -48,6 +48,9 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 				c.newIDs[p.Key()] = c.ids.Next(c.now)
 			}
 		}
+		if err := c.createPlannedPools(ctx, plan); err != nil {
+			return err
+		}
 		if err := c.createPlannedCalendars(ctx, plan); err != nil {
 			return err
 		}

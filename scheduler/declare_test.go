@@ -91,10 +91,10 @@ func TestCodeLeavesASystemJobFromANewerVersionAloneUntilThatIsRolledBack(t *test
 	c := newCluster(t)
 	newer := c.start(defaults, noop, noop.SystemJob("nightly", job.Manual(), none{}))
 	j := newer.named("nightly")
-	newer.sql(`UPDATE belfry_jobs SET policy = '{"pool":"reports"}' WHERE id = ?`, j.ID)
+	newer.sql(`UPDATE belfry_jobs SET policy = '{"colour":"green"}' WHERE id = ?`, j.ID)
 	older := c.start(defaults, noop, noop.SystemJob("nightly", job.Manual(), none{}, job.Timeout(time.Minute)))
 	same(c, "its version", older.job(j.ID).Version, j.Version)
-	c.refused(older.job(j.ID).Newer, problem.Conflict, `unknown field "pool"`)
+	c.refused(older.job(j.ID).Newer, problem.Conflict, `unknown field "colour"`)
 
 	newer.stop()
 	c.eventually("the older code declares it", func() bool { return older.job(j.ID).Timeout == time.Minute })

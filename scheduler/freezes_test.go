@@ -109,12 +109,17 @@ func TestOnceAndFixedDelayJobsRunWhenTheFreezeEnds(t *testing.T) {
 	n := w.start(noop)
 	once := n.enabled(define("once", "noop", schedule.Spec{Kind: schedule.Once, At: noonAnd(1)}))
 	delay := n.enabled(define("delay", "noop", schedule.Spec{Kind: schedule.Delay, Every: time.Minute}))
+	dropped := n.enabled(define("dropped", "noop", schedule.Spec{Kind: schedule.Delay, Every: time.Minute}))
 	n.freeze(time.Time{}, noonAnd(10))
 	second := n.freeze(noonAnd(10), noonAnd(50))
 	w.past(noonAnd(1))
 	held := []scheduler.Execution{n.awaitCount(once.ID, scheduler.Queued, 1)[0], n.awaitCount(delay.ID, scheduler.Queued, 1)[0]}
 	same(w.cluster, "until", n.waitsFor(held[0], scheduler.ForFreeze).Until, noonAnd(50))
 	n.setAside(held[1])
+
+	n.setAside(n.awaitCount(dropped.ID, scheduler.Queued, 1)[0])
+	n.disable(dropped.ID)
+	n.tells(dropped.ID, "1×1 SKIPPED disabled")
 
 	// A confirmed run is not skipped for the one that waits, and that one goes on waiting.
 	byHand, err := n.RunNow(scheduler.DespiteFreeze(n.ctx), delay.ID, nil)

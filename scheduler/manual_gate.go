@@ -75,7 +75,6 @@ func (s *Scheduler) enqueueForPool(session *store.Session, work *store.Work) err
 	} else if count >= mostWaitingForPool {
 		return problem.New(problem.TooMany, "%d executions of this job are already waiting for its pool", count)
 	}
-	work.Manual = true
 	session.AfterCommit(s.node.Queue.WakeTakers)
 	return s.node.Queue.Enqueue(session, work)
 }

@@ -123,7 +123,8 @@ func (g *gauges) readJobMetrics(ctx context.Context) ([]prometheus.Metric, error
 	for _, row := range jobs {
 		metrics = append(metrics, gauge(successMetric, meter.Seconds(successes[row.ID]), row.Group, row.Name))
 	}
-	return metrics, nil
+	ofHolds, err := g.readHoldMetrics(session)
+	return append(metrics, ofHolds...), err
 }
 
 func gauge[N int | int64 | float64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {

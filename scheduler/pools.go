@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,18 +108,25 @@ func (s *Scheduler) countUse(session *store.Session, pools []Pool) error {
 	return err
 }
 
-// RunningInPool returns the first of the executions that have a pool's places.
-func (s *Scheduler) RunningInPool(ctx context.Context, pool Pool, limit int) ([]Execution, error) {
-	session := s.store.Session(ctx)
-	ids, err := session.RunningInPool(typed.Fold(pool.Name), limit)
-	if err != nil {
-		return nil, err
+// ExecutionsInPool returns the oldest of the executions that have a pool's places, and of those that wait for one.
+func (s *Scheduler) ExecutionsInPool(ctx context.Context, pool Pool, limit int) (running, next []Execution, err error) {
+	session, key := s.store.Session(ctx), typed.Fold(pool.Name)
+	inOrder := func(ids []ID, err error) ([]Execution, error) {
+		if err != nil {
+			return nil, err
+		}
+		rows, err := session.Executions(ids...)
+		if err != nil {
+			return nil, err
+		}
+		slices.SortFunc(rows, func(a, b store.Execution) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
+		return s.readerFor(ctx).executions(rows)
 	}
-	rows, err := session.Executions(ids...)
-	if err != nil {
-		return nil, err
+	if running, err = inOrder(session.RunningInPool(key, limit)); err != nil {
+		return nil, nil, err
 	}
-	return s.readerFor(ctx).executions(rows)
+	next, err = inOrder(session.NextInPool(key, limit, s.clock.Millis()))
+	return running, next, err
 }
 
 func findPool(session *store.Session, id ID) (store.Pool, error) {

@@ -58,6 +58,8 @@ func (trail AuditTrail) subjectWords(ctx context.Context, event audit.Event) str
 			return j.Group + "/" + j.Name
 		}
 		return t(ctx, "All jobs")
+	case "freeze":
+		return either(event.Subject == scheduler.AllGroups, t(ctx, "All groups"), event.Subject)
 	case "key":
 		return ""
 	}
@@ -79,6 +81,13 @@ func (trail AuditTrail) detailWords(ctx context.Context, event audit.Event) stri
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return wordsFor(ctx, editedFields, name) }))
 	case action == "calendar.edit":
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return cmp.Or(inputLabel(ctx, name), name) }))
+	case event.SubjectKind == "freeze":
+		return freezeDetailWords(ctx, event)
+	case event.SubjectKind == "pool":
+		return wordList(ctx, event.Detail, func(change string) string {
+			name, values, _ := strings.Cut(change, " ")
+			return either(name == "limit" || name == "name", t(ctx, "%s: %s", inputLabel(ctx, name), values), change)
+		})
 	case event.SubjectKind == "role":
 		return grantWords(ctx, event.Detail, func(code string) string {
 			label := rbac.Permission(code).Label()

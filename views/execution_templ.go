@@ -340,7 +340,7 @@ func executionHeader(e scheduler.Execution) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = headline(statuses[e.Status], verdict(ctx, e)+runLaterWords(ctx, e.RunLater)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = headline(statuses[e.Status], verdict(ctx, e)+thenFreezeCause(ctx, e.Freeze)+runLaterWords(ctx, e.RunLater)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

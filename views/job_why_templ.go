@@ -228,7 +228,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = headline(explanationState(answer), explanation(ctx, at, answer)+runLaterWords(ctx, answer.RunLater)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = headline(explanationState(answer), explanation(ctx, at, answer)+thenFreezeAhead(ctx, j, answer)+runLaterWords(ctx, answer.RunLater)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -332,7 +332,7 @@ func blockerLink(e scheduler.Execution) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if e.BlockerID != 0 {
-			templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(e.BlockerID), Label: either(e.Reason == scheduler.ReasonUpstream, t(ctx, "See the step that caused it"), t(ctx, "See what was running"))}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(e.BlockerID), Label: either(e.Reason == scheduler.ReasonUpstream, t(ctx, "See the step that caused it"), blockerLabel(ctx, e))}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -376,7 +376,7 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 		if answer.Execution.Reason == scheduler.ReasonNothingToDo {
 			return t(ctx, "It ran for %s. %s", due, verdict(ctx, *answer.Execution))
 		}
-		return t(ctx, "It was skipped at %s because %s.", due, whyNotRun(*answer.Execution))
+		return t(ctx, "It was skipped at %s because %s.", due, whyNotRun(*answer.Execution)) + thenFreezeCause(ctx, answer.Execution.Freeze)
 	case scheduler.WasMissed:
 		return t(ctx, "It was missed at %s because %s.", due, because(answer.Execution.Reason))
 	case scheduler.WasDisabled:

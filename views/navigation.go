@@ -36,6 +36,8 @@ var navigation = []sectionGroup{
 	{heading: phrase.New("Settings"), sections: []section{
 		// What is set once and seldom looked at. Everyone has an account, so this group is never empty.
 		{CalendarsRoute, "icon-calendar-days", phrase.New("Calendars")},
+		{FreezesRoute, "icon-snowflake", phrase.New("Freezes")},
+		{PoolsRoute, "icon-layers", phrase.New("Pools")},
 		{SecretsRoute, "icon-lock-keyhole", phrase.New("Secrets")},
 		{UsersRoute, "icon-users", phrase.New("Users")},
 		{RolesRoute, "icon-shield", phrase.New("Roles")},

@@ -33,6 +33,7 @@ type Viewer struct {
 	ReadOnly bool
 	NoAgents bool // This node has no pages of agents.
 	Health   scheduler.Health
+	Freezes  []scheduler.Freeze // Those that have not ended.
 }
 
 type viewerKey struct{}

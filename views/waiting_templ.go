@@ -60,8 +60,19 @@ func waitLink(wait *scheduler.Wait) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if wait != nil && wait.Pool != nil {
+			templ_7745c5c3_Err = Action(Act{To: PoolRoute.To(wait.Pool.ID), Label: t(ctx, "See the pool")}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		return nil
 	})
+}
+
+// blockerLabel names the link to the execution that a due time was skipped behind.
+func blockerLabel(ctx context.Context, e scheduler.Execution) string {
+	return either(e.Reason == scheduler.ReasonPoolFull, t(ctx, "See what was waiting"), t(ctx, "See what was running"))
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -33,6 +33,7 @@ func (o Outcome) Phrase() phrase.Phrase {
 func (p *Plan) Fingerprint() string {
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q\n", p.newCalendars())
+	fmt.Fprintf(digest, "%#v\n", p.newPools())
 	for _, item := range p.Items {
 		if needs := item.Needs(); len(needs) > 0 {
 			// Typing a secret carries the plan out, and does not make it another.

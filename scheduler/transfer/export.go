@@ -32,7 +32,7 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 	out, before := bufio.NewWriter(to), "\n"
 	_, _ = out.WriteString("version: 2\njobs:")
 	var leftOut []string
-	calendars := map[string]bool{}
+	calendars, pools := map[string]bool{}, map[string]bool{}
 	err := s.EachDynamicJob(ctx, ids, func(j scheduler.Portable) error {
 		if j.Newer {
 			leftOut = append(leftOut, j.Group+"/"+j.Name)
@@ -41,6 +41,7 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 		_, _ = out.WriteString(before)
 		before = ""
 		calendars[calendarKey(j.Schedule.Calendar)] = true
+		pools[poolKey(j.Pool)] = true
 		return writeYAML(out, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{jobNode(j)}})
 	})
 	if err != nil {
@@ -48,6 +49,9 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 	}
 	if before != "" {
 		_, _ = out.WriteString(" []\n")
+	}
+	if err := exportPools(ctx, s, pools, out); err != nil {
+		return err
 	}
 	if err := exportCalendars(ctx, s, calendars, out); err != nil {
 		return err

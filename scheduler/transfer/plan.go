@@ -58,11 +58,12 @@ type Plan struct {
 	// Absent are the jobs of the file's groups that it lacks. The import leaves them as they are.
 	Absent []scheduler.Absent
 
-	scheduler *scheduler.Scheduler
-	options   Options
-	handlers  map[string]scheduler.Handler
-	now       time.Time
-	calendars map[string]plannedCalendar // By calendarKey.
+	scheduler    *scheduler.Scheduler
+	options      Options
+	handlers     map[string]scheduler.Handler
+	now          time.Time
+	calendars    map[string]plannedCalendar           // By calendarKey.
+	missingPools map[string]*scheduler.PoolDefinition // By poolKey.
 }
 
 // Item is the plan for one entry.
@@ -111,6 +112,9 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 		return nil, err
 	}
 	p.Items, p.Notes = make([]Item, len(entries)), file.notes
+	if err := p.planPools(ctx, file.pools); err != nil {
+		return nil, err
+	}
 	if err := p.planCalendars(ctx, file.calendars); err != nil {
 		return nil, err
 	}
@@ -128,7 +132,7 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 		if len(e.faults) == 0 {
 			wanted = append(wanted, scheduler.Wanted{
 				Definition: e.Definition, Enable: options.Enable && (e.running == nil || *e.running), LeftOut: e.secrets, Typed: p.Items[i].typed,
-				NewCalendar: p.calendarOf(e).missing,
+				NewCalendar: p.calendarOf(e).missing, NewPool: p.missingPools[poolKey(e.Pool)],
 			})
 			p.Items[i].wanted = &wanted[len(wanted)-1]
 		} else {
@@ -215,6 +219,7 @@ func (item *Item) settle() {
 		item.Action = Unchanged
 	}
 	item.noteNewCalendar()
+	item.noteNewPool()
 	for _, slot := range step.Lacks {
 		name := slot.Param
 		if slot.Part != "" {

@@ -24,7 +24,8 @@ type yamlFile struct {
 	seen    map[string]bool // Top-level keys.
 	version string
 
-	calendars map[string]*calendar.Definition // By calendarKey.
+	calendars map[string]*calendar.Definition      // By calendarKey.
+	pools     map[string]*scheduler.PoolDefinition // By poolKey.
 }
 
 func readYAML(text string) (contents, error) {
@@ -38,7 +39,7 @@ func readYAML(text string) (contents, error) {
 		switch {
 		case err != nil:
 		case root == nil && f.seen["version"] && f.seen["jobs"]:
-			return contents{entries: f.finish(), calendars: f.calendars}, nil
+			return contents{entries: f.finish(), calendars: f.calendars, pools: f.pools}, nil
 		case root == nil, index == 0 && root.Kind != yaml.MappingNode:
 			err = atLine(1, phrase.New("Belfry's YAML has version: 2 and a list under jobs; for another kind of file, give its format"))
 		case index > 0 && index <= f.jobs && root.Kind == yaml.SequenceNode:
@@ -96,12 +97,16 @@ func (f *yamlFile) readTop(root *yaml.Node) error {
 			if err := f.readJobs(value); err != nil {
 				return err
 			}
+		case key == "pools":
+			if err := f.readPools(value, line); err != nil {
+				return err
+			}
 		case key == "calendars":
 			if err := f.readCalendars(value, line); err != nil {
 				return err
 			}
 		case !strings.HasPrefix(key, "x-"):
-			return atLine(line, phrase.New("%.40q is unknown: the keys are version, jobs, calendars and, to hold anchors, any that starts with x-", key))
+			return atLine(line, phrase.New("%.40q is unknown: the keys are version, jobs, calendars, pools and, to hold anchors, any that starts with x-", key))
 		}
 		f.seen[key] = true
 	}

@@ -73,6 +73,8 @@ func Mount(engine *gin.Engine, config Config) {
 	s.agentOperations()
 	s.calendarOperations()
 	s.secretOperations()
+	s.poolOperations()
+	s.freezeOperations()
 	s.nodeOperations()
 	s.executorOperations()
 	s.workerOperations()

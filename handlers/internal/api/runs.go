@@ -11,9 +11,9 @@ import (
 )
 
 func (s *server) runOperations() {
-	serveExecution(s, operation{"runJob", "POST /jobs/{id}/run", "Run a job now", rbac.JobRun, http.StatusAccepted}, s.runJob)
-	serveExecution(s, operation{"runDueTime", "POST /jobs/{id}/run-due-time", "Run a due time that was missed or skipped", rbac.JobRun, http.StatusAccepted}, s.runDueTime)
-	serveExecution(s, operation{"runAgain", "POST /executions/{id}/run-again", "Run an execution's job again, for the same due time", rbac.JobRun, http.StatusAccepted}, s.runAgain)
+	serveExecution(s, operation{"runJob", "POST /jobs/{id}/run", "Run a job now", rbac.JobRun, http.StatusAccepted}, mindingFreezes(s.runJob))
+	serveExecution(s, operation{"runDueTime", "POST /jobs/{id}/run-due-time", "Run a due time that was missed or skipped", rbac.JobRun, http.StatusAccepted}, mindingFreezes(s.runDueTime))
+	serveExecution(s, operation{"runAgain", "POST /executions/{id}/run-again", "Run an execution's job again, for the same due time", rbac.JobRun, http.StatusAccepted}, mindingFreezes(s.runAgain))
 	serveExecution(s, operation{"cancelExecution", "POST /executions/{id}/cancel", "Ask an execution to stop, with the whole of its workflow run", rbac.JobRun, http.StatusOK}, idOnly(s.Scheduler.Cancel))
 }
 
@@ -25,6 +25,7 @@ type OneOff struct {
 
 type runRequest struct {
 	ByID
+	InFreeze
 	Body *OneOff
 }
 
@@ -49,6 +50,7 @@ type DueTime struct {
 
 type dueTimeRequest struct {
 	ByID
+	InFreeze
 	Body DueTime
 }
 
@@ -56,6 +58,11 @@ func (s *server) runDueTime(ctx context.Context, id scheduler.ID, in dueTimeRequ
 	return s.Scheduler.RunDueTime(ctx, id, in.Body.At, nil)
 }
 
-func (s *server) runAgain(ctx context.Context, id scheduler.ID, _ ByID) (scheduler.Execution, error) {
+type runAgainRequest struct {
+	ByID
+	InFreeze
+}
+
+func (s *server) runAgain(ctx context.Context, id scheduler.ID, _ runAgainRequest) (scheduler.Execution, error) {
 	return s.Scheduler.RunAgain(ctx, id)
 }

@@ -18,5 +18,6 @@ func WithAuthorityOf(ctx context.Context, principal rbac.Principal) context.Cont
 		GiveParams: principal.Can(rbac.JobRun) && principal.Can(rbac.JobRunWithParams),
 
 		ManageCalendars: principal.Can(rbac.CalendarManage),
+		ManagePools:     principal.Can(rbac.PoolManage),
 	})
 }

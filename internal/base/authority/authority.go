@@ -23,6 +23,7 @@ type Authority struct {
 	GiveParams bool // One-off params, for a single run.
 
 	ManageCalendars bool
+	ManagePools     bool
 }
 
 // HasRole reports whether the caller has one of the roles, or is an admin.
@@ -44,7 +45,7 @@ func Of(ctx context.Context) Authority {
 		return authority
 	}
 	if via := audit.ActorOf(ctx).Via; via == audit.CLI || via == audit.System {
-		return Authority{Roles: []string{AdminRole}, ListJobs: true, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true, ManageCalendars: true}
+		return Authority{Roles: []string{AdminRole}, ListJobs: true, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true, ManageCalendars: true, ManagePools: true}
 	}
 	return Authority{}
 }

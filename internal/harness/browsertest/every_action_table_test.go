@@ -207,6 +207,33 @@ var everyAction = map[string]func(*cluster) action{
 		return action{page: at("/secrets/%s", s.ID), address: at("/secrets/%s/delete", s.ID), names: s.Name, warns: "unfinished execution"}
 	},
 
+	"/pools/new": func(c *cluster) action {
+		return action{page: "/pools", address: "/pools/new", typed: typed{"name": c.name("pool")}}
+	},
+	"/pools/:id/edit": func(c *cluster) action {
+		id := c.pool().ID
+		return action{page: at("/pools/%s", id), address: at("/pools/%s/edit", id), typed: typed{"limit": "7"}, conflict: typed{"limit": "1%d"}}
+	},
+	"/pools/:id/delete": func(c *cluster) action {
+		pool := c.pool()
+		return action{page: at("/pools/%s", pool.ID), address: at("/pools/%s/delete", pool.ID), names: pool.Name, warns: "cannot be undone"}
+	},
+
+	"/freezes/new": func(*cluster) action {
+		return action{page: "/freezes", address: "/freezes/new", typed: typed{"from": "2999-01-01T00:00", "until": "2999-01-02T00:00"}}
+	},
+	"/freezes/:id/edit": func(c *cluster) action {
+		return action{page: "/freezes", address: at("/freezes/%s/edit", c.freeze(0).ID), typed: typed{"reason": "mine"}, conflict: typed{"reason": "theirs %d"}}
+	},
+	"/freezes/:id/end": func(c *cluster) action {
+		f := c.freeze(0)
+		return action{page: "/freezes", address: at("/freezes/%s/end", f.ID), names: f.Groups[0], warns: "not caught up"}
+	},
+	"/freezes/:id/delete": func(c *cluster) action {
+		f := c.freeze(time.Hour)
+		return action{page: "/freezes", address: at("/freezes/%s/delete", f.ID), names: f.Groups[0], warns: "run as usual"}
+	},
+
 	"/users/new": func(c *cluster) action {
 		return action{page: "/users", address: "/users/new", typed: typed{"username": c.name("user"), "password": portaltest.Password}}
 	},

@@ -32,6 +32,7 @@ func survey(admin *visitor) site {
 		"jobs": idsOf("id", "/jobs?limit=1000", "/jobs?state=deleted"), "executions": idsOf("id", "/executions?limit=1000"),
 		"agents": idsOf("id", "/agents"), "secrets": idsOf("id", "/secrets"), "handlers": idsOf("key", "/handlers"),
 		"channels": idsOf("id", "/alert-channels"), "alert-channels": idsOf("id", "/alert-channels"),
+		"pools": idsOf("id", "/pools"), "freezes": idsOf("id", "/freezes"),
 		"backfills": idsOf("id", "/backfills"),
 		"calendars": idsOf("id", "/calendars"),
 		"users":     {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},

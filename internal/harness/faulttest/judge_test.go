@@ -18,10 +18,11 @@ type verdict struct {
 	// duplicates are attempts that arrived twice, due times with two ids, and calls that history denies.
 	duplicates int
 	// losses are due times with no outcome, and successes that the witness never saw.
-	losses    int
-	overlaps  int
-	takenOver int
-	outcomes  map[string]int64 // Due times by status and reason.
+	losses     int
+	overlaps   int
+	takenOver  int
+	mostInPool int              // The most calls of one pool's jobs that were open together.
+	outcomes   map[string]int64 // Due times by status and reason.
 }
 
 func (v verdict) missed(reason scheduler.Reason) int64 { return v.outcomes["MISSED "+string(reason)] }
@@ -53,6 +54,7 @@ func (c *cluster) judge() verdict {
 		c.checkBackfills(&v, j, history)
 		c.Cleanup(func() { c.showIfFailed(history) })
 	}
+	c.checkPools(&v)
 	c.Logf("%d due times, %d calls, outcomes %v", v.dueTimes, v.calls, v.outcomes)
 	return v
 }

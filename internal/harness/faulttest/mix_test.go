@@ -90,6 +90,7 @@ func TestRandomMix(t *testing.T) {
 	c.add("queue", "for=1200ms", everySecond, queued(3), firesAll)
 	c.add("replaces", "for=2500ms", every(2), func(d *scheduler.Definition) { d.Overlap = scheduler.Replace })
 	c.backfill(c.add("backfilled", "for=1s", everySecond), 40, 1)
+	c.addPool(2, 4, "for=700ms")
 	for i := range 3 {
 		c.add(fmt.Sprint("long-", i), "for="+(c.lease*3/2).String(), every(2))
 	}

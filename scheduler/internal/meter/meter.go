@@ -52,9 +52,10 @@ func (m *Meter) Settled(outcomes []store.Outcome) {
 	}
 }
 
-// Started notes the start of an attempt. Retries, parts, catch-ups and manual runs are not late, and neither is jitter.
+// Started notes the start of an attempt. Retries, parts, catch-ups and manual runs are not late, and neither is
+// jitter or the wait for a pool.
 func (m *Meter) Started(work *store.Work) {
-	if x := &work.Execution; x.Attempt == 1 && x.Trigger == job.TriggerSchedule && !x.ID.IsPart() {
+	if x := &work.Execution; x.Attempt == 1 && x.Trigger == job.TriggerSchedule && !x.ID.IsPart() && work.Pool == "" {
 		m.lateness.Observe(Seconds(x.StartedAt - work.ExpectedAt))
 	}
 }

@@ -51,7 +51,9 @@ func (g *Gate) Begin(work *store.Work, nodeID, nodeName string) {
 	if work.Pool != "" {
 		g.free[work.Pool]--
 	}
-	work.FrozenBy = 0
+	if work.FrozenBy != 0 {
+		work.FrozenBy, work.ExpectedAt = 0, g.Now // The wait was not lateness.
+	}
 	Assign(work, nodeID, nodeName)
 	begin(work, g.Now)
 }

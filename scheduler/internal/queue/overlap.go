@@ -119,7 +119,7 @@ func (q *Queue) rearrange(session *store.Session, changed []store.Job) ([]store.
 	}
 	takesTurns := map[store.ID]bool{}
 	for _, row := range rows {
-		if row.WaitsForLock() || row.Awaited || row.BacklogID != 0 {
+		if row.WaitsForLock() || row.Awaited || row.BacklogID != 0 || row.FrozenBy != 0 {
 			takesTurns[row.JobID] = true
 		}
 	}
@@ -160,11 +160,11 @@ func (q *Queue) rearrangeJob(session *store.Session, changed *store.Job) error {
 	return nil
 }
 
-// skipDisabled skips a disabled job's due times that wait their turn, or have it and have not begun.
+// skipDisabled skips a disabled job's due times that wait their turn or for a freeze, and have not begun.
 // Manual runs, backfills and steps go on.
 func (q *Queue) skipDisabled(session *store.Session, j *catalog.Job, rows []store.QueueRow) error {
 	works, err := session.WithExecutions(slices.DeleteFunc(rows, func(row store.QueueRow) bool {
-		return row.Owner != "" || !row.WaitsForLock() && row.BacklogID == 0 && j.Overlap != store.OverlapQueue
+		return row.Owner != "" || !row.WaitsForLock() && row.BacklogID == 0 && row.FrozenBy == 0 && j.Overlap != store.OverlapQueue
 	}))
 	if err != nil {
 		return err

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
+	"slices"
 
 	"github.com/belfry/belfry/internal/base/typed"
 )
@@ -58,8 +60,10 @@ func (s *Session) PlacesTaken() (map[string]int, error) { return s.countByPool("
 
 // WaitingInPools counts the executions of each pool that wait neither for their time nor for their job's lock.
 func (s *Session) WaitingInPools(now int64) (map[string]int, error) {
-	return s.countByPool("owner = '' AND slot >= 0 AND not_before <= ?", now)
+	return s.countByPool(waitsForPlace, now)
 }
+
+const waitsForPlace = "owner = '' AND slot >= 0 AND not_before <= ?"
 
 func (s *Session) countByPool(condition string, args ...any) (map[string]int, error) {
 	type poolCount struct {
@@ -89,9 +93,25 @@ func (s *Session) FreePlaces() (map[string]int, error) {
 	return free, err
 }
 
-// RunningInPool returns some of the executions that have a pool's places, oldest first.
+// RunningInPool returns the oldest of the executions that have a pool's places.
 func (s *Session) RunningInPool(key string, limit int) ([]ID, error) {
-	return pluck[ID](s.from("belfry_queue", "queue_lines").Where("owner > '' AND pool = ?", key).Order("not_before").Limit(limit), "execution_id")
+	return s.oldestInPool(key, limit, "owner > ''")
+}
+
+// NextInPool returns the oldest of the executions that WaitingInPools counts.
+func (s *Session) NextInPool(key string, limit int, now int64) ([]ID, error) {
+	return s.oldestInPool(key, limit, waitsForPlace, now)
+}
+
+func (s *Session) oldestInPool(key string, limit int, condition string, args ...any) ([]ID, error) {
+	keys, err := all[QueueKey](s.from("belfry_queue", "queue_lines").Select("job_id, slot").
+		Where(condition, args...).Where("pool = ?", key).Order("not_before, job_id, slot").Limit(limit))
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.QueueRowsAt(keys)
+	slices.SortStableFunc(rows, func(a, b QueueRow) int { return cmp.Compare(a.NotBefore, b.NotBefore) })
+	return IDsOf(rows, func(row QueueRow) ID { return row.ExecutionID }), err
 }
 
 // CountInPool counts a pool's unfinished executions.
