@@ -14,6 +14,7 @@ import (
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/executor"
+	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 func TestAJobRunsOnAnExecutorAndItsFailureNamesItsOwner(t *testing.T) {
@@ -48,6 +49,12 @@ func TestAJobRunsOnAnExecutorAndItsFailureNamesItsOwner(t *testing.T) {
 	b.see("Owner: Li Lei, #payments")
 
 	jobs, err := p.Scheduler.Jobs(t.Context(), scheduler.JobFilter{Search: "Settle"})
+	must(t, err)
+	manual := jobs.Items[0].Definition
+	manual.Schedule = schedule.Spec{Kind: schedule.Manual}
+	_, err = p.Scheduler.UpdateJob(p.As("dana"), jobs.Items[0].ID, 0, manual)
+	must(t, err)
+	_, err = p.Scheduler.EnableJob(p.As("dana"), jobs.Items[0].ID) // The overview passes over a disabled job.
 	must(t, err)
 	failed := p.Run(jobs.Items[0].ID)
 	b.open("/jobs/" + failed.JobID.String())
