@@ -126,8 +126,8 @@ func TestCustomRoles(t *testing.T) {
 	}
 	roles, err := c.b.Roles(c.ctx)
 	c.must(err)
-	roles[4].Version = 0 // It depends on how many changes came before.
-	if got := fmt.Sprint(roles[0].Name, roles[0].BuiltIn, roles[4:]); got != "supporttrue [{Night, shift After hours [system:audit:list] 0 false 1}]" {
+	roles[5].Version = 0 // It depends on how many changes came before.
+	if got := fmt.Sprint(roles[0].Name, roles[0].BuiltIn, roles[4:]); got != "supporttrue [{worker  [monitor:worker:connect] 1 true 0} {Night, shift After hours [system:audit:list] 0 false 1}]" {
 		t.Errorf("roles: %s", got)
 	}
 

@@ -81,7 +81,7 @@ func (c *cluster) runOnWorker(name string, edits ...func(*scheduler.Definition))
 
 func (c *cluster) linesOf(id scheduler.ID) int {
 	c.Helper()
-	log, err := c.desk().Logs(c.ctx, scheduler.LogQuery{ExecutionID: id})
+	log, err := c.desk().Logs(c.ctx, scheduler.LogQuery{ExecutionID: id, Attempt: 1})
 	c.ok(err)
 	return len(log)
 }
