@@ -96,7 +96,7 @@ func TestThePlanNamesTheColumnsThatDoNotCarryOver(t *testing.T) {
 a,Mei,test.send,CRON,0 0 1 * * ?,FIRST,,,billing
 b,Mei,test.send,NONE,0 0 1 * * ?,ROUND,red,NULL,
 `, in(transfer.XXLJob))
-	s.equal(fmt.Sprint(plan.Notes), "[these columns do not carry over, in this many rows: author (2), executor_route_strategy (2), schedule_conf (1), team (1)]")
+	s.equal(fmt.Sprint(plan.Notes), "[these columns do not carry over, in this many rows: executor_route_strategy (2), schedule_conf (1), team (1)]")
 	s.holds(s.text(plan), "create billing/a", "create xxl-job/b", "the route ROUND", "! these columns", `"notes":["these columns`)
 }
 
