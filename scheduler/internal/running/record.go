@@ -43,7 +43,10 @@ func (r *Runner) storeUnder(hold store.Hold, work *store.Work) *store.Work {
 func (r *Runner) record(ctx context.Context) {
 	const doing = "storing outcomes"
 	for writes := r.endings.Take(ctx, store.BatchSize); writes != nil; writes = r.endings.Take(ctx, store.BatchSize) {
-		r.yieldToDueTimes(ctx, writes[0].madeAt)
+		// A worker has no room for its next attempt until its ending is stored, so holding that back delays starts.
+		if !slices.ContainsFunc(writes, func(w *write) bool { return store.IsWorker(w.hold.Owner) }) {
+			r.yieldToDueTimes(ctx, writes[0].madeAt)
+		}
 		r.Cluster.NoteDelay(r.clock.Uptime() - writes[0].madeAt)
 		failed, err := loop.Isolate(writes, func(writes []*write) error { return r.recordBatch(ctx, doing, writes) })
 		if err != nil {
