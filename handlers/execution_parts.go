@@ -4,7 +4,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/internal/base/page"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/views"
 )
 
 // partsOf reads the page of a fan-out's parts that the request asks for.
@@ -14,4 +16,37 @@ func (s *Server) partsOf(c *gin.Context, e scheduler.Execution) (parts page.Of[s
 	}
 	filter := scheduler.PartFilter{Status: scheduler.Status(c.Query("status")), FailedFirst: true, Cursor: c.Query("cursor")}
 	return s.Scheduler.Parts(c.Request.Context(), e.ID, filter)
+}
+
+func (s *Server) resumePartsDialog(c *gin.Context, id scheduler.ID, counts scheduler.PartCounts) error {
+	var parts []scheduler.Execution
+	for _, status := range []scheduler.Status{scheduler.Failed, scheduler.Cancelled} {
+		found, err := s.Scheduler.Parts(c.Request.Context(), id, scheduler.PartFilter{Status: status})
+		if err != nil {
+			return err
+		}
+		parts = append(parts, found.Items...)
+	}
+	if len(parts) == 0 {
+		return refreshOnConflict(c, problem.New(problem.Conflict, "someone has resumed this execution meanwhile, so it was not resumed again"))
+	}
+	return s.render(c, views.ResumePartsDialog(id, counts, parts, views.NewForm(nil)))
+}
+
+// nameChangedSources has versions show the job that a fan-out takes its items from by its name.
+func (s *Server) nameChangedSources(c *gin.Context, versions []scheduler.Version) error {
+	for _, version := range versions {
+		for i := range version.Changes {
+			change := &version.Changes[i]
+			if change.Field != "fan_out.from" {
+				continue
+			}
+			before, after := scheduler.FanOut{From: change.Before}, scheduler.FanOut{From: change.After}
+			if err := s.Scheduler.NameSources(c.Request.Context(), &before, &after); err != nil {
+				return err
+			}
+			change.Before, change.After = before.From, after.From
+		}
+	}
+	return nil
 }

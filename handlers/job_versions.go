@@ -23,6 +23,9 @@ func (s *Server) versions(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
+	if err := s.nameChangedSources(c, versions.Items); err != nil {
+		return err
+	}
 	if err := s.nameChangedUpstream(c, versions.Items); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/builtin"
 	"github.com/belfry/belfry/scheduler/job"
@@ -76,6 +77,15 @@ ID-3 /t/%3Cb%3E%22/x?n=3-5 ["<b>\""]`, "ID", e.ID.String())
 	api("GET "+part+"/logs", "").is(http.StatusOK).says("tail_cursor")
 	api("DELETE "+part, "").is(http.StatusConflict).says("that is a part")
 	api("GET /executions", "").omits(`"parts"`, `"id":"p`)
+
+	admin.get(address).says("Resume…")
+	admin.get(address+"/resume").is(http.StatusOK).says("Resume 2 parts", "<b>").omits("华/东")
+	api("POST "+address+"/resume", "").is(http.StatusAccepted)
+	testserver.Eventually(t, "the resumed parts have ended", func() bool {
+		again, err := p.Scheduler.Execution(t.Context(), e.ID)
+		return err == nil && again.Status.Finished()
+	})
+	admin.get(part).says("Attempt 1", "Attempt 2")
 }
 
 func TestAFanOutIsReadAsPeopleTypeIt(t *testing.T) {
@@ -102,4 +112,30 @@ func TestAFanOutIsReadAsPeopleTypeIt(t *testing.T) {
 	api("POST /import?dry_run=true", fmt.Sprintf(file, "{items: [007, no, {id: 1}]}")).
 		says(`"labels":{"gpu":"yes","rack":"007"}`, `"items":["007","no","{\"id\":1}"]`)
 	api("POST /import?dry_run=true", fmt.Sprintf(file, "{shard: 2}")).says(`"action":"blocked"`, "is not a field of a fan-out")
+}
+
+func TestAFanOutsSourceGoesByNameOnPagesAndInFiles(t *testing.T) {
+	p := portaltest.Start(t, portaltest.Options{})
+	admin := signedIn(t, p, "admin")
+	api := apiOf(p, admin)
+	const file = `version: 2
+jobs:
+- {name: send, handler: demo.noop, schedule: {kind: after, jobs: [list]}, fan_out: {from: list}}
+- {name: list, handler: demo.noop, schedule: {kind: manual}}
+`
+	api("POST /import", file).is(http.StatusOK).omits(`"action":"blocked"`)
+	exported := api("GET /export", "").says("from: default/list").body
+	api("POST /import?dry_run=true", exported).says(`"action":"unchanged"`).omits(`"action":"update"`, `"action":"blocked"`)
+
+	found, err := p.Scheduler.Jobs(t.Context(), scheduler.JobFilter{Search: "send"})
+	p.Must(err)
+	send := found.Items[0]
+	address := "/jobs/" + send.ID.String()
+	admin.get(address).says("the result of default/list")
+	form := submitted(t, admin.get(address+"/edit").body)
+	for _, typed := range []string{form.Get("fan_out.from"), ""} {
+		form.Set("fan_out.from", typed)
+		admin.post(address+"/edit", form).is(http.StatusSeeOther)
+		api("GET "+address, "").says(`"from":"`+send.FanOut.From+`"`, fmt.Sprintf(`"version":%d,`, send.Version))
+	}
 }

@@ -28,6 +28,9 @@ func (s *Server) resumeDialog(c *gin.Context, id scheduler.ID) error {
 	if err != nil {
 		return refreshOnConflict(c, err)
 	}
+	if plan.Parts != nil {
+		return s.resumePartsDialog(c, id, *plan.Parts)
+	}
 	return s.render(c, views.ResumeDialog(plan, views.NewForm(nil)))
 }
 

@@ -371,3 +371,35 @@ func TestAFreezeHoldsThePartsThatHaveNotStarted(t *testing.T) {
 	c.ok(err)
 	n.reaches(e.ID, scheduler.Success)
 }
+
+func TestALaterRunReplacesAFanOutOnceAllItsPartsHaveStopped(t *testing.T) {
+	c := newCluster(t)
+	held, open := heldHandler("held")
+	n := c.start(defaults, held)
+	replaces := func(d *scheduler.Definition) { d.Overlap = scheduler.Replace }
+	j := n.create(define("replaced", "held", manual, replaces, fanOut(scheduler.FanOut{Shards: 3, Parallel: 2})))
+	first := n.runNow(j.ID)
+	n.awaitParts(first.ID, scheduler.Running, 2)
+	second := n.runNow(j.ID)
+	n.awaitParts(second.ID, scheduler.Running, 2)
+	same(c, "the first one's parts", n.partStatuses(first.ID), "CANCELLED CANCELLED CANCELLED")
+	same(c, "reason", n.reaches(first.ID, scheduler.Cancelled).Reason, scheduler.ReasonReplaced)
+	open()
+	n.reaches(second.ID, scheduler.Success)
+}
+
+func TestAnEndedFanOutPassesItsLockToTheNextInTheQueue(t *testing.T) {
+	c := newCluster(t)
+	held, open := heldHandler("held")
+	n := c.start(defaults, held)
+	queues := func(d *scheduler.Definition) { d.Overlap = scheduler.Queue }
+	j := n.create(define("queued", "held", manual, queues, items("a", "b")))
+	first := n.runNow(j.ID)
+	n.awaitParts(first.ID, scheduler.Running, 2)
+	second := n.runNow(j.ID)
+	_, err := n.UpdateJob(c.ctx, j.ID, 0, define("queued", "held", manual, queues, items("a", "b", "c")))
+	c.ok(err)
+	open()
+	same(c, "the parts of the one that waited through an edit", n.reaches(second.ID, scheduler.Success).Parts.Total, 3)
+	same(c, "the parts of the first", n.reaches(first.ID, scheduler.Success).Parts.Total, 2)
+}

@@ -84,7 +84,7 @@ func (c *change) rewindHistory(d *draft) error {
 		return err
 	}
 	for i := range rows {
-		if rows[i].ExpectedAt > c.now {
+		if rows[i].ExpectedAt > c.now && rows[i].Lane != store.Gathering {
 			rows[i].NotBefore = c.now
 		}
 	}

@@ -619,6 +619,9 @@ func drainQuestion(ctx context.Context, node scheduler.Node, all []scheduler.Nod
 			return t(ctx, "No other node that takes work has the handler %s. While “%s” is drained, the due times of such jobs are missed.", key, node.Name)
 		}
 	}
+	if only := labelsOnlyOn(node, all); len(only) > 0 {
+		return t(ctx, "No other node that takes work has the labels %s. While “%s” is drained, the due times of jobs that ask for them are missed.", only.String(), node.Name)
+	}
 	return t(ctx, "“%s” will finish what it is running and take nothing new, until it is put back or restarted.", node.Name)
 }
 

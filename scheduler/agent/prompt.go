@@ -55,7 +55,7 @@ func (s *Service) prompt(ctx context.Context, p promptParams) error {
 	job.From(ctx).Log.Info("asking the agent", "agent", agent.Name, "model", agent.Model)
 	defer func() { s.recordUsage(ctx, m.usage) }()
 	c := conversation{agent: agent, model: m, tools: tools, mayGoOn: func(ctx context.Context) error { return s.checkStanding(ctx, agent) }}
-	return s.whileStanding(ctx, agent, func(ctx context.Context) error { return c.hold(ctx, p.Input) })
+	return s.whileStanding(ctx, agent, func(ctx context.Context) error { return c.hold(ctx, withPart(p.Input, job.From(ctx))) })
 }
 
 // recordUsage also counts for an attempt that failed or was cancelled: its tokens are spent.

@@ -32,6 +32,7 @@ type Job struct {
 	Version              int // The number of its latest version.
 
 	Enabled        bool
+	FansOut        bool
 	FromCode       bool
 	ForbidsOverlap bool
 	CatchesUp      bool // The latest missed due time is run.
@@ -116,7 +117,7 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 	j := &Job{
 		ID: row.ID, Revision: row.Revision, Name: row.Name, Group: row.Group, Handler: row.Handler, Params: row.Params,
 		Secrets: row.Secrets, Need: row.Need(), Pool: rules.PoolKey(), Policy: row.Policy, Schedule: times, Jitter: rules.Jitter,
-		Labels: rules.Labels, Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
+		Labels: rules.Labels, FansOut: !rules.FanOut.IsZero(), Enabled: row.Enabled && row.DeletedIn == 0, FromCode: row.System(), CatchesUp: row.Misfire == store.MisfireFireOnce,
 		CatchesUpAll: row.Misfire == store.MisfireFireAll, Overlap: row.Overlap, MaxWaiting: rules.MaxWaiting, Version: row.LastChange,
 	}
 	j.IsRoot = row.RootID == row.ID

@@ -110,7 +110,7 @@ func (s *settlement) settle(marks []store.Mark) error {
 	return s.Queue.StoreGaps(s.session, gaps)
 }
 
-// countWaiting asks SQL only about jobs whose executions could wait: for a pool, or for a slot of this node.
+// countWaiting asks SQL only about jobs whose executions could wait: for a pool, for their parts, or for a slot of this node.
 func (s *settlement) countWaiting(jobs map[store.ID]*catalog.Job) (map[store.ID]int, error) {
 	if s.mode != ledger.Claim {
 		return nil, nil
@@ -118,7 +118,7 @@ func (s *settlement) countWaiting(jobs map[store.ID]*catalog.Job) (map[store.ID]
 	lacksSlots := s.Runner.OpenSlots() < len(jobs)
 	var overlapping []store.ID
 	for id, j := range jobs {
-		if !j.ForbidsOverlap && (lacksSlots || s.Catalog.Workers.View().Knows(j.Need) || j.Pool != "") {
+		if !j.ForbidsOverlap && (lacksSlots || s.Catalog.Workers.View().Knows(j.Need) || j.Pool != "" || j.FansOut) {
 			overlapping = append(overlapping, id)
 		}
 	}

@@ -145,7 +145,7 @@ func (s *attempts) openTo(line store.Line) int {
 func (s *attempts) openToLocked(line store.Line) int {
 	switch {
 	case line.HasParts():
-		return s.freeLocked() - s.keptFrom(line)
+		return s.openToParts(line)
 	case line.Lane != store.FirstAttempts:
 		return s.freeLocked() - s.reserved()
 	case s.runningByNeed[line.Need] > 0:

@@ -42,12 +42,26 @@ func (t *taker) meets(line store.Line) bool {
 	return t.Catalog.Meets(line.Ability()) && (pin == "" || pin == t.Cluster.ID)
 }
 
-// keptFrom is how many slots a line's parts must leave free, so that no fan-out shuts other jobs out.
-func (s *attempts) keptFrom(line store.Line) int {
-	if line.OfLargeFanOut() {
-		return max(s.limit/10, min(s.limit-1, 1))
+// openToParts is how many slots a line's parts may take. They leave some free, and do not pile up
+// unrecorded, so that no fan-out shuts other jobs out.
+func (s *attempts) openToParts(line store.Line) int {
+	if !line.OfLargeFanOut() {
+		return s.freeLocked() - s.reserved()
 	}
-	return s.reserved()
+	if len(s.byID)-s.usedSlots > mostUnrecorded/5 {
+		return 0
+	}
+	return s.freeLocked() - max(s.limit/10, min(s.limit-1, 1))
+}
+
+// recordParts is record for the endings of parts, so that no execution's outcome waits behind thousands of them.
+func (r *Runner) recordParts(ctx context.Context) {
+	for writes := r.partEndings.Take(ctx, store.BatchSize); writes != nil; writes = r.partEndings.Take(ctx, store.BatchSize) {
+		r.yieldToDueTimes(ctx, writes[0].madeAt)
+		if !r.recordOrPutBack(ctx, "storing the outcomes of parts", writes) {
+			return
+		}
+	}
 }
 
 // setPart tells a run which part it is. An execution that does not fan out is its own only shard.
@@ -67,7 +81,6 @@ func setPartInScope(scope *placeholder.Scope, x *store.Execution) {
 
 // partByWholes locks the rows of the executions whose parts are ending, before any part's. A write whose
 // execution someone else has, such as a frozen node, is held back so that the others need not wait.
-// So is one that might move a fixed delay's mark, while that is locked.
 func partByWholes(session *store.Session, writes []*write) (free, heldBack []*write, err error) {
 	var keys []store.QueueKey
 	for _, w := range writes {
@@ -78,40 +91,44 @@ func partByWholes(session *store.Session, writes []*write) (free, heldBack []*wr
 	if len(keys) == 0 {
 		return writes, nil, nil
 	}
-	rows, err := session.LockFreeQueueRows(keys)
-	if err != nil {
-		return nil, nil, err
-	}
-	var delays []store.ID
-	for i := range rows {
-		if rows[i].SetsNextDue {
-			delays = append(delays, rows[i].JobID)
-		}
-	}
-	marks, err := session.LockFreeMarks(delays...)
-	if err != nil {
-		return nil, nil, err
-	}
-	locked := map[store.ID]bool{}
-	for _, row := range rows {
-		locked[row.ExecutionID] = !row.SetsNextDue || slices.ContainsFunc(marks, func(m store.Mark) bool { return m.JobID == row.JobID })
-	}
-	var blocked []store.Hold
+	busy, err := lockWholes(session, keys)
 	for _, w := range writes {
-		if w.work.IsPart() && !locked[w.work.Execution.Part.Of] {
-			blocked = append(blocked, w.hold)
-		}
-	}
-	// A part that was taken over may have outlived its execution's row, and is only to be refused.
-	held, err := session.StillHeld(blocked)
-	for _, w := range writes {
-		if held[w.hold] {
+		if busy[w.work.Execution.Part.Of] {
 			heldBack = append(heldBack, w)
 		} else {
 			free = append(free, w)
 		}
 	}
 	return free, heldBack, err
+}
+
+// lockWholes locks those of the rows that are free, with the marks that their endings would move. It
+// returns the executions that it could not have. One that no longer gathers is not among them.
+func lockWholes(session *store.Session, keys []store.QueueKey) (busy map[store.ID]bool, err error) {
+	existing, err := session.QueueRowsAt(keys)
+	if err != nil {
+		return nil, err
+	}
+	existing = slices.DeleteFunc(existing, func(row store.QueueRow) bool { return row.Lane != store.Gathering })
+	busy = make(map[store.ID]bool, len(existing))
+	for i := range existing {
+		busy[existing[i].ExecutionID] = true
+	}
+	locked, err := session.LockFreeQueueRows(store.KeysOf(existing))
+	if err != nil {
+		return nil, err
+	}
+	var delays []store.ID
+	for i := range locked {
+		if locked[i].SetsNextDue {
+			delays = append(delays, locked[i].JobID)
+		}
+	}
+	marks, err := session.LockFreeMarks(delays...)
+	for _, row := range locked {
+		busy[row.ExecutionID] = row.SetsNextDue && !slices.ContainsFunc(marks, func(m store.Mark) bool { return m.JobID == row.JobID })
+	}
+	return busy, err
 }
 
 // EndStrandedParts is the leader's chore that fails the parts which only a node that has gone could run.

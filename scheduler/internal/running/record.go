@@ -41,22 +41,41 @@ func (r *Runner) storeUnder(hold store.Hold, work *store.Work) *store.Work {
 
 // record stores endings in batches. A batch that fails is tried again; the handler never is.
 func (r *Runner) record(ctx context.Context) {
-	const doing = "storing outcomes"
 	for writes := r.endings.Take(ctx, store.BatchSize); writes != nil; writes = r.endings.Take(ctx, store.BatchSize) {
 		// A worker has no room for its next attempt until its ending is stored, so holding that back delays starts.
 		if !slices.ContainsFunc(writes, func(w *write) bool { return store.IsWorker(w.hold.Owner) }) {
 			r.yieldToDueTimes(ctx, writes[0].madeAt)
 		}
 		r.Cluster.NoteDelay(r.clock.Uptime() - writes[0].madeAt)
-		failed, err := loop.Isolate(writes, func(writes []*write) error { return r.recordBatch(ctx, doing, writes) })
-		if err != nil {
-			r.Cluster.Report(doing, err)
-			if !loop.Pause(ctx, r.clock, loop.RetryPause, nil) {
-				return
-			}
-			r.tryAgain(failed)
+		if !r.recordOrPutBack(ctx, "storing outcomes", writes) {
+			return
 		}
 	}
+}
+
+// recordOrPutBack reports false if ctx ended after a failure.
+func (r *Runner) recordOrPutBack(ctx context.Context, doing string, writes []*write) bool {
+	failed, err := loop.Isolate(writes, func(writes []*write) error { return r.recordBatch(ctx, doing, writes) })
+	if err == nil {
+		return true
+	}
+	r.Cluster.Report(doing, err)
+	if !loop.Pause(ctx, r.clock, loop.RetryPause, nil) {
+		return false
+	}
+	r.tryAgain(failed)
+	return true
+}
+
+// inboxOf is that of the loop that stores a write.
+func (r *Runner) inboxOf(w *write) *loop.Inbox[*write] {
+	switch {
+	case w.work.Split != nil:
+		return r.splits
+	case w.work.IsPart():
+		return r.partEndings
+	}
+	return r.endings
 }
 
 // tryAgain counts the writes' waits afresh, since it was not the node's own load that held them up.

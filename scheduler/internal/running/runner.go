@@ -56,12 +56,13 @@ type Runner struct {
 	Firer Firer // It is set before Start, since the firer needs the runner too.
 	Desk  *Desk
 
-	heldIdle  atomic.Int64
-	clock     *coord.Clock
-	attempts  attempts
-	endings   *loop.Inbox[*write]
-	splits    *loop.Inbox[*write]
-	stepsLeft loop.Signal
+	heldIdle    atomic.Int64
+	clock       *coord.Clock
+	attempts    attempts
+	endings     *loop.Inbox[*write]
+	splits      *loop.Inbox[*write]
+	partEndings *loop.Inbox[*write]
+	stepsLeft   loop.Signal
 	// sharedReadings has, by sharedReading, the function that gives a step's inheritance to its parts.
 	sharedReadings sync.Map
 	// life ends when the node exits. Until then an attempt waits for its ending to be stored.
@@ -71,7 +72,8 @@ type Runner struct {
 // New returns a runner with no attempts.
 func New(cfg Config) *Runner {
 	r := &Runner{
-		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), splits: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
+		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
+		splits: loop.NewInbox[*write](), partEndings: loop.NewInbox[*write](),
 		attempts: attempts{limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{}},
 	}
 	r.Desk = newDesk(r)
@@ -82,7 +84,7 @@ func New(cfg Config) *Runner {
 func (r *Runner) Start(life *loop.Group) {
 	r.life = life.Context()
 	r.Desk.start(life)
-	life.Start(r.Logs.Run, r.record, r.recordSplits, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
+	life.Start(r.Logs.Run, r.record, r.recordSplits, r.recordParts, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
 }
 
 // Running counts the handlers that are running.

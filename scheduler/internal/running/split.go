@@ -11,8 +11,6 @@ import (
 	"github.com/belfry/belfry/scheduler/job"
 )
 
-const splitting = "storing parts"
-
 // fanOut works out an execution's parts, which it does in place of calling the handler.
 func (r *Runner) fanOut(a *attempt, rules store.Rules, upstream []job.Upstream) queue.Ending {
 	work, fanOut := a.work, rules.FanOut
@@ -120,23 +118,10 @@ func (r *Runner) recordSplits(ctx context.Context) {
 			for ; count < len(writes) && parts < definition.PartLimit/2; count++ {
 				parts += len(writes[count].work.Split.Parts)
 			}
-			failed, err := loop.Isolate(writes[:count:count], func(writes []*write) error { return r.recordBatch(ctx, splitting, writes) })
-			if err != nil {
-				r.Cluster.Report(splitting, err)
-				if !loop.Pause(ctx, r.clock, loop.RetryPause, nil) {
-					return
-				}
-				r.tryAgain(failed)
+			if !r.recordOrPutBack(ctx, "storing parts", writes[:count:count]) {
+				return
 			}
 			writes = writes[count:]
 		}
 	}
-}
-
-// inboxOf is the loop that stores a write.
-func (r *Runner) inboxOf(w *write) *loop.Inbox[*write] {
-	if w.work.Split != nil {
-		return r.splits
-	}
-	return r.endings
 }

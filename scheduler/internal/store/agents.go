@@ -3,6 +3,9 @@ package store
 import (
 	"strings"
 
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
 	"github.com/belfry/belfry/internal/base/typed"
 )
 
@@ -103,9 +106,13 @@ type TokenCount struct {
 	Prompt, Completion int64
 }
 
-// AddTokenCount stores an attempt's count, which goes when its execution does.
+// AddTokenCount stores an attempt's count, which goes when its execution does. Those of a fan-out's parts add up.
 func (s *Session) AddTokenCount(count TokenCount) error {
-	return failure(s.db.Create(&count))
+	add := clause.OnConflict{
+		Columns:   []clause.Column{{Name: "execution_id"}, {Name: "attempt"}},
+		DoUpdates: clause.Assignments(map[string]any{"prompt": gorm.Expr("prompt + ?", count.Prompt), "completion": gorm.Expr("completion + ?", count.Completion)}),
+	}
+	return failure(s.db.Clauses(add).Create(&count))
 }
 
 // TokenCounts returns the counts of an execution's attempts.

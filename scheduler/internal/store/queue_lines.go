@@ -83,9 +83,9 @@ func (s *Session) ReadyInLine(line Line, after Place, now int64, limit int) ([]P
 	return all[Place](keyset(query, []string{"not_before", "job_id", "slot"}, position, false).Limit(limit))
 }
 
-// CountWaiting counts the executions of each job that wait for a node. Those of a backlog have a bound of their own.
+// CountWaiting counts the executions of each job that wait for a node or for their parts. Those of a backlog have a bound of their own.
 func (s *Session) CountWaiting(jobIDs []ID) (map[ID]int, error) {
-	return s.countByJob(jobIDs, "LENGTH(owner) = 0 AND backlog_id = 0 AND lane <> ?", Gathering) // LENGTH keeps SQLite off the index on owner.
+	return s.countByJob(jobIDs, "LENGTH(owner) = 0 AND backlog_id = 0") // LENGTH keeps SQLite off the index on owner.
 }
 
 func (s *Session) countByJob(jobIDs []ID, condition string, args ...any) (map[ID]int, error) {
