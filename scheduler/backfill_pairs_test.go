@@ -1,12 +1,39 @@
 package scheduler_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
+
+func TestABackfillOfARootRunsWholeWorkflowsInTurn(t *testing.T) {
+	c, s := newCluster(t), &script{}
+	n := c.start(defaults, s.handler())
+	root := n.create(define("root", "step", everyMinute))
+	last := n.step("last", after(root))
+	s.fail("last")
+	b := n.backfillEnd(n.backfill(root.ID, threeOldMinutes))
+	same(c, "calls", s.dueTimes("04"), "51:backfill 51:after 52:backfill 52:after 53:backfill 53:after")
+	same(c, "failed runs", b.Failed, 3)
+	same(c, "the step's state", n.job(last.ID).State, scheduler.StateEnabled)
+
+	s.byName.Clear()
+	resumed := n.history(root.ID)[0].ID
+	n.resume(resumed)
+	n.comesTo(resumed, "SUCCESS: last=SUCCESS root=SUCCESS")
+	same(c, "outcomes after a resume", n.backfillEnd(b).Done(), 3)
+
+	s.hold("last")
+	b = n.backfill(root.ID, period("2021-01-01 00:00:00", "2021-01-02 00:00:00", ""))
+	n.awaitCount(last.ID, scheduler.Running, 1)
+	_, err := n.CancelBackfill(n.ctx, b.ID)
+	c.ok(err)
+	b = n.backfillEnd(b)
+	same(c, "after a cancel", fmt.Sprint(b.Done(), b.Cancelled, len(n.with(last.ID, scheduler.Cancelled))), "1 1 1")
+}
 
 func TestWhatARootCatchesUpOrGivesUpPassesDown(t *testing.T) {
 	w, gate := newWarp(t, "2030-01-01 12:00:30"), newTurnstile()

@@ -84,11 +84,11 @@ func (s *settlement) storeTurns() error {
 	return nil
 }
 
-// stallCheckInterval is long, since a backlog stalls only while nodes of two versions run side by side.
-const stallCheckInterval = 5 * time.Second
+// stallCheckInterval is long, since a backlog stalls only seldom.
+const stallCheckInterval = 2 * time.Second
 
-// ResumeBacklogs is the leader's chore for backfills and catch-ups whose last execution ended on a
-// node that could not read the job, and so could not enqueue the next.
+// ResumeBacklogs is the leader's chore for backfills and catch-ups whose next time could not be enqueued
+// when the last one ended, as on a node that is too old to read the job.
 func (f *Firer) ResumeBacklogs(ctx context.Context) error {
 	now := f.clock.Uptime()
 	if now < time.Duration(f.nextStallCheck.Load()) {

@@ -13,17 +13,25 @@ func (q *Queue) StartBackfill(session *store.Session, b *store.Backfill) error {
 	if err := session.AddBackfill(b); err != nil {
 		return err
 	}
-	return q.feedBackfill(session, b)
+	return q.feedBackfill(session, b, true)
 }
 
 // backfillMoved counts the outcomes of a backfill's executions, and enqueues its next times in their places.
 func (q *Queue) backfillMoved(session *store.Session, id store.ID, ended []*store.Work) error {
+	outcomes, err := outcomesOfTimes(session, ended)
+	if err != nil || len(outcomes) == 0 {
+		return err
+	}
+	return q.countInBackfill(session, id, outcomes, true)
+}
+
+func (q *Queue) countInBackfill(session *store.Session, id store.ID, outcomes []store.Status, mayEnqueue bool) error {
 	b, err := session.LockBackfill(id)
 	if b == nil || b.FinishedAt != 0 {
 		return err
 	}
-	for _, work := range ended {
-		switch work.Execution.Status {
+	for _, status := range outcomes {
+		switch status {
 		case store.Success:
 			b.Succeeded++
 		case store.Failed:
@@ -34,11 +42,13 @@ func (q *Queue) backfillMoved(session *store.Session, id store.ID, ended []*stor
 			b.Skipped++
 		}
 	}
-	return q.feedBackfill(session, b)
+	return q.feedBackfill(session, b, mayEnqueue)
 }
 
-func (q *Queue) feedBackfill(session *store.Session, b *store.Backfill) error {
-	if b.CancelledAt == 0 && b.Enqueued < b.Total {
+// feedBackfill stores a locked backfill, after enqueueing the times that it has room for, or ending it.
+func (q *Queue) feedBackfill(session *store.Session, b *store.Backfill, mayEnqueue bool) error {
+	switch timesLeft := b.CancelledAt == 0 && b.Enqueued < b.Total; {
+	case timesLeft && mayEnqueue:
 		j, err := q.presentJob(session, b.JobID)
 		if j != nil {
 			err = q.enqueueNextTimes(session, j, b)
@@ -46,7 +56,7 @@ func (q *Queue) feedBackfill(session *store.Session, b *store.Backfill) error {
 		if err != nil {
 			return err
 		}
-	} else if b.Ended() == b.Enqueued {
+	case !timesLeft && b.Ended() == b.Enqueued:
 		b.FinishedAt = q.clock.Millis()
 	}
 	return session.SaveBackfill(b)
@@ -81,8 +91,7 @@ func (q *Queue) enqueueNextTimes(session *store.Session, j *catalog.Job, b *stor
 // CancelBackfill drops the times that a backfill has left, and cancels its unfinished executions. It
 // reports false if the backfill is over, or has been cancelled already.
 func (q *Queue) CancelBackfill(session *store.Session, id, jobID store.ID, actor string) (cancelled bool, err error) {
-	rows, err := session.LockEveryRowOf(jobID)
-	if err != nil {
+	if _, err := session.LockEveryRowOf(jobID); err != nil {
 		return false, err
 	}
 	b, err := session.LockBackfill(id)
@@ -90,9 +99,17 @@ func (q *Queue) CancelBackfill(session *store.Session, id, jobID store.ID, actor
 		return false, err
 	}
 	b.CancelledBy, b.CancelledAt = actor, q.clock.Millis()
-	if err := q.feedBackfill(session, b); err != nil {
+	if err := q.feedBackfill(session, b, false); err != nil {
 		return false, err
 	}
 	session.AfterCommit(q.WakeHolders)
+	// The runs go first, or cancelling a root would start its clean-up steps.
+	if err := q.cancelRunsOf(session, b); err != nil {
+		return false, err
+	}
+	rows, err := session.LockEveryRowOf(jobID)
+	if err != nil {
+		return false, err
+	}
 	return true, q.Cancel(session, slices.DeleteFunc(rows, func(row store.QueueRow) bool { return row.BacklogID != id }))
 }

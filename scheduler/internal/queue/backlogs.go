@@ -57,7 +57,7 @@ func (q *Queue) ResumeBacklogs(session *store.Session, jobID store.ID) error {
 		return err
 	}
 	for _, b := range backfills {
-		if err := q.backfillMoved(session, b.ID, nil); err != nil {
+		if err := q.countInBackfill(session, b.ID, nil, true); err != nil {
 			return err
 		}
 	}

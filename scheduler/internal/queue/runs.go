@@ -72,6 +72,7 @@ func beginRuns(session *store.Session, works []*store.Work) error {
 	for _, run := range runs {
 		run.ConfirmedAt = confirmedAt[run.RootID]
 	}
+	noteBackfills(runs, works)
 	return session.SaveRuns(runs)
 }
 

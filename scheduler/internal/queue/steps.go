@@ -103,6 +103,9 @@ func (s *stepper) store(runs ...*store.Run) ([]store.Outcome, error) {
 	if err := s.session.AddExecutions(s.unrun); err != nil {
 		return nil, err
 	}
+	if err := s.countRuns(s.session, runs); err != nil {
+		return nil, err
+	}
 	if err := s.session.SaveRuns(runs); err != nil {
 		return nil, err
 	}
@@ -266,7 +269,7 @@ func (s *stepper) end(run *store.Run, step *store.Step, status store.Status, rea
 // withState keeps a step's place in the graph, and replaces all else.
 func withState(step *store.Step, executionID store.ID, status store.Status, reason store.Reason, cause store.ID) store.Step {
 	return store.Step{
-		JobID: step.JobID, Group: step.Group, Name: step.Name, After: step.After, When: step.When,
+		JobID: step.JobID, Group: step.Group, Name: step.Name, After: step.After, When: step.When, Backfill: step.Backfill, Counted: step.Counted,
 		ExecutionID: executionID, Status: status, Reason: reason, Cause: cause,
 	}
 }

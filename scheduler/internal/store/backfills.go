@@ -125,3 +125,8 @@ func (s *Session) BackfillsAcross(jobID ID, from, through int64) ([]Backfill, er
 
 // DeleteBackfill deletes a backfill that is over.
 func (s *Session) DeleteBackfill(id ID) error { return s.deleteWhere("belfry_backfills", "id = ?", id) }
+
+// RunsUnderWaySince returns a root's unfinished runs that began from a time on.
+func (s *Session) RunsUnderWaySince(jobID ID, since int64) ([]*Run, error) {
+	return all[*Run](s.from("belfry_runs", "runs_job").Where("job_id = ? AND listed_at >= ? AND status = ?", jobID, since, Running))
+}

@@ -45,6 +45,9 @@ type Step struct {
 	Again       bool   `json:"again,omitempty"`    // A resume has made it undecided. It has its earlier outcome until it is decided.
 	ReadyAt     int64  `json:"ready_at,omitempty"` // Since when it has been ready with no node that can run it.
 	Private     bool   `json:"private,omitempty"`  // Its result repeats params that not every reader may see.
+
+	Backfill ID   `json:"backfill,omitempty"` // Of a root, the backfill that it is part of.
+	Counted  bool `json:"counted,omitempty"`  // That backfill has counted the run's outcome.
 }
 
 // Undecided reports whether the step is yet to be started or skipped.
