@@ -116,7 +116,7 @@ func Backfills(j scheduler.Job, list page.Of[scheduler.Backfill]) templ.Componen
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = backfillList(list.Items).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = backfillList(j, list.Items).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -180,7 +180,7 @@ func jobBackfills(j scheduler.Job, latest []scheduler.Backfill) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = backfillList(latest).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = backfillList(j, latest).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -199,7 +199,7 @@ func jobBackfills(j scheduler.Job, latest []scheduler.Backfill) templ.Component 
 	})
 }
 
-func backfillList(backfills []scheduler.Backfill) templ.Component {
+func backfillList(j scheduler.Job, backfills []scheduler.Backfill) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -313,7 +313,7 @@ func backfillList(backfills []scheduler.Backfill) templ.Component {
 				}
 			}
 			if b.Failed > 0 {
-				templ_7745c5c3_Err = Action(Act{To: failuresOf(ctx, b), Label: t(ctx, "See what failed")}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Action(Act{To: failuresOf(ctx, j, b), Label: t(ctx, "See what failed")}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -340,9 +340,13 @@ func backfillList(backfills []scheduler.Backfill) templ.Component {
 	})
 }
 
-// failuresOf links to the failures of the job's backfills while this one ran.
-func failuresOf(ctx context.Context, b scheduler.Backfill) Link {
-	link := executionsOf(b.JobID).With("trigger", job.TriggerBackfill).With("status", scheduler.Failed).With("from", local(ctx, b.CreatedAt).Format(InputTime))
+// failuresOf links to the failures of the job's backfills while this one ran. A workflow's run can
+// fail after its root has succeeded, so for a root it links to all of them.
+func failuresOf(ctx context.Context, j scheduler.Job, b scheduler.Backfill) Link {
+	link := executionsOf(b.JobID).With("trigger", job.TriggerBackfill).With("from", local(ctx, b.CreatedAt).Format(InputTime))
+	if j.RootID != j.ID {
+		link = link.With("status", scheduler.Failed)
+	}
 	if b.FinishedAt.IsZero() {
 		return link
 	}
