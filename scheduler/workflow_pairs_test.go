@@ -60,14 +60,15 @@ func TestAStepObeysTheFreezesOfItsOwnGroup(t *testing.T) {
 	same(w.cluster, "a run that was confirmed", told(n.ended(confirmed.ID)), "SUCCESS: billing=SUCCESS last=SUCCESS root=SUCCESS")
 }
 
-func TestABackfillsStepsGoLastAndSayNothingOfTheirJobsNow(t *testing.T) {
+func TestABackfillsStepsLetARegularRunPassAndSayNothingOfTheirJobsNow(t *testing.T) {
 	w, gate := newWarp(t, "2030-01-01 12:00:30"), newTurnstile()
 	n := w.start(gate.handler(), noop)
 	root := n.enabled(define("root", "noop", everyMinute))
 	step := n.enabled(define("step", "turnstile", after(root)))
-	n.backfillEnd(n.backfill(root.ID, threeOldMinutes))
+	n.backfill(root.ID, threeOldMinutes)
+	n.awaitCalls(&gate.calls, 1)
 	w.past(noonAnd(1))
-	n.awaitCount(root.ID, scheduler.Success, 4)
+	n.awaitCount(root.ID, scheduler.Success, 2)
 	for _, outcome := range []error{nil, nil, nil, errors.New("long ago")} {
 		gate.through <- outcome
 	}
