@@ -234,11 +234,11 @@ func TestAJobFromANewerVersionIsShownAndLeftAlone(t *testing.T) {
 		{"policy", `{"format":99}`},
 		{"policy", `{"timeout":1000,"colour":"green"}`},
 		{"policy", `{"timeout":"1s"}`},
-		{"schedule", `{"kind":"cron","cron":"0 9 * * *","dialect":"unix","zone":"UTC","calendar":"cn"}`},
+		{"schedule", `{"kind":"cron","cron":"0 9 * * *","dialect":"unix","zone":"UTC","tide":"high"}`},
 		{"schedule", `{"kind":"cron","cron":"0 9 * * *","dialect":"unix","zone":"UTC","initial_delay":"1m"}`},
-		{"schedule", `{"kind":"after","jobs":["1"]}`},
-		{"overlap", "queue"},
-		{"misfire", "fire_all"},
+		{"schedule", `{"kind":"sunrise"}`},
+		{"overlap", "merge"},
+		{"misfire", "fire_two"},
 	} {
 		name := fmt.Sprint("newer ", i)
 		j := p.AddJob(name, "demo.noop", nil, func(d *scheduler.Definition) { d.Schedule = schedule.Spec{Kind: schedule.Rate, Every: time.Hour} })

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/internal/harness/portaltest"
 	"github.com/belfry/belfry/internal/harness/testserver"
+	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/alert"
 )
 
@@ -20,7 +21,9 @@ func TestPrometheusAcceptsTheMetricsAndTheDocumentedRules(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
 	_, err := p.Alerts.CreateChannel(t.Context(), alert.Definition{Settings: alert.Settings{Name: "a", Kind: alert.Webhook, AllJobs: true}, URL: p.URL})
 	p.Must(err)
-	metrics := newScraper(t, p, "prometheus", "support").sees("belfry_jobs")
+	_, err = p.Scheduler.CreatePool(p.As("dana"), scheduler.PoolDefinition{Name: "warehouse", Limit: 1})
+	p.Must(err)
+	metrics := newScraper(t, p, "prometheus", "support").sees("belfry_jobs", "belfry_pool_limit")
 	for _, args := range []string{"check metrics", "check rules ../docs/belfry.rules.yml", "test rules testdata/rules_test.yml"} {
 		promtool := exec.CommandContext(t.Context(), "promtool", strings.Fields(args)...)
 		promtool.Stdin = strings.NewReader(metrics)

@@ -126,7 +126,7 @@ func TestListingAndRevokingTokens(t *testing.T) {
 	token := s.adminToken()
 	s.run(password, "user", "add", "ann", "--role", "support")
 	s.run("", "token", "create", "ann", "--token-name", "reports")
-	if got := s.run("", "token", "list"); !regexp.MustCompile(`\n2 +ann +reports .*\n1 +root +command line .*never\n$`).MatchString(got) || strings.Contains(got, token) {
+	if got := s.run("", "token", "list"); !regexp.MustCompile(`\n2 +ann +reports .*\n1 +root +command line .*never +any\n$`).MatchString(got) || strings.Contains(got, token) {
 		t.Errorf("got\n%s", got)
 	}
 	s.run("", "token", "revoke", "1")

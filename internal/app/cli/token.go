@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -48,7 +49,7 @@ func (c *tokenListCommand) Run(ctx context.Context, log *slog.Logger) error {
 		fmt.Fprintln(table, "ID\tUSER\tNAME\tADDED\tLAST USED\tEXPIRES\tHANDLERS")
 		for _, token := range tokens {
 			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name,
-				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt), token.Handlers)
+				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt), cmp.Or(token.Handlers.String(), "any"))
 		}
 		return table.Flush()
 	})
