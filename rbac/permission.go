@@ -3,6 +3,7 @@ package rbac
 import (
 	"slices"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
 )
 
@@ -80,4 +81,20 @@ type Principal struct {
 // Can reports whether any of the principal's roles has the permission.
 func (p Principal) Can(permission Permission) bool {
 	return slices.Contains(p.Permissions, permission)
+}
+
+// GroupsFor gives the job groups in which the principal has every one of the permissions.
+func (p Principal) GroupsFor(permissions ...Permission) authority.Groups {
+	for _, permission := range permissions {
+		if !p.Can(permission) {
+			return authority.Groups{}
+		}
+	}
+	return authority.AllGroups()
+}
+
+// Grant gives a role for some job groups, or for all if it names none.
+type Grant struct {
+	Role   string
+	Groups []string
 }
