@@ -27,7 +27,7 @@ func (s *Server) newChannel(c *gin.Context) error {
 func (s *Server) openChannelForm(c *gin.Context, channel alert.Channel) error {
 	values := url.Values{
 		"version": {strconv.Itoa(channel.Version)}, "name": {channel.Name}, "kind": {c.DefaultQuery("kind", string(channel.Kind))},
-		"language": {string(channel.Language)}, "all_jobs": {strconv.FormatBool(channel.AllJobs)},
+		"language": {string(channel.Language)}, "all_jobs": {strconv.FormatBool(channel.AllJobs)}, "groups": {strings.Join(channel.Groups, "\n")},
 		"mail.host": {channel.Mail.Host}, "mail.security": {string(channel.Mail.Security)}, "mail.username": {channel.Mail.Username},
 		"mail.from": {channel.Mail.From}, "mail.to": {strings.Join(channel.Mail.To, "\n")},
 	}
@@ -78,7 +78,7 @@ func (s *Server) readChannel(c *gin.Context, in *inputs) alert.Definition {
 		},
 	}}
 	if !d.AllJobs {
-		d.JobIDs = in.ids("job_ids")
+		d.Groups, d.JobIDs = in.lines("groups"), in.ids("job_ids")
 	}
 	if secret := in.Get("secret"); secret != "" || in.checked("clear_secret") {
 		d.Secret = &secret

@@ -30,6 +30,11 @@ func queryOf(c *gin.Context) *inputs { return &inputs{Values: c.Request.URL.Quer
 
 func (in *inputs) text(name string) string { return strings.TrimSpace(in.Get(name)) }
 
+// lines reads an input that has one entry a line.
+func (in *inputs) lines(name string) []string {
+	return strings.FieldsFunc(in.Get(name), func(r rune) bool { return r == '\r' || r == '\n' })
+}
+
 func (in *inputs) checked(name string) bool { return in.Get(name) == "true" }
 
 func (in *inputs) number(name string) int {

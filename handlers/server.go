@@ -85,6 +85,7 @@ func New(config Config) (*Server, error) {
 	s.calendarRoutes()
 	s.secretRoutes()
 	s.poolRoutes()
+	s.groupLimitRoutes()
 	s.freezeRoutes()
 	s.userRoutes()
 	s.tokenRoutes()

@@ -18,7 +18,8 @@ func (v *survey) planCalendar(w Wanted) error {
 	case !v.may.ManageCalendars:
 		return mayNotCreateCalendar(w.NewCalendar.Name)
 	}
-	return v.guards.assumeCalendar(w.NewCalendar)
+	v.guards.calendars.assume(w.NewCalendar)
+	return nil
 }
 
 func mayNotCreateCalendar(name string) error {

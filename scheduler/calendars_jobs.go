@@ -125,7 +125,7 @@ func (c *change) giveWorkingDays(stored string) (string, error) {
 	if name == "" {
 		return stored, nil
 	}
-	found, err := c.guards.calendarNamed(name)
+	found, err := c.guards.calendars.find(name)
 	return store.WithWorkingDays(stored, found.days), err
 }
 
@@ -154,23 +154,11 @@ func (s *calendarShelf) find(name string) (namedCalendar, error) {
 	return found, err
 }
 
-// calendarNamed asks the shelf that the guards keep.
-func (g guards) calendarNamed(name string) (found namedCalendar, err error) {
-	err = g("", Proposal{consult: func(shelf *calendarShelf) (err error) {
-		found, err = shelf.find(name)
-		return err
-	}})
-	return found, err
-}
-
-// assumeCalendar has the guards judge jobs as if a valid calendar, which does not exist, did.
-func (g guards) assumeCalendar(d *calendar.Definition) error {
-	return g("", Proposal{consult: func(shelf *calendarShelf) error {
-		if _, assumed := shelf.read[typed.Fold(d.Name)]; !assumed {
-			shelf.read[typed.Fold(d.Name)] = namedCalendar{name: d.Name, days: d.WorkingDays()}
-		}
-		return nil
-	}})
+// assume has jobs judged as if a valid calendar, which does not exist, did.
+func (shelf *calendarShelf) assume(d *calendar.Definition) {
+	if _, assumed := shelf.read[typed.Fold(d.Name)]; !assumed {
+		shelf.read[typed.Fold(d.Name)] = namedCalendar{name: d.Name, days: d.WorkingDays()}
+	}
 }
 
 // checkCalendar gives a schedule its calendar, and spells that as the calendar does. It returns nil
@@ -179,7 +167,7 @@ func checkCalendar(wrong *problem.Fields, spec *schedule.Spec, parsed *schedule.
 	if parsed == nil || spec.Calendar == "" {
 		return parsed, nil
 	}
-	found, err := guards.calendarNamed(spec.Calendar)
+	found, err := guards.calendars.find(spec.Calendar)
 	if err != nil {
 		return nil, err
 	}

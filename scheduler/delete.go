@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -105,6 +106,9 @@ func (c *change) undelete(d *draft) error {
 	if err := c.requirePoolOf(d); err != nil {
 		return err
 	}
+	if breaches, err := c.breachesOf(&d.Job, c.handlers); err != nil || len(breaches) > 0 {
+		return cmp.Or(err, breaches.Err())
+	}
 	if err := c.refuseUndeleting(d); err != nil {
 		return err
 	}
@@ -131,7 +135,7 @@ func (c *change) guardUndeleting(d *draft) error {
 		return err
 	}
 	had := len(values)
-	if err := c.guards(d.Handler, Proposal{Params: values, Before: values, Undeleting: true}); err != nil || len(values) == had {
+	if err := c.guards.judge(d.Handler, Proposal{Params: values, Before: values, Undeleting: true}); err != nil || len(values) == had {
 		return err
 	}
 	encoded, err := json.Marshal(values)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/params"
@@ -24,27 +25,21 @@ type Proposal struct {
 	Enabling, Undeleting bool
 
 	job *templated.Job // It is set when the params are new, for the rules of the named secrets that they use.
-	// consult is set when nothing is to be judged, and the calendars of the change are wanted.
-	consult func(*calendarShelf) error
-	// consultPools is the same for its pools.
-	consultPools func(*poolShelf) error
 }
 
-// guards are the guards of one change, or of one look ahead at a change.
-type guards func(handler string, proposal Proposal) error
+// guards hold what one change, or one look ahead at a change, has read in order to judge jobs.
+type guards struct {
+	calendars *calendarShelf
+	pools     *poolShelf
+	limits    *limitShelf
+	// judge holds a proposal to the rules of its named secrets, and to its handler's Guard.
+	judge func(handler string, proposal Proposal) error
+}
 
 func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards {
 	judges := map[string]func(Proposal) error{}
 	secrets := &secretsJudge{session: session, read: map[string]*store.Secret{}}
-	calendars := &calendarShelf{session: session, read: map[string]namedCalendar{}}
-	pools := &poolShelf{session: session, names: map[string]string{}}
-	return func(handler string, proposal Proposal) (err error) {
-		if proposal.consultPools != nil {
-			return proposal.consultPools(pools)
-		}
-		if proposal.consult != nil {
-			return proposal.consult(calendars)
-		}
+	judge := func(handler string, proposal Proposal) (err error) {
 		if err := secrets.judge(proposal.job); err != nil {
 			return err
 		}
@@ -59,6 +54,12 @@ func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards
 		}
 		return judges[handler](proposal)
 	}
+	return guards{
+		calendars: &calendarShelf{session: session, read: map[string]namedCalendar{}},
+		pools:     &poolShelf{session: session, names: map[string]string{}},
+		limits:    &limitShelf{session: session, read: map[string]*limits.Limit{}},
+		judge:     judge,
+	}
 }
 
 // guardStored judges a job whose params stay as they are.
@@ -71,7 +72,7 @@ func (c *change) guardStored(d *draft, proposal Proposal) error {
 		return err
 	}
 	proposal.Params, proposal.Before = values, values
-	return c.guards(d.Handler, proposal)
+	return c.guards.judge(d.Handler, proposal)
 }
 
 // Amendment is a transaction that changes what a Guard reads, along with the jobs that name it.

@@ -280,7 +280,11 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 		return wrong.Err()
 	}
 	public, secrets := s.split(handler.Params, values)
-	if err := guards(handler.Key, Proposal{Params: public, Before: before, job: handler.templated(row.Group, values)}); err != nil {
+	proposal := Proposal{Params: public, Before: before, job: handler.templated(row.Group, values)}
+	if err := checkOneOffLimit(row, proposal.job, guards); err != nil {
+		return err
+	}
+	if err := guards.judge(handler.Key, proposal); err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(public)

@@ -17,10 +17,8 @@ func (v *survey) planPool(w Wanted) error {
 	case !v.may.ManagePools:
 		return mayNotCreatePool(w.NewPool.Name)
 	}
-	return v.guards("", Proposal{consultPools: func(pools *poolShelf) error {
-		pools.names[typed.Fold(w.NewPool.Name)] = w.NewPool.Name
-		return nil
-	}})
+	v.guards.pools.names[typed.Fold(w.NewPool.Name)] = w.NewPool.Name
+	return nil
 }
 
 func mayNotCreatePool(name string) error {

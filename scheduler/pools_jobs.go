@@ -81,15 +81,13 @@ func checkPool(wrong *problem.Fields, d *Definition, guards guards) error {
 	if d.Pool == "" || slices.ContainsFunc(*wrong, func(blamed problem.Field) bool { return blamed.Name == "pool" }) {
 		return nil
 	}
-	return guards("", Proposal{consultPools: func(pools *poolShelf) error {
-		name, err := pools.find(d.Pool)
-		if name == "" {
-			wrong.Add("pool", "there is no pool %q: create it first", d.Pool)
-		} else {
-			d.Pool = name
-		}
-		return err
-	}})
+	name, err := guards.pools.find(d.Pool)
+	if name == "" {
+		wrong.Add("pool", "there is no pool %q: create it first", d.Pool)
+	} else {
+		d.Pool = name
+	}
+	return err
 }
 
 // requirePoolOf refuses to bring back a job whose pool has gone, since it would run with no limit or not at all.
@@ -156,6 +154,9 @@ func (c *change) renamePoolInJobs(ctx context.Context, old, renamed store.Pool) 
 		if err := c.flush(ctx); err != nil {
 			return err
 		}
+	}
+	if err := c.renameInLimits(func(lists LimitLists) []string { return lists.Pools }, old.Name, renamed.Name); err != nil {
+		return err
 	}
 	return c.session.RenamePoolInQueue(old.FoldedName, renamed.FoldedName)
 }

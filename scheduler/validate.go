@@ -74,6 +74,9 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 	default:
 		wrong.Nest("handler", handlers.unknown(d.Handler))
 	}
+	if err := s.checkLimit(&wrong, d, result, old, handlers, guards); err != nil {
+		return checked{}, err
+	}
 
 	if parsed != nil && (old == nil || d.Schedule != previous.Schedule) {
 		checkTimeLeft(&wrong, parsed, now)
@@ -115,7 +118,7 @@ func (s *Scheduler) checkParams(wrong *problem.Fields, d *Definition, handler Ha
 			wrong.Nest("params."+name, s.stores.Sealer.Ready())
 		}
 	}
-	err = guards(handler.Key, Proposal{Params: d.Params, Before: before, job: handler.templated(d.Group, values)})
+	err = guards.judge(handler.Key, Proposal{Params: d.Params, Before: before, job: handler.templated(d.Group, values)})
 	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Kind == problem.Invalid {
 		*wrong, err = append(*wrong, refusal.Fields...), nil
 	}

@@ -79,7 +79,7 @@ func (trail AuditTrail) detailWords(ctx context.Context, event audit.Event) stri
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(path string) string { return jobFieldLabel(ctx, handler, path) }))
 	case action == "agent.edit" || action == "secret.edit":
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return wordsFor(ctx, editedFields, name) }))
-	case action == "calendar.edit":
+	case action == "calendar.edit" || action == "limit.edit":
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return cmp.Or(inputLabel(ctx, name), name) }))
 	case event.SubjectKind == "freeze":
 		return freezeDetailWords(ctx, event)

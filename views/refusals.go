@@ -18,6 +18,7 @@ var inputLabels = map[string]phrase.Phrase{
 	"deadline": phrase.New("Deadline"), "jitter": phrase.New("Jitter"),
 	"owner": phrase.New("Owner"),
 	"pool":  phrase.New("Pool"), "limit": phrase.New("Limit"), "groups": phrase.New("Groups"),
+	"handlers": phrase.New("Handlers"), "urls": phrase.New("URLs"), "secrets": phrase.New("Secrets"), "agents": phrase.New("Agents"), "pools": phrase.New("Pools"),
 	"takeover": phrase.New("If its node dies"),
 	"reason":   phrase.New("Reason"), "until": phrase.New("Until"), "params": phrase.New("Params"), "params.agent": phrase.New("Agent"),
 

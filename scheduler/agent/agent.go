@@ -10,6 +10,7 @@ import (
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -17,8 +18,8 @@ import (
 
 // The handler, and its param that names the agent.
 const (
-	HandlerKey = "agent.prompt"
-	Param      = "agent"
+	HandlerKey = limits.AgentHandler
+	Param      = limits.AgentParam
 )
 
 // Service manages agents. Like the scheduler's, its methods check no permission.

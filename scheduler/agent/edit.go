@@ -75,6 +75,9 @@ func renameInJobs(a scheduler.Amendment, old store.Agent, name string) error {
 	if err != nil {
 		return err
 	}
+	if err := a.RenameAgentInLimits(old.Name, name); err != nil {
+		return err
+	}
 	return a.RenameParam(Param, name, ids...)
 }
 

@@ -99,8 +99,9 @@ func calendarNews(tx session, channels []channelRow, warnings []scheduler.Calend
 	}
 	for i := range channels {
 		channel := &channels[i]
+		covers := channel.coverage()
 		for _, warning := range warnings {
-			first := slices.IndexFunc(warning.Jobs, func(j scheduler.CalendarUser) bool { return channel.covers(j.ID) })
+			first := slices.IndexFunc(warning.Jobs, func(j scheduler.CalendarUser) bool { return covers(j.ID, j.Group) })
 			if first < 0 {
 				continue
 			}

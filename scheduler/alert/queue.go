@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -100,14 +101,18 @@ func inOrder(told []news) []news {
 	return told
 }
 
-func (row *channelRow) covers(jobID scheduler.ID) bool {
-	_, chosen := slices.BinarySearch(row.JobIDs, jobID)
-	return chosen || row.AllJobs
+func (row *channelRow) coverage() (covers func(jobID scheduler.ID, group string) bool) {
+	groups := authority.GroupsNamed(row.Groups...)
+	return func(jobID scheduler.ID, group string) bool {
+		_, chosen := slices.BinarySearch(row.JobIDs, jobID)
+		return chosen || row.AllJobs || groups.Has(group)
+	}
 }
 
 // offer queues what a channel is to be told. It hears nothing of an incident that is older than itself.
 func (s *Service) offer(tx session, channel *channelRow, told []news) error {
-	told = slices.DeleteFunc(slices.Clone(told), func(n news) bool { return !channel.covers(n.JobID) || n.HappenedAt < channel.CreatedAt })
+	covers := channel.coverage()
+	told = slices.DeleteFunc(slices.Clone(told), func(n news) bool { return !covers(n.JobID, n.JobGroup) || n.HappenedAt < channel.CreatedAt })
 	if len(told) == 0 {
 		return nil
 	}

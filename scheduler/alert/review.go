@@ -58,10 +58,11 @@ func (s *Service) reviewChannel(tx session, channel *channelRow, due []standing)
 	var alerts []Alert
 	var kept []*standing
 	var spent []scheduler.ID
+	covers := channel.coverage()
 	for _, known := range due {
 		job := jobs[known.JobID]
 		alert, tell := known.review(s.now())
-		if job.ID == 0 || job.DeletedIn != 0 || !channel.covers(job.ID) {
+		if job.ID == 0 || job.DeletedIn != 0 || !covers(job.ID, job.Group) {
 			spent = append(spent, known.JobID)
 			continue
 		}

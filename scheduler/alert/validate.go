@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
@@ -18,6 +19,7 @@ import (
 const (
 	ChannelLimit   = 100
 	JobLimit       = 1000 // Chosen for one channel.
+	groupLimit     = 1000
 	recipientLimit = 50
 	addressLimit   = 254
 	urlLimit       = 2048
@@ -34,11 +36,14 @@ func checkSettings(wrong *problem.Fields, s *Settings) {
 	s.Language = typed.Choice(wrong, "language", s.Language, schedule.English, schedule.English, schedule.Chinese)
 
 	s.JobIDs = append([]scheduler.ID{}, slices.Compact(slices.Sorted(slices.Values(s.JobIDs)))...)
+	s.Groups = checkGroups(wrong, s.Groups)
 	switch {
+	case s.AllJobs && len(s.Groups) > 0:
+		wrong.Add("groups", "must be empty for a channel that covers all jobs")
 	case s.AllJobs && len(s.JobIDs) > 0:
 		wrong.Add("job_ids", "must be empty for a channel that covers all jobs")
-	case !s.AllJobs && len(s.JobIDs) == 0:
-		wrong.Add("job_ids", "must name at least one job, unless the channel covers all jobs")
+	case !s.AllJobs && len(s.JobIDs)+len(s.Groups) == 0:
+		wrong.Add("job_ids", "must name at least one job, unless the channel covers groups or all jobs")
 	case len(s.JobIDs) > JobLimit:
 		wrong.Add("job_ids", "must name at most %d jobs", JobLimit)
 	}
@@ -48,6 +53,21 @@ func checkSettings(wrong *problem.Fields, s *Settings) {
 	} else {
 		s.Mail = Mail{}
 	}
+}
+
+// checkGroups gives the groups in order, without blanks and repeats.
+func checkGroups(wrong *problem.Fields, given []string) []string {
+	if len(given) > groupLimit {
+		wrong.Add("groups", "must name at most %d groups", groupLimit)
+		return nil
+	}
+	var names []string
+	for _, name := range given {
+		if strings.TrimSpace(name) != "" {
+			names = append(names, typed.Name(wrong, "groups", name))
+		}
+	}
+	return authority.GroupsNamed(names...).Names()
 }
 
 var (

@@ -53,6 +53,7 @@ type Settings struct {
 	Kind     Kind
 	Language schedule.Language
 	AllJobs  bool
+	Groups   []string       `gorm:"column:job_groups;serializer:json"` // It covers all their jobs, besides those of JobIDs.
 	JobIDs   []scheduler.ID `gorm:"column:job_ids;serializer:json"`
 	Mail     Mail           `gorm:"serializer:json"`
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/job"
 )
 
@@ -129,6 +130,9 @@ func (r requester) redirectRule(p Request) func(*http.Request, []*http.Request) 
 		}
 		if err := checkSendTo(next.Context(), next.URL.String()); err != nil {
 			return job.Permanent(fmt.Errorf("redirected to %s, but %w", withoutQuery(next.URL), err))
+		}
+		if err := limits.CheckRedirect(next.Context(), next.URL.String()); err != nil {
+			return fmt.Errorf("redirected to %s, but %w", withoutQuery(next.URL), err)
 		}
 		next.Header.Del("Referer")
 		if left = left || target != home; left {

@@ -74,6 +74,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.calendarOperations()
 	s.secretOperations()
 	s.poolOperations()
+	s.groupLimitOperations()
 	s.freezeOperations()
 	s.nodeOperations()
 	s.executorOperations()

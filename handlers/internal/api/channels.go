@@ -26,7 +26,8 @@ type AlertChannel struct {
 	Mail     *alert.Mail `json:"mail,omitempty" doc:"For email. security is starttls (the default), tls or none."`
 	Language string      `json:"language" required:"false" doc:"en (the default) or zh."`
 	AllJobs  bool        `json:"all_jobs" required:"false"`
-	JobIDs   []string    `json:"job_ids" required:"false" doc:"The jobs that it covers, unless it covers all."`
+	Groups   []string    `json:"groups" required:"false" doc:"The groups whose jobs it covers, those added later too."`
+	JobIDs   []string    `json:"job_ids" required:"false" doc:"The jobs that it covers besides, unless it covers all."`
 	Version  int         `json:"version" required:"false" minimum:"0" maximum:"2147483647" doc:"PUT is refused if the channel has been edited since this version."`
 
 	Host         string `json:"host" readOnly:"true" doc:"Where it sends."`
@@ -39,7 +40,7 @@ type AlertChannel struct {
 
 func presentChannel(c alert.Channel) AlertChannel {
 	presented := AlertChannel{
-		ID: c.ID.String(), Name: c.Name, Kind: string(c.Kind), Language: string(c.Language), AllJobs: c.AllJobs,
+		ID: c.ID.String(), Name: c.Name, Kind: string(c.Kind), Language: string(c.Language), AllJobs: c.AllJobs, Groups: append([]string{}, c.Groups...),
 		JobIDs: each(c.JobIDs, scheduler.ID.String), Version: c.Version, Host: c.Host, HasSecret: c.HasSecret,
 		Waiting: c.Waiting, DeliveredAt: Time{c.DeliveredAt}, Error: c.Error, FailingSince: Time{c.FailingSince},
 	}
@@ -87,7 +88,8 @@ func (o *Origin) Resolve(ctx huma.Context) []error {
 
 func (c AlertChannel) parse(portalURL string) (alert.Definition, error) {
 	d := alert.Definition{URL: c.URL, Secret: c.Secret, PortalURL: portalURL, Settings: alert.Settings{
-		Name: c.Name, Kind: alert.Kind(c.Kind), Language: schedule.Language(c.Language), AllJobs: c.AllJobs, Mail: *cmp.Or(c.Mail, &alert.Mail{}),
+		Name: c.Name, Kind: alert.Kind(c.Kind), Language: schedule.Language(c.Language), AllJobs: c.AllJobs, Groups: c.Groups,
+		Mail: *cmp.Or(c.Mail, &alert.Mail{}),
 	}}
 	for _, text := range c.JobIDs {
 		id, err := scheduler.ParseID(text)

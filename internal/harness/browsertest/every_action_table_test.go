@@ -207,6 +207,17 @@ var everyAction = map[string]func(*cluster) action{
 		return action{page: at("/secrets/%s", s.ID), address: at("/secrets/%s/delete", s.ID), names: s.Name, warns: "unfinished execution"}
 	},
 
+	"/group-limits/new": func(c *cluster) action {
+		return action{page: "/group-limits", address: "/group-limits/new", typed: typed{"group": c.name("group")}}
+	},
+	"/group-limits/:id/edit": func(c *cluster) action {
+		id := c.groupLimit().ID
+		return action{page: "/group-limits", address: at("/group-limits/%s/edit", id), typed: typed{"pools": "db"}, conflict: typed{"pools": "db%d"}}
+	},
+	"/group-limits/:id/delete": func(c *cluster) action {
+		limit := c.groupLimit()
+		return action{page: "/group-limits", address: at("/group-limits/%s/delete", limit.ID), names: limit.Group, warns: "cannot be undone"}
+	},
 	"/pools/new": func(c *cluster) action {
 		return action{page: "/pools", address: "/pools/new", typed: typed{"name": c.name("pool")}}
 	},

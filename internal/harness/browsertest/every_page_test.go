@@ -65,6 +65,7 @@ func (c *cluster) everyPage() map[string]string {
 	add("", "/calendars /calendars/new")
 	add(c.calendarInUse().ID, "/calendars/:id /calendars/:id/edit /calendars/:id/holidays")
 	add("", "/pools /pools/new /freezes /freezes/new")
+	add(c.groupLimit().ID, "/group-limits /group-limits/new /group-limits/:id/edit")
 	add(c.pool().ID, "/pools/:id /pools/:id/edit")
 	add(c.freeze(0).ID, "/freezes/:id/edit")
 	add(user.ID, "/users/:id/roles /users/:id/password")

@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/placeholder"
+	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
@@ -110,6 +112,9 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 		ctx = placeholder.WithScope(ctx, ready.scope)
 	}
 	x, handler := &work.Execution, ready.handler
+	if handler.Key == templated.RequestHandler {
+		ctx = limits.WithRedirectRule(ctx, r.redirectRuleOf(x))
+	}
 	cleaner := runlog.NewCleaner(ready.hidden)
 	buffer := r.Logs.Open(ctx, a.hold, x.Attempt, cleaner)
 	if x.Attempt > 1 {
