@@ -11,8 +11,8 @@ import (
 
 // Casbin's two kinds of rule.
 const (
-	grant      = "p" // A role has a permission.
-	membership = "g" // A user has a role.
+	permit     = "p" // A role has a permission.
+	membership = "g" // A user has a role in a domain.
 )
 
 // Users and roles share one namespace in Casbin, where a user named like a role would have it.
@@ -21,10 +21,17 @@ const (
 	userPrefix = "user:"
 )
 
+// A domain is a job group, or all of them. The prefix keeps a group named "*" from being all.
+const (
+	groupPrefix = "group:"
+	allGroups   = "*"
+)
+
 func roleSubject(name string) string { return rolePrefix + name }
 
 func userSubject(id int64) string { return userPrefix + strconv.FormatInt(id, 10) }
 
+// ruleRow is a permission of a role, or a grant for all groups.
 type ruleRow struct {
 	Kind    string
 	Subject string
@@ -33,49 +40,59 @@ type ruleRow struct {
 
 func (ruleRow) TableName() string { return "belfry_policies" }
 
-// adapter is Casbin's storage in SQL. Over a transaction, its writes commit with their audit event.
+// groupGrantRow is a grant for one group.
+type groupGrantRow struct {
+	UserID   int64
+	Role     string
+	JobGroup string
+}
+
+func (groupGrantRow) TableName() string { return "belfry_group_grants" }
+
+// adapter loads Casbin's rules from SQL. Nothing is written through it, since a change must commit
+// with its audit event, and writing back one node's copy would undo other nodes' changes.
 type adapter struct{ db *gorm.DB }
 
 var _ persist.Adapter = adapter{}
 
 func (a adapter) LoadPolicy(into model.Model) error {
-	var rules []ruleRow
-	if err := a.db.Find(&rules).Error; err != nil {
+	// One statement reads both tables, so that it cannot see half of a change.
+	var rules []struct{ Kind, Subject, Object, Domain string }
+	err := a.db.Raw(`SELECT kind, subject, object, ? AS domain FROM belfry_policies
+		UNION ALL SELECT ?, CONCAT(?, user_id), CONCAT(?, role), CONCAT(?, job_group) FROM belfry_group_grants`,
+		allGroups, membership, userPrefix, rolePrefix, groupPrefix).Scan(&rules).Error
+	if err != nil {
 		return err
 	}
 	for _, rule := range rules {
-		if err := persist.LoadPolicyArray([]string{rule.Kind, rule.Subject, rule.Object}, into); err != nil {
+		fields := []string{rule.Kind, rule.Subject, rule.Object}
+		if rule.Kind == membership {
+			fields = append(fields, rule.Domain)
+		}
+		if err := persist.LoadPolicyArray(fields, into); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// SavePolicy is refused: writing back one node's whole copy would undo other nodes' changes.
 func (adapter) SavePolicy(model.Model) error { return errors.ErrUnsupported }
 
-func (a adapter) AddPolicy(_, kind string, rule []string) error {
-	return a.db.Create(&ruleRow{Kind: kind, Subject: rule[0], Object: rule[1]}).Error
+func (adapter) AddPolicy(_, _ string, _ []string) error { return errors.ErrUnsupported }
+
+func (adapter) RemovePolicy(_, _ string, _ []string) error { return errors.ErrUnsupported }
+
+func (adapter) RemoveFilteredPolicy(_, _ string, _ int, _ ...string) error {
+	return errors.ErrUnsupported
 }
 
-func (a adapter) RemovePolicy(section, kind string, rule []string) error {
-	return a.RemoveFilteredPolicy(section, kind, 0, rule...)
-}
-
-func (a adapter) RemoveFilteredPolicy(_, kind string, firstField int, values ...string) error {
-	var fields [2]string
-	copy(fields[firstField:], values)
-	// As in Casbin's filters, an empty field matches anything.
-	return a.db.Where(&ruleRow{Kind: kind, Subject: fields[0], Object: fields[1]}).Delete(&ruleRow{}).Error
-}
-
-// replace makes objects the only ones that a subject has in rules of a kind.
-func (a adapter) replace(kind, subject string, objects []string) error {
-	if err := a.RemoveFilteredPolicy(kind, kind, 0, subject); err != nil {
+// replaceRules makes objects the only ones that a subject has in rules of a kind.
+func replaceRules(tx *gorm.DB, kind, subject string, objects []string) error {
+	if err := tx.Where(&ruleRow{Kind: kind, Subject: subject}).Delete(&ruleRow{}).Error; err != nil {
 		return err
 	}
 	for _, object := range objects {
-		if err := a.AddPolicy(kind, kind, []string{subject, object}); err != nil {
+		if err := tx.Create(&ruleRow{Kind: kind, Subject: subject, Object: object}).Error; err != nil {
 			return err
 		}
 	}

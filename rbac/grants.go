@@ -1,95 +1,169 @@
 package rbac
 
 import (
-	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"gorm.io/gorm"
 
-	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/typed"
 )
 
-// SetPermission gives a role one permission or takes it away, whatever else changes meanwhile.
-func (s *Service) SetPermission(ctx context.Context, name string, permission Permission, granted bool) error {
-	if _, _, err := checkRole(Role{Name: name, Permissions: []Permission{permission}}); err != nil {
-		return err
-	}
-	return s.change(ctx, func(tx *gorm.DB) error {
-		row, err := findEditableRole(tx, name)
-		if err != nil {
-			return err
-		}
-		held, err := objectsOf(tx, grant, roleSubject(row.Name))
-		if err != nil || slices.Contains(held, string(permission)) == granted {
-			return err
-		}
-		if held = slices.DeleteFunc(held, func(p string) bool { return p == string(permission) }); granted {
-			held = append(held, string(permission))
-		}
-		return grantExactly(ctx, tx, row, held, "role.update")
-	})
+// MaxGroups is how many groups a grant or a token may name.
+const MaxGroups = 1000
+
+// Grant gives a role for some job groups, or for all if it names none.
+type Grant struct {
+	Role   string
+	Groups []string
 }
 
-func grantExactly(ctx context.Context, tx *gorm.DB, role roleRow, permissions []string, action string) error {
-	before, err := objectsOf(tx, grant, roleSubject(role.Name))
-	if err != nil {
-		return err
+// ForAllGroups grants each of the roles for all groups.
+func ForAllGroups(roles ...string) []Grant {
+	grants := make([]Grant, len(roles))
+	for i, role := range roles {
+		grants[i].Role = role
 	}
-	if err := (adapter{tx}).replace(grant, roleSubject(role.Name), permissions); err != nil {
-		return err
-	}
-	if err := stampVersion(tx, &role); err != nil {
-		return err
-	}
-	return audit.Record(ctx, tx, role.entry(action, difference(before, permissions)))
+	return grants
 }
 
-// assignRoles gives a user exactly these roles, and returns their names as they are stored.
-func assignRoles(tx *gorm.DB, userID int64, given []string) ([]string, error) {
+// String gives "editor" for all groups, and "editor (growth, payments)" for some.
+func (g Grant) String() string {
+	if len(g.Groups) == 0 {
+		return g.Role
+	}
+	return g.Role + " (" + strings.Join(g.Groups, ", ") + ")"
+}
+
+// DescribeGrants gives the String of each grant.
+func DescribeGrants(grants []Grant) []string {
+	described := make([]string, len(grants))
+	for i, grant := range grants {
+		described[i] = grant.String()
+	}
+	return described
+}
+
+func (g Grant) isAdmin() bool { return g.Role == Admin && len(g.Groups) == 0 }
+
+// namedOrAll reads a list of groups in which none stands for all.
+func namedOrAll(groups []string) authority.Groups {
+	if len(groups) == 0 {
+		return authority.AllGroups()
+	}
+	return authority.GroupsNamed(groups...)
+}
+
+// mergeGrants gives one grant for each role, in the order of their names.
+func mergeGrants(grants []Grant) []Grant {
+	named, forAll := map[string][]string{}, map[string]bool{}
+	for _, grant := range grants {
+		named[grant.Role] = append(named[grant.Role], grant.Groups...)
+		forAll[grant.Role] = forAll[grant.Role] || len(grant.Groups) == 0
+	}
+	merged := ForAllGroups(slices.Sorted(maps.Keys(named))...)
+	for i, grant := range merged {
+		if !forAll[grant.Role] {
+			merged[i].Groups = authority.GroupsNamed(named[grant.Role]...).Names()
+		}
+	}
+	return merged
+}
+
+func checkGroups(wrong *problem.Fields, field string, groups []string) {
+	if len(groups) > MaxGroups {
+		wrong.Add(field, "must name at most %d groups", MaxGroups)
+		return
+	}
+	for _, group := range groups {
+		var faults problem.Fields
+		typed.Name(&faults, field, group)
+		if len(faults) > 0 {
+			wrong.Add(field, "%.130q cannot be the name of a group", group)
+			return
+		}
+	}
+}
+
+// checkGrants gives grants merged, with their roles named as they are stored. It blames the field roles.
+func checkGrants(tx *gorm.DB, given []Grant) ([]Grant, error) {
+	var wrong problem.Fields
 	if len(given) == 0 {
-		return nil, problem.InField(problem.Invalid, "roles", "choose at least one role")
+		wrong.Add("roles", "choose at least one role")
 	}
-	var names, subjects []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(given))) {
-		role, err := findRole(tx, name)
-		if problem.Is(err, problem.NotFound) {
-			var wrong problem.Fields
-			wrong.Nest("roles", err)
-			err = wrong.Err()
-		}
+	var roles []roleRow
+	if err := tx.Find(&roles).Error; err != nil {
+		return nil, err
+	}
+	grants := slices.Clone(given)
+	for i, grant := range grants {
+		role, err := roleAmong(roles, grant.Role)
 		if err != nil {
+			wrong.Nest("roles", err)
+			return nil, wrong.Err()
+		}
+		grants[i].Role = role.Name
+		checkGroups(&wrong, "roles", grant.Groups)
+	}
+	return mergeGrants(grants), wrong.Err()
+}
+
+// replaceGrants gives a user exactly these grants, and returns them as they are stored. It must run
+// inside Service.change.
+func replaceGrants(tx *gorm.DB, userID int64, given []Grant) ([]Grant, error) {
+	grants, err := checkGrants(tx, given)
+	if err != nil {
+		return nil, err
+	}
+	if err := removeGrants(tx, userID); err != nil {
+		return nil, err
+	}
+	var forSome []groupGrantRow
+	for _, grant := range grants {
+		for _, group := range grant.Groups {
+			forSome = append(forSome, groupGrantRow{UserID: userID, Role: grant.Role, JobGroup: group})
+		}
+		if len(grant.Groups) > 0 {
+			continue
+		}
+		if err := tx.Create(&ruleRow{Kind: membership, Subject: userSubject(userID), Object: roleSubject(grant.Role)}).Error; err != nil {
 			return nil, err
 		}
-		if !slices.Contains(names, role.Name) {
-			names, subjects = append(names, role.Name), append(subjects, roleSubject(role.Name))
-		}
 	}
-	return names, adapter{tx}.replace(membership, userSubject(userID), subjects)
+	return grants, tx.CreateInBatches(forSome, 200).Error
 }
 
-// objectsOf gives a role's permissions, or the names of a user's roles, as the transaction sees them.
-func objectsOf(tx *gorm.DB, kind, subject string) (objects []string, err error) {
-	err = tx.Model(&ruleRow{}).Where(&ruleRow{Kind: kind, Subject: subject}).Order("object").Pluck("object", &objects).Error
-	for i, object := range objects {
-		objects[i] = strings.TrimPrefix(object, rolePrefix)
+func removeGrants(tx *gorm.DB, userID int64) error {
+	if err := replaceRules(tx, membership, userSubject(userID), nil); err != nil {
+		return err
 	}
-	return objects, err
+	return tx.Where("user_id = ?", userID).Delete(&groupGrantRow{}).Error
 }
 
-// difference tells the audit trail what was given and taken, as in "+editor, −support".
-func difference(before, after []string) string {
-	var changes []string
-	for _, name := range after {
-		if !slices.Contains(before, name) {
-			changes = append(changes, "+"+name)
-		}
+// storedGrants gives a user's grants as the transaction sees them.
+func storedGrants(tx *gorm.DB, userID int64) ([]Grant, error) {
+	roles, err := objectsOf(tx, membership, userSubject(userID))
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range before {
-		if !slices.Contains(after, name) {
-			changes = append(changes, "−"+name)
-		}
+	var forSome []groupGrantRow
+	if err := tx.Where("user_id = ?", userID).Find(&forSome).Error; err != nil {
+		return nil, err
 	}
-	return strings.Join(changes, ", ")
+	grants := ForAllGroups(roles...)
+	for _, row := range forSome {
+		grants = append(grants, Grant{Role: row.Role, Groups: []string{row.JobGroup}})
+	}
+	return mergeGrants(grants), nil
+}
+
+// countHolders says how many users have a role, for whatever groups.
+func countHolders(tx *gorm.DB, role string) (users int64, err error) {
+	forAll := tx.Model(&ruleRow{}).Select("subject").Where(&ruleRow{Kind: membership, Object: roleSubject(role)})
+	forSome := tx.Model(&groupGrantRow{}).Select("user_id").Where("role = ?", role)
+	err = tx.Model(&userRow{}).Where("CONCAT(?, id) IN (?) OR id IN (?)", userPrefix, forAll, forSome).Count(&users).Error
+	return users, err
 }

@@ -3,8 +3,8 @@ package rbac
 import (
 	"slices"
 
-	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 )
 
 // Permission is one thing that a role may do.
@@ -64,37 +64,17 @@ var permissionLabels = map[Permission]phrase.Phrase{
 // Label says in a few words what the permission allows.
 func (p Permission) Label() phrase.Phrase { return permissionLabels[p] }
 
-// Principal is who is behind a request, with what they may do worked out once.
-type Principal struct {
-	UserID      int64
-	Name        string
-	Roles       []string
-	Permissions []Permission
-
-	// TokenID is the API token that the request came with, if it did, and Handlers are that token's.
-	TokenID  int64
-	Handlers HandlerPatterns
-
-	signIn string // The hash of the sign-in that the request came with, if it did.
+// PerGroup reports whether the permission can be held for some groups only. The others concern the
+// whole installation.
+func (p Permission) PerGroup() bool {
+	return slices.Contains([]Permission{JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove}, p)
 }
 
-// Can reports whether any of the principal's roles has the permission.
-func (p Principal) Can(permission Permission) bool {
-	return slices.Contains(p.Permissions, permission)
-}
-
-// GroupsFor gives the job groups in which the principal has every one of the permissions.
-func (p Principal) GroupsFor(permissions ...Permission) authority.Groups {
+func checkPermissions(wrong *problem.Fields, permissions []Permission) {
 	for _, permission := range permissions {
-		if !p.Can(permission) {
-			return authority.Groups{}
+		if !slices.Contains(Permissions(), permission) {
+			wrong.Add("permissions", "%q is not a permission", string(permission))
+			return
 		}
 	}
-	return authority.AllGroups()
-}
-
-// Grant gives a role for some job groups, or for all if it names none.
-type Grant struct {
-	Role   string
-	Groups []string
 }

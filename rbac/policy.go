@@ -16,15 +16,15 @@ import (
 // Permissions are compared with ==. Casbin's pattern matchers read ":list" as a wildcard.
 const casbinModel = `
 [request_definition]
-r = sub, obj
+r = sub, dom, obj
 [policy_definition]
 p = sub, obj
 [role_definition]
-g = _, _
+g = _, _, _
 [policy_effect]
 e = some(where (p.eft == allow))
 [matchers]
-m = r.obj == p.obj && g(r.sub, p.sub)
+m = r.obj == p.obj && g(r.sub, p.sub, r.dom)
 `
 
 // policy is one version of the rules, and never changes. Each request reads the version along
@@ -32,7 +32,8 @@ m = r.obj == p.obj && g(r.sub, p.sub)
 type policy struct {
 	version  int64
 	enforcer *casbin.SyncedEnforcer
-	allowed  sync.Map // Subject → []Permission.
+	allowed  sync.Map // Role → []Permission.
+	granted  sync.Map // User id → []Grant.
 }
 
 type policyVersionRow struct {
@@ -77,13 +78,14 @@ func (s *Service) policyAt(ctx context.Context, version int64) (*policy, error) 
 	return loaded, nil
 }
 
-func (p *policy) permissionsOf(subject string) ([]Permission, error) {
+func (p *policy) permissionsOf(role string) ([]Permission, error) {
+	subject := roleSubject(role)
 	if known, ok := p.allowed.Load(subject); ok {
 		return slices.Clone(known.([]Permission)), nil
 	}
 	var permissions []Permission
 	for _, permission := range Permissions() {
-		allowed, err := p.enforcer.Enforce(subject, string(permission))
+		allowed, err := p.enforcer.Enforce(subject, allGroups, string(permission))
 		if err != nil {
 			return nil, err
 		}
@@ -95,14 +97,41 @@ func (p *policy) permissionsOf(subject string) ([]Permission, error) {
 	return permissions, nil
 }
 
-func (p *policy) rolesOf(userID int64) ([]string, error) {
-	subjects, err := p.enforcer.GetRolesForUser(userSubject(userID))
-	roles := make([]string, len(subjects))
-	for i, subject := range subjects {
-		roles[i] = strings.TrimPrefix(subject, rolePrefix)
+// grantsOf gives the roles that a user has in each of their domains. Callers share the result.
+func (p *policy) grantsOf(userID int64) ([]Grant, error) {
+	if known, ok := p.granted.Load(userID); ok {
+		return known.([]Grant), nil
 	}
-	slices.Sort(roles)
-	return roles, err
+	// Casbin adds a name to its graph while it asks about it, so two such questions must not overlap.
+	p.enforcer.GetLock().Lock()
+	defer p.enforcer.GetLock().Unlock()
+	domains, err := p.enforcer.Enforcer.GetDomainsForUser(userSubject(userID))
+	if err != nil {
+		return nil, err
+	}
+	var grants []Grant
+	for _, domain := range domains {
+		var groups []string
+		if domain != allGroups {
+			groups = []string{strings.TrimPrefix(domain, groupPrefix)}
+		}
+		for _, role := range p.enforcer.Enforcer.GetRolesForUserInDomain(userSubject(userID), domain) {
+			grants = append(grants, Grant{Role: strings.TrimPrefix(role, rolePrefix), Groups: groups})
+		}
+	}
+	grants = mergeGrants(grants)
+	p.granted.Store(userID, grants)
+	return grants, nil
+}
+
+// holdersOf says how many users have a role, in whatever domain.
+func (p *policy) holdersOf(role string) (int, error) {
+	rules, err := p.enforcer.GetFilteredGroupingPolicy(1, roleSubject(role))
+	users := map[string]bool{}
+	for _, rule := range rules {
+		users[rule[0]] = true
+	}
+	return len(users), err
 }
 
 // credential is a sign-in or a token, joined with what a request needs to know besides.
@@ -116,13 +145,14 @@ type credential struct {
 	// Only a token has these.
 	ID       int64
 	Handlers string
+	Scope    TokenScope `gorm:"embedded"`
 }
 
 // findCredential gives the zero credential for a secret that is unknown or whose user is disabled.
-func (s *Service) findCredential(ctx context.Context, table, hash string) (found credential, err error) {
+func (s *Service) findCredential(ctx context.Context, table string, hashes ...string) (found credential, err error) {
 	err = s.db(ctx).Table(table+" AS c").Select("c.*, u.name AS user_name, v.version").
 		Joins("JOIN belfry_users u ON u.id = c.user_id").Joins("CROSS JOIN belfry_policy_version v").
-		Where("c.hash = ? AND NOT u.disabled", hash).Scan(&found).Error
+		Where("c.hash IN ? AND NOT u.disabled", hashes).Scan(&found).Error
 	return found, stores.Explain(err)
 }
 
@@ -131,10 +161,22 @@ func (s *Service) principalOf(ctx context.Context, c credential) (Principal, err
 	if err != nil {
 		return Principal{}, err
 	}
-	roles, err := rules.rolesOf(c.UserID)
+	grants, err := rules.grantsOf(c.UserID)
 	if err != nil {
 		return Principal{}, err
 	}
-	permissions, err := rules.permissionsOf(userSubject(c.UserID))
-	return Principal{UserID: c.UserID, Name: c.UserName, Roles: roles, Permissions: permissions}, err
+	who, err := rules.principalWith(grants, c.Scope)
+	who.UserID, who.Name = c.UserID, c.UserName
+	return who, err
+}
+
+// PrincipalFor works out what a user's grants allow.
+func (s *Service) PrincipalFor(ctx context.Context, user User) (Principal, error) {
+	rules, err := s.currentPolicy(ctx)
+	if err != nil {
+		return Principal{}, err
+	}
+	who, err := rules.principalWith(user.Grants, TokenScope{})
+	who.UserID, who.Name = user.ID, user.Name
+	return who, err
 }

@@ -62,15 +62,15 @@ func (s *Service) Roles(ctx context.Context) ([]Role, error) {
 	}
 	roles := make([]Role, len(rows))
 	for i, row := range rows {
-		permissions, err := rules.permissionsOf(roleSubject(row.Name))
+		permissions, err := rules.permissionsOf(row.Name)
 		if err != nil {
 			return nil, err
 		}
-		users, err := rules.enforcer.GetUsersForRole(roleSubject(row.Name))
+		users, err := rules.holdersOf(row.Name)
 		if err != nil {
 			return nil, err
 		}
-		roles[i] = Role{row.Name, row.Description, permissions, row.Version, slices.Contains(builtInRoles, row.Name), len(users)}
+		roles[i] = Role{row.Name, row.Description, permissions, row.Version, slices.Contains(builtInRoles, row.Name), users}
 	}
 	rank := func(role Role) int {
 		if role.BuiltIn {
@@ -137,8 +137,8 @@ func (s *Service) DeleteRole(ctx context.Context, name string, version int) erro
 		if slices.Contains(builtInRoles, row.Name) {
 			return problem.New(problem.Conflict, "a built-in role cannot be deleted")
 		}
-		var users int64
-		if err := tx.Model(&ruleRow{}).Where(&ruleRow{Kind: membership, Object: roleSubject(row.Name)}).Count(&users).Error; err != nil {
+		users, err := countHolders(tx, row.Name)
+		if err != nil {
 			return err
 		}
 		if users > 0 {
@@ -156,11 +156,8 @@ func checkRole(role Role) (row roleRow, permissions []string, err error) {
 	var wrong problem.Fields
 	row = roleRow{Name: typed.Name(&wrong, "name", role.Name), Description: strings.TrimSpace(role.Description)}
 	typed.Line(&wrong, "description", row.Description, MaxDescription)
+	checkPermissions(&wrong, role.Permissions)
 	for _, permission := range role.Permissions {
-		if !slices.Contains(Permissions(), permission) {
-			wrong.Add("permissions", "%q is not a permission", string(permission))
-			break
-		}
 		permissions = append(permissions, string(permission))
 	}
 	slices.Sort(permissions)
@@ -173,6 +170,10 @@ func findRole(tx *gorm.DB, name string) (roleRow, error) {
 	if err := tx.Find(&rows).Error; err != nil {
 		return roleRow{}, err
 	}
+	return roleAmong(rows, name)
+}
+
+func roleAmong(rows []roleRow, name string) (roleRow, error) {
 	names := make([]string, len(rows))
 	for i, row := range rows {
 		if fold(row.Name) == fold(name) {

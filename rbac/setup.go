@@ -66,7 +66,7 @@ func (s *Service) CompleteSetup(ctx context.Context, token, name, password strin
 	if err := s.CheckSetupLink(ctx, token); err != nil { // Before the costly hash.
 		return "", err
 	}
-	user, err := s.newUserRow(ctx, name, password)
+	user, err := s.newUserRow(ctx, NewUser{Name: name, Password: password})
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +74,7 @@ func (s *Service) CompleteSetup(ctx context.Context, token, name, password strin
 		if err := s.checkSetupLink(tx, token); err != nil {
 			return err
 		}
-		created, err := insertUser(tx, &user, []string{Admin})
+		created, err := insertUser(tx, &user, ForAllGroups(Admin))
 		if err != nil {
 			return err
 		}

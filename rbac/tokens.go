@@ -2,7 +2,6 @@ package rbac
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"strconv"
 	"strings"
@@ -13,11 +12,7 @@ import (
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
-	"github.com/belfry/belfry/internal/base/typed"
 )
-
-// MaxTokens is how many tokens one user may have.
-const MaxTokens = 1000
 
 // Token describes an API token. The token itself is shown once, and never stored.
 type Token struct {
@@ -25,6 +20,7 @@ type Token struct {
 	Name       string
 	UserID     int64
 	UserName   string
+	Scope      TokenScope
 	Handlers   HandlerPatterns
 	CreatedAt  time.Time
 	ExpiresAt  time.Time // Zero if never.
@@ -36,8 +32,9 @@ type tokenRow struct {
 	UserID     int64
 	Name       string
 	Hash       string
-	Handlers   string // Patterns, with spaces between.
-	CreatedAt  int64  `gorm:"autoCreateTime:false"`
+	Scope      TokenScope `gorm:"embedded"`
+	Handlers   string     // Patterns, with spaces between.
+	CreatedAt  int64      `gorm:"autoCreateTime:false"`
 	ExpiresAt  int64
 	LastUsedAt int64
 }
@@ -45,8 +42,17 @@ type tokenRow struct {
 func (tokenRow) TableName() string { return "belfry_tokens" }
 
 func (t tokenRow) entry(action string, owner userRow) audit.Entry {
-	return audit.Entry{
-		Action: action, SubjectKind: "token", SubjectID: strconv.FormatInt(t.ID, 10), Subject: t.Name, Detail: owner.Name,
+	detail := owner.Name
+	if t.Scope.Narrow() {
+		detail += " (" + t.Scope.describe() + ")"
+	}
+	return audit.Entry{Action: action, SubjectKind: "token", SubjectID: strconv.FormatInt(t.ID, 10), Subject: t.Name, Detail: detail}
+}
+
+func (t tokenRow) token(userName string) Token {
+	return Token{
+		ID: t.ID, Name: t.Name, UserID: t.UserID, UserName: userName, Scope: t.Scope, Handlers: strings.Fields(t.Handlers),
+		CreatedAt: timeOf(t.CreatedAt), ExpiresAt: timeOf(t.ExpiresAt), LastUsedAt: timeOf(t.LastUsedAt),
 	}
 }
 
@@ -84,52 +90,9 @@ func findTokens(query *gorm.DB) ([]Token, error) {
 	}
 	tokens := make([]Token, len(rows))
 	for i, row := range rows {
-		token := row.Token
-		tokens[i] = Token{
-			ID: token.ID, Name: token.Name, UserID: token.UserID, UserName: row.UserName, Handlers: strings.Fields(token.Handlers),
-			CreatedAt: timeOf(token.CreatedAt), ExpiresAt: timeOf(token.ExpiresAt), LastUsedAt: timeOf(token.LastUsedAt),
-		}
+		tokens[i] = row.Token.token(row.UserName)
 	}
 	return tokens, nil
-}
-
-// CreateToken makes a token that acts with whatever roles its user has at the time of use. With a
-// lifetime of zero it never expires. Its refusals blame the fields name, lifetime and handlers.
-func (s *Service) CreateToken(ctx context.Context, userID int64, name string, lifetime time.Duration, handlers ...string) (string, error) {
-	var wrong problem.Fields
-	name = typed.Name(&wrong, "name", name)
-	HandlerPatterns(handlers).check(&wrong)
-	if lifetime < 0 {
-		wrong.Add("lifetime", "must not be negative")
-	}
-	if err := wrong.Err(); err != nil {
-		return "", err
-	}
-	token := "belfry_" + rand.Text() // The prefix lets secret scanners recognise it.
-	err := s.changeUser(ctx, userID, func(tx *gorm.DB, user userRow) error {
-		if user.Disabled {
-			return problem.New(problem.Conflict, "%s is disabled, and cannot have tokens", user.Name)
-		}
-		var held int64
-		if err := tx.Model(&tokenRow{}).Where("user_id = ?", userID).Count(&held).Error; err != nil {
-			return err
-		}
-		if held >= MaxTokens {
-			return problem.New(problem.Conflict, "a user can have at most %d tokens: revoke one first", MaxTokens)
-		}
-		row := tokenRow{UserID: userID, Name: name, Hash: digest(token), Handlers: HandlerPatterns(handlers).String(), CreatedAt: s.now()}
-		if lifetime > 0 {
-			row.ExpiresAt = s.after(lifetime)
-		}
-		if err := tx.Create(&row).Error; err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, row.entry("token.create", user))
-	})
-	if err != nil {
-		return "", err
-	}
-	return token, nil
 }
 
 // RevokeToken ends one of a user's tokens. Another user's is not found.
@@ -151,7 +114,7 @@ func (s *Service) RevokeToken(ctx context.Context, userID, tokenID int64) error 
 // ByToken says whose token this is.
 func (s *Service) ByToken(ctx context.Context, token string) (Principal, error) {
 	hash := digest(token)
-	found, err := s.findCredential(ctx, tokenRow{}.TableName(), hash)
+	found, err := s.findCredential(ctx, tokenRow{}.TableName(), hash, narrowHash(hash))
 	if err != nil {
 		return Principal{}, err
 	}
@@ -159,11 +122,12 @@ func (s *Service) ByToken(ctx context.Context, token string) (Principal, error) 
 		return Principal{}, problem.New(problem.Unauthenticated, "the token is wrong, has expired or was revoked")
 	}
 	if s.now()-found.LastUsedAt >= usePrecision.Milliseconds() {
-		if err := s.db(ctx).Model(&tokenRow{}).Where("hash = ?", hash).Update("last_used_at", s.now()).Error; err != nil {
+		if err := s.db(ctx).Model(&tokenRow{}).Where("id = ?", found.ID).Update("last_used_at", s.now()).Error; err != nil {
 			return Principal{}, stores.Explain(err)
 		}
 	}
 	principal, err := s.principalOf(ctx, found)
 	principal.TokenID, principal.Handlers = found.ID, strings.Fields(found.Handlers)
+	principal.tokenExpiry = timeOf(found.ExpiresAt)
 	return principal, err
 }

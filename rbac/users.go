@@ -3,6 +3,7 @@ package rbac
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,24 +18,42 @@ import (
 
 // User is an account.
 type User struct {
-	ID           int64
-	Name         string
-	Roles        []string
-	Disabled     bool
-	CreatedAt    time.Time
-	LastSignInAt time.Time // Zero if never.
-	Version      int       // Changes with the roles, the password and the state. An edit takes it back.
+	ID     int64
+	Name   string
+	Grants []Grant
+	Roles  []string // Those of the grants, for whatever groups.
+	// A service account has tokens and no password.
+	ServiceAccount bool
+	Disabled       bool
+	CreatedAt      time.Time
+	LastSignInAt   time.Time // Zero if never.
+	Version        int       // Changes with the grants, the password and the state. An edit takes it back.
+}
+
+// IsAdmin reports whether the user is one of those of whom the last is protected: an enabled person
+// who is an admin of all groups.
+func (u User) IsAdmin() bool {
+	return !u.Disabled && !u.ServiceAccount && slices.ContainsFunc(u.Grants, Grant.isAdmin)
+}
+
+// NewUser is what a user is made from.
+type NewUser struct {
+	Name           string
+	Password       string // Empty for a service account.
+	ServiceAccount bool
+	Grants         []Grant
 }
 
 type userRow struct {
-	ID           int64
-	Name         string
-	FoldedName   string
-	PasswordHash string
-	Disabled     bool
-	CreatedAt    int64 `gorm:"autoCreateTime:false"`
-	LastSignInAt int64
-	Version      int
+	ID             int64
+	Name           string
+	FoldedName     string
+	PasswordHash   string
+	ServiceAccount bool
+	Disabled       bool
+	CreatedAt      int64 `gorm:"autoCreateTime:false"`
+	LastSignInAt   int64
+	Version        int
 }
 
 func (userRow) TableName() string { return "belfry_users" }
@@ -85,26 +104,34 @@ func (s *Service) findUsers(ctx context.Context, query *gorm.DB) ([]User, error)
 	}
 	users := make([]User, len(rows))
 	for i, row := range rows {
-		roles, err := rules.rolesOf(row.ID)
+		grants, err := rules.grantsOf(row.ID)
 		if err != nil {
 			return nil, err
 		}
 		users[i] = User{
-			ID: row.ID, Name: row.Name, Roles: roles, Disabled: row.Disabled, Version: row.Version,
+			ID: row.ID, Name: row.Name, Grants: slices.Clone(grants), ServiceAccount: row.ServiceAccount, Disabled: row.Disabled, Version: row.Version,
 			CreatedAt: timeOf(row.CreatedAt), LastSignInAt: timeOf(row.LastSignInAt),
+		}
+		for _, grant := range grants {
+			users[i].Roles = append(users[i].Roles, grant.Role)
 		}
 	}
 	return users, nil
 }
 
-// CreateUser adds a user. Its refusals blame the fields username, password and roles.
+// CreateUser is AddUser for a person whose roles are for all groups.
 func (s *Service) CreateUser(ctx context.Context, name, password string, roles ...string) (User, error) {
-	row, err := s.newUserRow(ctx, name, password)
+	return s.AddUser(ctx, NewUser{Name: name, Password: password, Grants: ForAllGroups(roles...)})
+}
+
+// AddUser adds a person or a service account. Its refusals blame the fields username, password and roles.
+func (s *Service) AddUser(ctx context.Context, user NewUser) (User, error) {
+	row, err := s.newUserRow(ctx, user)
 	if err != nil {
 		return User{}, err
 	}
 	err = s.change(ctx, func(tx *gorm.DB) error {
-		created, err := insertUser(tx, &row, roles)
+		created, err := insertUser(tx, &row, user.Grants)
 		if err != nil {
 			return err
 		}
@@ -116,41 +143,58 @@ func (s *Service) CreateUser(ctx context.Context, name, password string, roles .
 	return s.User(ctx, row.ID)
 }
 
-func (s *Service) newUserRow(ctx context.Context, name, password string) (userRow, error) {
+func (s *Service) newUserRow(ctx context.Context, user NewUser) (row userRow, err error) {
 	var wrong problem.Fields
-	name = typed.Name(&wrong, "username", name)
-	checkPassword(&wrong, password)
+	name := typed.Name(&wrong, "username", user.Name)
+	if !user.ServiceAccount {
+		checkPassword(&wrong, user.Password)
+	} else if user.Password != "" {
+		wrong.Add("password", "a service account has no password")
+	}
 	if err := wrong.Err(); err != nil {
 		return userRow{}, err
 	}
-	hash, err := s.hasher.hash(ctx, password)
-	return userRow{Name: name, FoldedName: fold(name), PasswordHash: hash, CreatedAt: s.now(), Version: 1}, err
+	row = userRow{Name: name, FoldedName: fold(name), ServiceAccount: user.ServiceAccount, CreatedAt: s.now(), Version: 1}
+	if !user.ServiceAccount {
+		row.PasswordHash, err = s.hasher.hash(ctx, user.Password)
+	}
+	return row, err
 }
 
 // insertUser gives the entry for the caller to record, since the first user has no id to act by until then.
-func insertUser(tx *gorm.DB, row *userRow, roles []string) (audit.Entry, error) {
+func insertUser(tx *gorm.DB, row *userRow, grants []Grant) (audit.Entry, error) {
 	if err := tx.Create(row).Error; stores.IsDuplicate(err) {
 		return audit.Entry{}, problem.InField(problem.Conflict, "username", "is already taken")
 	} else if err != nil {
 		return audit.Entry{}, err
 	}
-	roles, err := assignRoles(tx, row.ID, roles)
-	return row.entry("user.create", strings.Join(roles, ", ")), err
+	grants, err := replaceGrants(tx, row.ID, grants)
+	return row.entry("user.create", strings.Join(DescribeGrants(grants), ", ")), err
 }
 
-// SetRoles replaces a user's roles.
+// SetRoles is SetGrants with roles for all groups.
 func (s *Service) SetRoles(ctx context.Context, id int64, version int, roles ...string) error {
+	return s.SetGrants(ctx, id, version, ForAllGroups(roles...)...)
+}
+
+// SetGrants replaces a user's grants. Its refusals blame the field roles.
+func (s *Service) SetGrants(ctx context.Context, id int64, version int, grants ...Grant) error {
 	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
-		before, err := objectsOf(tx, membership, userSubject(id))
-		if err != nil {
-			return err
-		}
-		after, err := assignRoles(tx, id, roles)
-		if err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, user.entry("user.roles", difference(before, after)))
+		return regrant(ctx, tx, user, grants)
 	})
+}
+
+// regrant replaces a user's grants, and tells the audit trail what changed.
+func regrant(ctx context.Context, tx *gorm.DB, user userRow, grants []Grant) error {
+	before, err := storedGrants(tx, user.ID)
+	if err != nil {
+		return err
+	}
+	after, err := replaceGrants(tx, user.ID, grants)
+	if err != nil {
+		return err
+	}
+	return audit.Record(ctx, tx, user.entry("user.roles", difference(DescribeGrants(before), DescribeGrants(after))))
 }
 
 // DisableUser shuts a user out. Their sign-ins and tokens end, and do not come back with EnableUser.
@@ -184,7 +228,7 @@ func (s *Service) DeleteUser(ctx context.Context, id int64, version int) error {
 		if err := tx.Delete(&user).Error; err != nil {
 			return err
 		}
-		if err := (adapter{tx}).replace(membership, userSubject(id), nil); err != nil {
+		if err := removeGrants(tx, id); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, user.entry("user.delete", ""))
@@ -215,11 +259,12 @@ func (s *Service) changeUser(ctx context.Context, id int64, work func(tx *gorm.D
 	})
 }
 
+// hasAdmin reports whether User.IsAdmin holds for anyone.
 func hasAdmin(db *gorm.DB) (bool, error) {
 	var admins int64
 	err := db.Model(&userRow{}).
 		Joins("JOIN belfry_policies p ON p.kind = ? AND p.subject = CONCAT(?, id) AND p.object = ?",
 			membership, userPrefix, roleSubject(Admin)).
-		Where("NOT disabled").Count(&admins).Error
+		Where("NOT disabled AND NOT service_account").Count(&admins).Error
 	return admins > 0, err
 }

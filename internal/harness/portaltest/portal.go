@@ -105,6 +105,14 @@ func (p *Portal) AddUser(name string, roles ...string) rbac.User {
 	return user
 }
 
+// AddUserWith is AddUser with grants, which may be for some groups only.
+func (p *Portal) AddUserWith(name string, grants ...rbac.Grant) rbac.User {
+	p.t.Helper()
+	user, err := p.Access.AddUser(p.As("dana"), rbac.NewUser{Name: name, Password: Password, Grants: grants})
+	p.Must(err)
+	return user
+}
+
 // AddJob makes a disabled job that runs by hand, unless a change says otherwise.
 func (p *Portal) AddJob(name, handler string, values params.Values, changes ...func(*scheduler.Definition)) scheduler.Job {
 	p.t.Helper()
