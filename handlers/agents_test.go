@@ -25,7 +25,7 @@ func TestANodeWithoutAgentsShowsNoneAndKeepsTheirRules(t *testing.T) {
 	p.Must(err)
 	bound := other.AddJob("j", agent.HandlerKey, params.Values{"agent": "a", "input": "Write."})
 	bound.Params["input"] = "Something else."
-	editor := authority.With(t.Context(), authority.Authority{Roles: []string{rbac.Editor}, EditJobs: true})
+	editor := authority.With(t.Context(), authority.Authority{Reach: authority.AllGroups(), Roles: []string{rbac.Editor}, EditJobs: authority.AllGroups()})
 	if _, err := p.Scheduler.UpdateJob(editor, bound.ID, 0, bound.Definition); !problem.Is(err, problem.Forbidden) {
 		t.Errorf("got %v", err)
 	}

@@ -18,8 +18,8 @@ func (s *Server) freezeRoutes() {
 	s.handle(views.FreezesRoute, s.freezes)
 	s.handle(views.NewFreezeRoute, func(c *gin.Context) error { return s.editFreeze(c, scheduler.Freeze{}) })
 	s.handle(views.CreateFreezeRoute, func(c *gin.Context) error { return s.saveFreeze(c, scheduler.Freeze{}) })
-	s.handle(views.EditFreezeRoute, with(s.Scheduler.Freeze, s.editFreeze))
-	s.handle(views.UpdateFreezeRoute, with(s.Scheduler.Freeze, s.saveFreeze))
+	s.handle(views.EditFreezeRoute, with(s.Scheduler.FreezeToChange, s.editFreeze))
+	s.handle(views.UpdateFreezeRoute, with(s.Scheduler.FreezeToChange, s.saveFreeze))
 	s.handle(views.EndFreezeRoute, withID(s.endFreeze))
 	s.handle(views.DeleteFreezeRoute, withID(s.deleteFreeze))
 }
@@ -52,7 +52,7 @@ func (s *Server) editFreeze(c *gin.Context, f scheduler.Freeze) error {
 func inputTime(at time.Time, zone *time.Location) string { return at.In(zone).Format(views.InputTime) }
 
 func (s *Server) renderFreezeForm(c *gin.Context, f scheduler.Freeze, form *views.Form) error {
-	groups, err := s.Scheduler.Groups(c.Request.Context())
+	groups, err := s.Scheduler.GroupsInReach(c.Request.Context())
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *Server) endFreeze(c *gin.Context, id scheduler.ID) error {
 
 // deleteFreeze refuses one that has begun since its page was drawn, whose question did not speak of ending it.
 func (s *Server) deleteFreeze(c *gin.Context, id scheduler.ID) error {
-	f, err := s.Scheduler.Freeze(c.Request.Context(), id)
+	f, err := s.Scheduler.FreezeToChange(c.Request.Context(), id)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
@@ -59,6 +60,7 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 		principal, signInErr = rbac.Principal{}, signInEnded()
 	}
 	viewer.Principal = principal
+	c.Request = c.Request.WithContext(authority.With(c.Request.Context(), web.AuthorityOf(principal, route.Needs...)))
 	s.noteFreezes(c)
 	switch {
 	case route.Allows(viewer):
@@ -71,7 +73,7 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
 	}
 	actor := audit.Actor{Name: principal.Name, UserID: principal.UserID, Via: audit.Portal, Address: c.ClientIP()}
-	c.Request = c.Request.WithContext(web.WithAuthorityOf(audit.WithActor(c.Request.Context(), actor), principal))
+	c.Request = c.Request.WithContext(audit.WithActor(c.Request.Context(), actor))
 
 	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, cmp.Or(route.BodyLimit, web.BodyLimit))
 	if err := c.Request.ParseForm(); err != nil {

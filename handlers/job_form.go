@@ -9,7 +9,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -30,9 +32,12 @@ func (s *Server) newJob(c *gin.Context) error {
 	}
 	definition := scheduler.NewDefinition()
 	if id, err := scheduler.ParseID(c.Query("after")); err == nil && views.JobRoute.Allows(viewerOf(c)) {
-		upstream, err := s.Scheduler.Job(c.Request.Context(), id)
+		upstream, err := s.Scheduler.VisibleJob(c.Request.Context(), id)
 		if err != nil {
 			return err
+		}
+		if upstream.State == scheduler.StateDeleted {
+			return problem.New(problem.NotFound, "there is no job %s", id.String())
 		}
 		definition.Schedule = schedule.Spec{Kind: schedule.After, Jobs: schedule.ListJobs(schedule.JobRef{ID: int64(id)})}
 		if !upstream.System {
@@ -51,7 +56,7 @@ func (s *Server) duplicateJob(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	original, err := s.Scheduler.JobOrDeleted(c.Request.Context(), id)
+	original, err := s.Scheduler.VisibleJob(c.Request.Context(), id)
 	if err != nil {
 		return err
 	}
@@ -66,7 +71,7 @@ func (s *Server) duplicateJob(c *gin.Context) error {
 	// Secrets are copied for nobody, and what only editors may see for nobody else.
 	var editor views.JobEditor
 	definition.Params = maps.Clone(original.Params)
-	if !views.EditJobRoute.Allows(viewer) {
+	if !authority.Of(c.Request.Context()).EditJobs.Has(original.Group) {
 		for _, name := range slices.Sorted(maps.Keys(original.Params)) {
 			if params.HoldsMask(original.Params[name]) {
 				delete(definition.Params, name)
@@ -97,6 +102,9 @@ func (s *Server) openJobForm(c *gin.Context, editor views.JobEditor, d scheduler
 	handler, err := s.handlerOrNone(c, key)
 	if err != nil {
 		return err
+	}
+	if reach := authority.Of(c.Request.Context()).Reach; !reach.Has(d.Group) {
+		d.Group = reach.Names()[0] // A new job starts out in a group where it can be saved.
 	}
 	values := url.Values{}
 	if handler.Params != nil {
@@ -129,7 +137,7 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 	if editor.Handlers, err = s.Scheduler.Handlers(c.Request.Context()); err != nil {
 		return err
 	}
-	if editor.Groups, err = s.Scheduler.Groups(c.Request.Context()); err != nil {
+	if editor.Groups, err = s.Scheduler.GroupsInReach(c.Request.Context()); err != nil {
 		return err
 	}
 	if editor.Pools, err = s.Scheduler.PoolDefinitions(c.Request.Context()); err != nil {

@@ -31,9 +31,9 @@ func (s *Server) runJob(c *gin.Context, id scheduler.ID) error {
 // started leads to a new execution, unless the viewer would rather stay or may not see it.
 func (s *Server) started(c *gin.Context, e scheduler.Execution) error {
 	switch {
-	case c.Query("stay") == "" && e.RootID != 0 && views.RunRoute.Allows(viewerOf(c)):
+	case c.Query("stay") == "" && e.RootID != 0 && views.RunRoute.AllowsIn(viewerOf(c), e.Group):
 		return s.goTo(c, views.RunRoute.To(e.RootID), phrase.Phrase{})
-	case c.Query("stay") == "" && views.ExecutionRoute.Allows(viewerOf(c)):
+	case c.Query("stay") == "" && views.ExecutionRoute.AllowsIn(viewerOf(c), e.Group):
 		return s.goTo(c, views.ExecutionRoute.To(e.ID), phrase.Phrase{})
 	case e.Reason == scheduler.ReasonOverlap:
 		return problem.New(problem.Conflict, "“%s” is still running, so this run was skipped.", e.JobName)

@@ -125,7 +125,7 @@ func (s *Server) why(c *gin.Context, j scheduler.Job) error {
 	if at.IsZero() {
 		times := j.Times
 		if j.RootID != 0 { // A step has the due times of its root.
-			root, err := s.Scheduler.JobOrDeleted(c.Request.Context(), j.RootID)
+			root, err := s.Scheduler.VisibleJob(c.Request.Context(), j.RootID)
 			if err != nil {
 				return err
 			}

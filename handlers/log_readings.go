@@ -18,7 +18,7 @@ type readingKey struct {
 	after, chosen int64
 	level, search string
 	zone          string
-	mayEdit       bool // Those who may not see less of each line.
+	sight         string
 }
 
 // reading is the lines that follow one, as an event.
@@ -40,7 +40,7 @@ const readingLife = time.Second
 // read lets the viewers of one log share each query and its rendering. Lines never change, so any
 // reading that found some will do; one that found none must have begun after since.
 func (s *Server) read(ctx context.Context, log views.Log, zone *time.Location, since time.Time) (reading, error) {
-	key := readingKey{log.ExecutionID, log.Attempt.Number, log.After, log.Chosen, log.Level, log.Search, zone.String(), authority.Of(ctx).EditJobs}
+	key := readingKey{log.ExecutionID, log.Attempt.Number, log.After, log.Chosen, log.Level, log.Search, zone.String(), sightOf(authority.Of(ctx))}
 	found, known := s.readings.LoadOrStore(key, &sharedReading{})
 	if !known {
 		time.AfterFunc(readingLife, func() { s.readings.Delete(key) })
@@ -86,3 +86,6 @@ func (s *Server) endToSearch(ctx context.Context, log views.Log) (int64, error) 
 	}
 	return last[0].Number, err
 }
+
+// sightOf is alike for viewers who are shown the same logs, and as much of each line.
+func sightOf(may authority.Authority) string { return may.Reach.Key() + may.EditJobs.Key() }

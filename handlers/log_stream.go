@@ -8,9 +8,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
 )
@@ -125,7 +125,7 @@ func (s *logStream) recheck() (err error) {
 	if !viewer.Route.Allows(viewer) {
 		return notAllowed()
 	}
-	if viewer.Principal.Can(rbac.JobEdit) != authority.Of(s.c.Request.Context()).EditJobs {
+	if sightOf(web.AuthorityOf(viewer.Principal, viewer.Route.Needs...)) != sightOf(authority.Of(s.c.Request.Context())) {
 		return problem.New(problem.Unavailable, "your role has changed") // The browser reconnects, and is then shown what it may see now.
 	}
 	return writeEvent(s.c, ":\n\n")

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/belfry/belfry/handlers/internal/web"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 )
@@ -32,9 +33,15 @@ func (s *Server) metricsRoutes() {
 	scrapers := &scrapers{access: s.Access, admittedAt: map[[sha256.Size]byte]time.Time{}}
 	s.engine.GET(s.BasePath+"/metrics", func(c *gin.Context) {
 		c.Header("Cache-Control", "no-store")
-		err := scrapers.admit(c.Request)
-		if err == nil {
+		groups, err := scrapers.admit(c.Request)
+		switch {
+		case err != nil:
+		case groups.All():
 			metrics.ServeHTTP(c.Writer, c.Request)
+		default:
+			err = s.serveJobMetrics(c, groups)
+		}
+		if err == nil {
 			return
 		}
 		if problem.Is(err, problem.Unauthenticated) {
@@ -43,6 +50,20 @@ func (s *Server) metricsRoutes() {
 		refusal := s.refusal(c, err)
 		c.String(c.Writer.Status(), "%s\n", refusal)
 	})
+}
+
+// serveJobMetrics is for a token that may list only some groups' jobs.
+func (s *Server) serveJobMetrics(c *gin.Context, groups authority.Groups) error {
+	collector, err := s.Scheduler.JobMetrics(authority.With(c.Request.Context(), authority.Reader(groups)))
+	if err != nil {
+		return err
+	}
+	registry := prometheus.NewRegistry()
+	if err := registry.Register(collector); err != nil {
+		return err
+	}
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(c.Writer, c.Request)
+	return nil
 }
 
 // scrapers remembers who has been scraping. Tokens are checked in SQL, and the metrics must still
@@ -58,10 +79,11 @@ const (
 	tokenTimeout  = 2 * time.Second
 )
 
-func (s *scrapers) admit(r *http.Request) error {
+// admit gives the groups whose metrics a request may read. Only those who read all are remembered.
+func (s *scrapers) admit(r *http.Request) (authority.Groups, error) {
 	token, err := web.BearerToken(r)
 	if err != nil {
-		return err
+		return authority.Groups{}, err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), tokenTimeout)
 	defer cancel()
@@ -74,12 +96,13 @@ func (s *scrapers) admit(r *http.Request) error {
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.admittedAt, func(_ [sha256.Size]byte, at time.Time) bool { return time.Since(at) > scraperMemory })
 	digest := sha256.Sum256([]byte(token))
-	if _, known := s.admittedAt[digest]; err == nil || known && problem.Is(err, problem.Unavailable) {
+	groups := principal.GroupsFor(rbac.JobList)
+	if _, known := s.admittedAt[digest]; err == nil && groups.All() || known && problem.Is(err, problem.Unavailable) {
 		s.admittedAt[digest] = time.Now()
-		return nil
+		return authority.AllGroups(), nil
 	}
 	if !errors.Is(err, context.Canceled) {
 		delete(s.admittedAt, digest)
 	}
-	return err
+	return groups, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/alert"
@@ -26,7 +27,9 @@ func (s *Server) overview(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	failing := slices.DeleteFunc(channels, func(channel alert.Channel) bool { return channel.Error == "" })
+	// A channel may be named after another team.
+	seesAll := authority.Of(c.Request.Context()).Reach.All()
+	failing := slices.DeleteFunc(channels, func(channel alert.Channel) bool { return channel.Error == "" || !seesAll })
 	if s.Scheduler.Health().Stall != nil { // Reading executions might hang, and the page has to say why nothing runs.
 		return s.render(c, views.Overview(overview, nil, failing))
 	}

@@ -44,7 +44,11 @@ func TestAResultThatEchoesTheRequestShowsEachReaderOnlyTheirPart(t *testing.T) {
 			"authorization": "Bearer hunter2",
 		}).ID)
 		for _, canEdit := range []bool{true, false} {
-			seen, err := p.Scheduler.Execution(authority.With(t.Context(), authority.Authority{EditJobs: canEdit}), execution.ID)
+			may := authority.Reader(authority.AllGroups())
+			if canEdit {
+				may.EditJobs = authority.AllGroups()
+			}
+			seen, err := p.Scheduler.Execution(authority.With(t.Context(), may), execution.ID)
 			p.Must(err)
 			if !strings.HasPrefix(seen.Result, "accepted") || strings.Contains(seen.Result, "c4") || strings.Contains(seen.Result, "hunter") {
 				t.Errorf("got %s", seen.Result)

@@ -196,7 +196,7 @@ func TestAnEditorCannotSendANamedSecretElsewhere(t *testing.T) {
 	moved := j.Definition
 	moved.Group = "other"
 	_, err := r.Scheduler.UpdateJob(r.As("dana"), j.ID, 0, moved)
-	r.refuses(err, "only for jobs in these groups")
+	r.refuses(err, "not for the jobs of this group")
 	moved.Group, moved.Handler, moved.Params = j.Group, "keyed", params.Values{"key": "${secret:api}"}
 	_, err = r.Scheduler.UpdateJob(r.As("dana"), j.ID, 0, moved)
 	r.refuses(err, "may not be given to the handler keyed")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/belfry/belfry/internal/base/authority"
+	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/schedule"
 	"github.com/belfry/belfry/views"
@@ -52,6 +54,14 @@ func (s *Server) upstreamChoices(c *gin.Context, values url.Values) (choices vie
 	}
 	for _, j := range ticked {
 		choices.Options = append(choices.Options, views.Option{Value: j.JobID.String(), Label: j.Group + " / " + j.Name})
+	}
+	// A job may follow one that the viewer cannot see. Left off the form, that link would be dropped on saving.
+	for _, ref := range (&inputs{Values: values}).upstream().Refs() {
+		isNamed := slices.ContainsFunc(ticked, func(j scheduler.WorkflowStep) bool { return j.JobID == scheduler.ID(ref.ID) })
+		if !isNamed && !authority.Of(ctx).Visible().All() {
+			label := phrase.New("A job of another group").In(viewerOf(c).Catalogue())
+			choices.Options = slices.Insert(choices.Options, 0, views.Option{Value: scheduler.ID(ref.ID).String(), Label: label})
+		}
 	}
 	choices.More = matches.Next != ""
 	return choices, err

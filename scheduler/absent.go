@@ -20,15 +20,14 @@ type Absent struct {
 }
 
 // AbsentJobs lists the jobs that the keys lack, enabled ones first and then by group and name.
-// Each key is a Definition's. A caller who may not list jobs gets none.
+// Each key is a Definition's. It leaves out the groups whose jobs the caller may not list.
 func (s *Scheduler) AbsentJobs(ctx context.Context, keys []string) (absent []Absent, err error) {
-	if !authority.Of(ctx).ListJobs {
-		return nil, nil
-	}
+	mayList := authority.Of(ctx).ListJobs
 	listed, groups := make(map[string]bool, len(keys)), map[string]bool{}
 	for _, key := range keys {
 		listed[key], groups[definition.GroupOfKey(key)] = true, true
 	}
+	maps.DeleteFunc(groups, func(group string, _ bool) bool { return !mayList.Has(group) })
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(groups)), store.BatchSize) {
 		rows, err := s.store.Session(ctx).DynamicJobsIn(batch)
 		if err != nil {

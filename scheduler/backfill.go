@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -132,7 +133,7 @@ func liveJobRow(session *store.Session, id ID) (*store.Job, error) {
 	if len(rows) == 0 || rows[0].DeletedIn != 0 {
 		return nil, noSuchJob(id)
 	}
-	return &rows[0], nil
+	return &rows[0], requireReach(session, rows[0].Group, noSuchJob(id))
 }
 
 func overlapsBackfill(other *store.Backfill) error {
@@ -145,10 +146,14 @@ func describeBackfill(b *store.Backfill) string {
 
 func backfillRow(session *store.Session, id ID) (*store.Backfill, error) {
 	row, err := session.Backfill(id)
-	if err == nil && row == nil {
-		return nil, problem.New(problem.NotFound, "there is no backfill %s", id.String())
+	if err != nil {
+		return nil, err
 	}
-	return row, err
+	missing := problem.New(problem.NotFound, "there is no backfill %s", id.String())
+	if row == nil {
+		return nil, missing
+	}
+	return row, requireJob(session, row.JobID, missing)
 }
 
 // Backfill returns a backfill with its progress.
@@ -170,7 +175,7 @@ func (s *Scheduler) Backfills(ctx context.Context, jobID ID, limit int, cursor s
 	if limit, err = pageSize(limit); err != nil {
 		return list, err
 	}
-	rows, err := s.store.Session(ctx).Backfills(jobID, *cmp.Or(before, new(ID(math.MaxInt64))), limit+1)
+	rows, err := s.store.Session(ctx).Backfills(authority.Of(ctx).Reach, jobID, *cmp.Or(before, new(ID(math.MaxInt64))), limit+1)
 	if len(rows) > limit {
 		rows = rows[:limit]
 		list.Next = encodeCursor(rows[limit-1].ID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/authority"
@@ -61,7 +62,7 @@ type survey struct {
 }
 
 func (v *survey) readNames() error {
-	rows, err := v.session.JobNames()
+	rows, err := visibleNames(v.session)
 	v.ids = make(map[string]ID, len(rows))
 	for _, row := range rows {
 		v.ids[definition.Key(row.FoldedGroup, row.FoldedName)] = row.ID
@@ -116,6 +117,11 @@ func (v *survey) stored(ids []ID) (map[ID]*store.Job, error) {
 }
 
 func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
+	group := cmp.Or(strings.TrimSpace(w.Group), DefaultGroup)
+	if err := requireTarget(v.session, group); err != nil {
+		return step, err
+	}
+	mayEdit := v.may.EditJobs.Has(group)
 	var before Definition
 	var present store.Definition // The stored job, encoded as this version would.
 	if old != nil {
@@ -128,9 +134,12 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		}
 		handler, _ := v.handlers.find(before.Handler)
 		// Even "unchanged" would confirm a guess at a value that the author may not see.
-		if !v.may.EditJobs && (len(step.Secrets) > 0 || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
+		if !mayEdit && (len(step.Secrets) > 0 || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
 			return step, mayNotEdit()
 		}
+	}
+	if err := refuseHiddenUpstream(v.session, w.Schedule, old); err != nil {
+		return step, err
 	}
 	if w.Schedule, err = withUpstreamIDs(w.Schedule, w.Group, v.findJob); err != nil {
 		return step, err
@@ -158,7 +167,7 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	}
 	valid, err := v.check(wanted.Definition, old, v.handlers, v.guards, v.Now())
 	if err != nil {
-		if old != nil && len(step.Lacks) > 0 && v.may.EditJobs {
+		if old != nil && len(step.Lacks) > 0 && mayEdit {
 			step.Before = &before // Whoever types a secret should see where it will go.
 		}
 		return step, err
@@ -182,7 +191,7 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		return step, v.mayCreate(step.Enabled, after)
 	case planned == present && !step.NewSecrets:
 		return step, nil
-	case !v.may.EditJobs:
+	case !mayEdit:
 		return step, mayNotEdit()
 	}
 	step.Action, step.Before = Edited, &before
@@ -195,11 +204,11 @@ func mayNotEdit() error {
 
 func (v *survey) mayCreate(enable bool, d Definition) error {
 	switch {
-	case !v.may.AddJobs:
+	case !v.may.AddJobs.Has(d.Group):
 		return problem.New(problem.Forbidden, "your role may not add jobs")
 	case !enable:
 		return nil
-	case !v.may.EnableJobs:
+	case !v.may.EnableJobs.Has(d.Group):
 		return problem.New(problem.Forbidden, "your role may not enable jobs")
 	}
 	return v.guards.judge(d.Handler, Proposal{Params: d.Params, Before: d.Params, Enabling: true})

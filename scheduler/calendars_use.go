@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/calendar"
@@ -33,12 +34,12 @@ func (s *Scheduler) CalendarUsers(ctx context.Context, c Calendar) ([]CalendarUs
 	for i, row := range rows {
 		users[i] = calendarUserOf(row)
 	}
-	return users, err
+	return visibleUsers(ctx, users), err
 }
 
 // CountCalendarUsers counts the jobs that use each of some calendars.
 func (s *Scheduler) CountCalendarUsers(ctx context.Context, calendars []Calendar) (map[ID]int64, error) {
-	view, err := s.directory.View(s.store.Session(ctx))
+	view, err := s.visibleJobs(s.store.Session(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +79,21 @@ type calendarWarnings struct {
 // CalendarWarnings lists the calendars in use that run out soon, have run out or do not exist, by
 // name. The list is shared, and must not be changed.
 func (s *Scheduler) CalendarWarnings(ctx context.Context) ([]CalendarWarning, error) {
+	all, err := s.allCalendarWarnings(ctx)
+	var warnings []CalendarWarning
+	for _, warning := range all {
+		if warning.Jobs = visibleUsers(ctx, warning.Jobs); len(warning.Jobs) > 0 {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings, err
+}
+
+func visibleUsers(ctx context.Context, users []CalendarUser) []CalendarUser {
+	return keepVisible(authority.Of(ctx), users, func(user CalendarUser) string { return user.Group })
+}
+
+func (s *Scheduler) allCalendarWarnings(ctx context.Context) ([]CalendarWarning, error) {
 	session, now := s.store.Session(ctx), s.Now().UTC()
 	revision, err := session.Revision()
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 
 // Cancel asks an unfinished execution to stop, on whichever node it is. It becomes CANCELLED when
 // its handler returns. If the execution is part of a workflow's run that is under way, finished or
-// not, that whole run is stopped.
+// not, that whole run is stopped, unless that would stop steps outside the request's reach.
 func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 	if err := s.writable(); err != nil {
 		return Execution{}, err
@@ -21,7 +21,14 @@ func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 		if err != nil {
 			return err
 		}
-		if row.RootID != 0 {
+		stopsRun, err := mayStopRun(session, row.RootID)
+		if err != nil {
+			return err
+		}
+		if !stopsRun && row.Status.Finished() {
+			return runCrossesGroups()
+		}
+		if row.RootID != 0 && stopsRun {
 			wasUnderWay, err := s.node.Queue.CancelRun(session, row.RootID)
 			if err != nil {
 				return err

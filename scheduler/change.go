@@ -1,8 +1,11 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
@@ -12,6 +15,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/params"
+	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 // Action is what a change did to a job.
@@ -49,6 +53,8 @@ type change struct {
 	unsealed []ID          // The jobs that were saved with a credential in the clear, for want of a key.
 	// movedWork is set when executions were queued or cancelled, which nodes should hear of at once.
 	movedWork bool
+	// trespass is set when a job was saved outside the reach of the request, and undoes the whole change.
+	trespass error
 }
 
 // draft is a job being changed, with its locked mark.
@@ -73,6 +79,9 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		c.now = s.clock.Millis()
 		if err := work(c); err != nil {
 			return err
+		}
+		if c.trespass != nil {
+			return c.trespass
 		}
 		if err := session.AddUnsealed(c.unsealed...); err != nil {
 			return err
@@ -124,8 +133,23 @@ func (s *Scheduler) changeJob(ctx context.Context, id ID, work func(*change, *dr
 
 func noSuchJob(id ID) error { return problem.New(problem.NotFound, "there is no job %s", id.String()) }
 
-// open locks those of the jobs that exist.
+// open locks those of the jobs that exist, and refuses if the request does not reach them all.
 func (c *change) open(ids ...ID) ([]*draft, error) {
+	drafts, err := c.lock(ids...)
+	for i := 0; i < len(drafts) && err == nil; i++ {
+		err = c.requireDraft(drafts[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return drafts, nil
+}
+
+func (c *change) requireDraft(d *draft) error {
+	return requireReach(c.session, d.Group, noSuchJob(d.ID))
+}
+
+func (c *change) lock(ids ...ID) ([]*draft, error) {
 	marks, err := c.session.LockMarks(ids...)
 	if err != nil {
 		return nil, err
@@ -178,7 +202,11 @@ func named(session *store.Session, group, name string) (*store.Job, error) {
 	return nil, err
 }
 
+// requireFreeName looks first at the group, since a taken name would tell of a job in it.
 func (c *change) requireFreeName(id ID, definition store.Definition) error {
+	if err := requireTarget(c.session, definition.Group); err != nil {
+		return err
+	}
 	other, err := named(c.session, definition.Group, definition.Name)
 	if err == nil && other != nil && other.ID != id {
 		return problem.InField(problem.Conflict, "name", "is taken by another job in the group %q", other.Group)
@@ -192,6 +220,9 @@ func (c *change) define(d *draft, definition checked) (err error) {
 		return err
 	}
 	if err := resolveUpstream(&definition.Definition, c.findJob); err != nil {
+		return err
+	}
+	if err := c.refuseHiddenUpstream(d, definition.Schedule); err != nil {
 		return err
 	}
 	rescheduled := d.Enabled && d.Schedule != definition.Schedule
@@ -211,6 +242,16 @@ func (c *change) define(d *draft, definition checked) (err error) {
 		return c.startSchedule(d)
 	}
 	return nil
+}
+
+// refuseHiddenUpstream passes over the jobs that this change is creating, which are not stored yet.
+func (c *change) refuseHiddenUpstream(d *draft, stored string) error {
+	if !follows(stored) || c.session.Authority().Visible().All() {
+		return nil
+	}
+	spec, created := specOf(stored), slices.Collect(maps.Values(c.newIDs))
+	spec.Jobs = schedule.ListJobs(slices.DeleteFunc(spec.Jobs.Refs(), func(ref schedule.JobRef) bool { return slices.Contains(created, ID(ref.ID)) })...)
+	return refuseHiddenUpstream(c.session, spec, &d.Job)
 }
 
 func (s *Scheduler) seal(secrets params.Values) (string, error) {
@@ -250,6 +291,7 @@ func (c *change) startSchedule(d *draft) error {
 
 // save makes the draft the job's next version.
 func (c *change) save(d *draft, action Action, note string) {
+	c.trespass = cmp.Or(c.trespass, requireTarget(c.session, d.Group))
 	d.LastChange++
 	if action != Enabled && action != Disabled && action != Rewound && action != CalendarChanged { // These make nobody's edit stale.
 		d.Version = d.LastChange

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -14,6 +15,11 @@ func (s *Scheduler) CheckJob(ctx context.Context, id ID, definition Definition) 
 		return err
 	}
 	session := s.store.Session(ctx)
+	if id != 0 {
+		if err := requireJob(session, id, noSuchJob(id)); err != nil {
+			return err
+		}
+	}
 	rows, err := session.Jobs(id)
 	if err != nil {
 		return err
@@ -24,6 +30,9 @@ func (s *Scheduler) CheckJob(ctx context.Context, id ID, definition Definition) 
 	}
 	valid, err := s.check(definition, old, handlers, s.guardsIn(ctx, session), s.Now())
 	if err != nil {
+		return err
+	}
+	if err := cmp.Or(requireTarget(session, valid.Group), refuseHiddenUpstream(session, definition.Schedule, old)); err != nil {
 		return err
 	}
 	proposed := store.Job{ID: s.ids.Next(s.clock.Millis()), Definition: valid.Definition}

@@ -43,7 +43,7 @@ func (s *Scheduler) ClearExecutions(ctx context.Context, filter ExecutionFilter)
 	if err := s.writable(); err != nil {
 		return 0, err
 	}
-	q, err := s.clearing(filter)
+	q, err := s.clearing(ctx, filter)
 	if err != nil {
 		return 0, err
 	}
@@ -54,8 +54,8 @@ func (s *Scheduler) ClearExecutions(ctx context.Context, filter ExecutionFilter)
 }
 
 // clearing leaves out what arrives meanwhile, which was not asked for.
-func (s *Scheduler) clearing(filter ExecutionFilter) (store.ExecutionQuery, error) {
-	q, err := filter.query()
+func (s *Scheduler) clearing(ctx context.Context, filter ExecutionFilter) (store.ExecutionQuery, error) {
+	q, err := s.withinReach(s.store.Session(ctx), filter)
 	q.To = min(cmp.Or(q.To, store.Never), cmp.Or(q.FinishedBy, s.clock.Millis())+1, s.clock.Millis()+1)
 	return q, err
 }
@@ -65,7 +65,7 @@ const ClearCountLimit = 100_000
 
 // CountClearable says how many executions ClearExecutions would delete, up to ClearCountLimit.
 func (s *Scheduler) CountClearable(ctx context.Context, filter ExecutionFilter) (int64, error) {
-	q, err := s.clearing(filter)
+	q, err := s.clearing(ctx, filter)
 	if err != nil {
 		return 0, err
 	}
@@ -86,6 +86,9 @@ func describeQuery(q store.ExecutionQuery) string {
 		}
 	}
 	add("job_id", q.JobID.String(), q.JobID != 0)
+	if q.Among != nil {
+		terms["group"] = q.Among.Groups.Names()
+	}
 	add("status", string(q.Status), q.Status != "")
 	add("node", q.Node, q.Node != "")
 	add("trigger", string(q.Trigger), q.Trigger != "")

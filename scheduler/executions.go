@@ -23,6 +23,7 @@ type Execution struct {
 	JobName, JobGroup, Handler string
 	Params                     params.Values
 	OneOff                     []string // The params that were given for this run alone.
+	Group                      string   // The one that its job is in now, which says who may see it.
 	JobOwner                   string   // Whom to ask. Only Scheduler.Execution gives it, for one that has gone wrong.
 
 	Trigger   job.Trigger
@@ -87,11 +88,11 @@ func between(start, finish time.Time) time.Duration {
 	return finish.Sub(start)
 }
 
-func (r *reader) execution(row *store.Execution) (Execution, error) {
+func (r *reader) readExecution(row *store.Execution) (Execution, error) {
 	values, err := r.values(row.Handler, cmp.Or(row.Params, "{}"), "")
 	e := Execution{
 		ID: row.ID, JobID: row.JobID, RootID: row.RootID, JobName: row.JobName, JobGroup: row.JobGroup, Handler: row.Handler,
-		Params: r.params(row.Handler, values), OneOff: names(row.OneOff),
+		Group: r.groupOf(row), Params: r.of(row).params(row.Handler, values), OneOff: names(row.OneOff),
 		Trigger: row.Trigger, Actor: row.Actor, Status: row.Status, Reason: row.Reason, BlockerID: row.BlockerID, Count: row.DueCount,
 		ListedAt: instant(row.ListedAt), ScheduledAt: instant(row.ScheduledAt), LastScheduledAt: instant(row.LastScheduledAt),
 		StartedAt: instant(row.StartedAt), FinishedAt: instant(row.FinishedAt), Attempt: row.Attempt, Node: row.Node,
@@ -105,15 +106,26 @@ func (r *reader) execution(row *store.Execution) (Execution, error) {
 	return e, err
 }
 
+func (r *reader) execution(row *store.Execution) (Execution, error) {
+	executions, err := r.executions([]store.Execution{*row})
+	if err != nil {
+		return Execution{}, err
+	}
+	return executions[0], nil
+}
+
 func (r *reader) executions(rows []store.Execution) ([]Execution, error) {
+	if err := r.learnGroups(rows); err != nil {
+		return nil, err
+	}
 	executions := make([]Execution, len(rows))
 	for i := range rows {
 		var err error
-		if executions[i], err = r.execution(&rows[i]); err != nil {
+		if executions[i], err = r.readExecution(&rows[i]); err != nil {
 			return nil, err
 		}
 	}
-	return executions, nil
+	return executions, hideOtherSteps(r.session, executions)
 }
 
 // executionRow is for what is done to an execution as a whole.
@@ -130,8 +142,19 @@ func executionOrPart(session *store.Session, id ID) (*store.Execution, error) {
 	if err != nil {
 		return nil, err
 	}
+	missing := problem.New(problem.NotFound, "there is no execution %s: it may have expired or been deleted", id.String())
 	if len(rows) == 0 {
-		return nil, problem.New(problem.NotFound, "there is no execution %s: it may have expired or been deleted", id.String())
+		return nil, missing
+	}
+	if session.Authority().Reach.All() {
+		return &rows[0], nil
+	}
+	group, err := groupOf(session, &rows[0])
+	if err == nil {
+		err = requireReach(session, group, missing)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return &rows[0], nil
 }
@@ -251,7 +274,7 @@ func (f ExecutionFilter) query() (store.ExecutionQuery, error) {
 // Executions returns a page of history, newest first unless the filter says otherwise.
 func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (page.Of[Execution], error) {
 	var list page.Of[Execution]
-	q, err := filter.query()
+	q, err := s.withinReach(s.store.Session(ctx), filter)
 	if err != nil {
 		return list, err
 	}
@@ -277,7 +300,12 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 // RecentExecutions returns each job's newest executions outside backfills, newest first, without
 // results, and with params only beside an error.
 func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int) (map[ID][]Execution, error) {
-	rows, err := s.store.Session(ctx).Recent(jobIDs, each)
+	session := s.store.Session(ctx)
+	jobIDs, err := keepJobsIn(session, session.Authority().ListHistory, jobIDs, itself)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := session.Recent(jobIDs, each)
 	if err != nil {
 		return nil, err
 	}

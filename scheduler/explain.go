@@ -49,6 +49,9 @@ type Explanation struct {
 // Explain tells what became of a job at a time as a person picks it: a time on the minute stands
 // for that whole minute, and any other for its second.
 func (s *Scheduler) Explain(ctx context.Context, id ID, at time.Time) (Explanation, error) {
+	if err := requireJob(s.store.Session(ctx), id, noSuchJob(id)); err != nil {
+		return Explanation{}, err
+	}
 	from, length := at.Truncate(time.Second), time.Second
 	if from.Second() == 0 {
 		length = time.Minute
@@ -99,6 +102,9 @@ func (s *Scheduler) explain(ctx context.Context, id ID, from, through int64) (Ex
 		}
 	}
 	if atStart.Verdict == NotDue && follows(rows[0].Schedule) && rows[0].RootID != 0 {
+		if seen, err := keepJobsIn(session, session.Authority().ListHistory, []ID{rows[0].RootID}, itself); err != nil || len(seen) == 0 {
+			return Explanation{Verdict: RootHidden}, err
+		}
 		return s.explainByRoot(ctx, &rows[0], from, through)
 	}
 	return atStart, nil

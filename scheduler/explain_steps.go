@@ -15,6 +15,9 @@ const (
 	NotInRun       Verdict = "not_in_run"      // The root's run began before the job joined its workflow.
 )
 
+// RootHidden is the verdict for a step that has no execution for a time, if the caller may not see its root's history.
+const RootHidden Verdict = "root_hidden"
+
 // explainByStepRows is explainByHistory for the executions that a job has had as a step.
 func (r *reader) explainByStepRows(session *store.Session, id ID, from, through int64) (Explanation, error) {
 	rows, err := session.ListExecutions(store.ExecutionQuery{JobID: id, Trigger: job.TriggerAfter, From: from, To: through + 1, OldestFirst: true}, 2)
@@ -55,19 +58,25 @@ func (s *Scheduler) explainByRoot(ctx context.Context, step *store.Job, from, th
 	case run.Steps[place].ReadyAt != 0:
 		found.Verdict = AwaitsNode
 	default:
-		found.Verdict, found.Reason = AwaitsUpstream, awaitedNames(run, place)
+		found.Verdict = AwaitsUpstream
+		found.Reason, err = awaitedNames(session, run, place)
 	}
-	return found, nil
+	return found, err
 }
 
-func awaitedNames(run *store.Run, place int) string {
+func awaitedNames(session *store.Session, run *store.Run, place int) (string, error) {
+	visible, err := stepsIn(session, session.Authority().Visible(), stepsOf(run))
 	var names []string
 	for _, before := range run.Steps[place].After {
 		if !run.Steps[before].Ended() {
-			names = append(names, run.Steps[before].Name)
+			name := "…"
+			if visible[before] {
+				name = run.Steps[before].Name
+			}
+			names = append(names, name)
 		}
 	}
-	return listNames(names)
+	return listNames(names), err
 }
 
 // describeRun fills in what an execution's page needs to know of its run.
@@ -80,7 +89,7 @@ func describeRun(session *store.Session, e *Execution) error {
 		return err
 	}
 	e.RunStatus = run.Status
-	if cause := run.StepOf(e.BlockerID); cause != nil && e.Reason == ReasonUpstream {
+	if cause := run.StepOf(e.BlockerID); cause != nil && e.BlockerID != 0 && e.Reason == ReasonUpstream {
 		e.Cause = &Cause{JobName: cause.Name, Status: cause.Status}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -28,6 +29,8 @@ type Freeze struct {
 	Version              int
 	CreatedBy            string
 	CreatedAt, UpdatedAt time.Time
+	// HasOtherGroups is set if it also holds groups that are hidden from the caller, which Groups leaves out.
+	HasOtherGroups bool
 }
 
 // FreezeState is where a freeze stands.
@@ -86,8 +89,11 @@ func (s *Scheduler) Freezes(ctx context.Context) ([]Freeze, error) {
 func (s *Scheduler) FreezesIn(ctx context.Context, from, through time.Time) (found []Freeze, err error) {
 	rows, err := s.store.Session(ctx).Freezes()
 	for _, row := range rows {
-		if !row.Deleted && row.StartsAt <= through.UnixMilli() && row.EndsAt > from.UnixMilli() {
-			found = append(found, freezeOf(row))
+		if row.Deleted || row.StartsAt > through.UnixMilli() || row.EndsAt <= from.UnixMilli() {
+			continue
+		}
+		if f := freezeFor(authority.Of(ctx), row); f != nil {
+			found = append(found, *f)
 		}
 	}
 	return found, err
@@ -96,6 +102,15 @@ func (s *Scheduler) FreezesIn(ctx context.Context, from, through time.Time) (fou
 // Freeze returns one freeze.
 func (s *Scheduler) Freeze(ctx context.Context, id ID) (Freeze, error) {
 	row, err := findFreeze(s.store.Session(ctx), id)
+	if err != nil {
+		return Freeze{}, err
+	}
+	return *freezeFor(authority.Of(ctx), row), nil
+}
+
+// FreezeToChange is Freeze for a caller who is about to change it.
+func (s *Scheduler) FreezeToChange(ctx context.Context, id ID) (Freeze, error) {
+	row, err := freezeToChange(s.store.Session(ctx), id)
 	return freezeOf(row), err
 }
 
@@ -104,7 +119,7 @@ func findFreeze(session *store.Session, id ID) (store.Freeze, error) {
 	if err != nil {
 		return store.Freeze{}, err
 	}
-	if row := rows.WithID(id); row != nil && !row.Deleted {
+	if row := rows.WithID(id); row != nil && !row.Deleted && freezeFor(session.Authority(), *row) != nil {
 		return *row, nil
 	}
 	return store.Freeze{}, problem.New(problem.NotFound, "there is no freeze %s", id.String())
@@ -117,7 +132,7 @@ func freezeBehind(session *store.Session, row *store.Execution, due int64) (*Fre
 	}
 	rows, err := session.Freezes()
 	if found := rows.At(row.JobGroup, due); found != nil {
-		return new(freezeOf(*found)), nil
+		return freezeFor(session.Authority(), *found), nil
 	}
 	return nil, err
 }
@@ -140,6 +155,9 @@ func (s *Scheduler) CreateFreeze(ctx context.Context, definition FreezeDefinitio
 	if _, err := checkFreeze(definition, store.Freeze{}, s.clock.Millis()); err != nil {
 		return Freeze{}, err
 	}
+	if err := requireFreezable(authority.Of(ctx), definition.Groups); err != nil {
+		return Freeze{}, err
+	}
 	var row store.Freeze
 	err := s.changeFreezes(ctx, func(c *change) (err error) {
 		if row, err = checkFreeze(definition, store.Freeze{CreatedBy: c.actor, CreatedAt: c.now}, c.now); err != nil {
@@ -159,7 +177,7 @@ func (s *Scheduler) CreateFreeze(ctx context.Context, definition FreezeDefinitio
 func (s *Scheduler) UpdateFreeze(ctx context.Context, id ID, version int, definition FreezeDefinition) (Freeze, error) {
 	var row store.Freeze
 	err := s.changeFreezes(ctx, func(c *change) error {
-		old, err := findFreeze(c.session, id)
+		old, err := freezeToChange(c.session, id)
 		switch {
 		case err != nil:
 			return err
@@ -169,6 +187,9 @@ func (s *Scheduler) UpdateFreeze(ctx context.Context, id ID, version int, defini
 			return problem.New(problem.Conflict, "someone else has edited this freeze meanwhile: open it again to see their changes")
 		}
 		if row, err = checkFreeze(definition, old, c.now); err != nil {
+			return err
+		}
+		if err := requireFreezable(authority.Of(ctx), row.Groups); err != nil {
 			return err
 		}
 		if !slices.Equal(row.FoldedGroups, old.FoldedGroups) {
@@ -185,7 +206,7 @@ func (s *Scheduler) UpdateFreeze(ctx context.Context, id ID, version int, defini
 func (s *Scheduler) EndFreeze(ctx context.Context, id ID) (Freeze, error) {
 	var row store.Freeze
 	err := s.changeFreezes(ctx, func(c *change) (err error) {
-		switch row, err = findFreeze(c.session, id); {
+		switch row, err = freezeToChange(c.session, id); {
 		case err != nil || row.EndsAt <= c.now:
 			return err
 		case row.StartsAt > c.now:
@@ -200,7 +221,7 @@ func (s *Scheduler) EndFreeze(ctx context.Context, id ID) (Freeze, error) {
 // DeleteFreeze removes a freeze, and so ends one that is active. The due times that it has held stay frozen.
 func (s *Scheduler) DeleteFreeze(ctx context.Context, id ID) error {
 	return s.changeFreezes(ctx, func(c *change) error {
-		row, err := findFreeze(c.session, id)
+		row, err := freezeToChange(c.session, id)
 		if err != nil {
 			return err
 		}

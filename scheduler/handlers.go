@@ -138,7 +138,7 @@ func (s *Scheduler) Registry() *registry.Registry { return s.registry }
 
 // HandlerUses counts the jobs that name each key, whether or not a node has it.
 func (s *Scheduler) HandlerUses(ctx context.Context) (map[string]int64, error) {
-	view, err := s.directory.View(s.store.Session(ctx))
+	view, err := s.visibleJobs(s.store.Session(ctx))
 	if err != nil {
 		return nil, err
 	}

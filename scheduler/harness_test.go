@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/seal"
 	"github.com/belfry/belfry/internal/base/stores"
@@ -34,6 +35,7 @@ func newCluster(t *testing.T) *cluster {
 func clusterOn(t *testing.T, cfg stores.Config) *cluster {
 	cfg.SecretKey = seal.NewKey()
 	ctx := audit.WithActor(context.Background(), audit.Actor{Name: "ada", Via: audit.API})
+	ctx = authority.With(ctx, authority.Reader(authority.AllGroups()))
 	return &cluster{T: t, ctx: ctx, stores: testserver.Connect(t, cfg)}
 }
 

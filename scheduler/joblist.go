@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/scheduler/internal/directory"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -159,9 +160,18 @@ func (s *Scheduler) JobIDs(ctx context.Context, filter JobFilter) (ids []ID, err
 // JobsByID returns those of the jobs that exist, deleted or not, in the given order.
 func (s *Scheduler) JobsByID(ctx context.Context, ids []ID) ([]Job, error) { return s.jobs(ctx, ids) }
 
+// GroupsInReach lists the groups that a request which makes a job or a freeze may name: those in use, or
+// for a caller with only some groups, just those.
+func (s *Scheduler) GroupsInReach(ctx context.Context) ([]string, error) {
+	if reach := authority.Of(ctx).Reach; !reach.All() {
+		return reach.Names(), nil
+	}
+	return s.Groups(ctx)
+}
+
 // DeletedGroups lists the groups that have only deleted jobs, up to MaxLimit of them.
 func (s *Scheduler) DeletedGroups(ctx context.Context) ([]string, error) {
-	view, err := s.directory.View(s.store.Session(ctx))
+	view, err := s.visibleJobs(s.store.Session(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +180,7 @@ func (s *Scheduler) DeletedGroups(ctx context.Context) ([]string, error) {
 
 // Groups lists the groups in use, up to MaxLimit of them.
 func (s *Scheduler) Groups(ctx context.Context) ([]string, error) {
-	view, err := s.directory.View(s.store.Session(ctx))
+	view, err := s.visibleJobs(s.store.Session(ctx))
 	if err != nil {
 		return nil, err
 	}

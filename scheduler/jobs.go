@@ -80,6 +80,14 @@ func (s *Scheduler) Job(ctx context.Context, id ID) (Job, error) {
 
 // JobOrDeleted returns a job even if it is deleted.
 func (s *Scheduler) JobOrDeleted(ctx context.Context, id ID) (Job, error) {
+	if err := requireJob(s.store.Session(ctx), id, noSuchJob(id)); err != nil {
+		return Job{}, err
+	}
+	return s.VisibleJob(ctx, id)
+}
+
+// VisibleJob is JobOrDeleted for a job that a request only refers to, and so need not reach.
+func (s *Scheduler) VisibleJob(ctx context.Context, id ID) (Job, error) {
 	jobs, err := s.jobs(ctx, []ID{id})
 	if err != nil {
 		return Job{}, err
@@ -90,7 +98,7 @@ func (s *Scheduler) JobOrDeleted(ctx context.Context, id ID) (Job, error) {
 	return jobs[0], nil
 }
 
-// jobs reads jobs in the given order.
+// jobs reads those of the jobs that the caller may see, in the given order.
 func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) {
 	if len(ids) == 0 {
 		return nil, nil
@@ -100,6 +108,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 	if err != nil {
 		return nil, err
 	}
+	rows = keepVisible(session.Authority(), rows, func(row store.Job) string { return row.Group })
 	marks, err := session.Marks(ids...)
 	if err != nil {
 		return nil, err
@@ -131,7 +140,7 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 			j.OnWorkers = runners.workers.Knows(row.Need())
 			if j.HandlerMissing && !j.OnWorkers {
 				j.NoMatchingNode = runners.noneMatches(j.Labels)
-				j.Refusal = reader.text(row.Handler, row.Params, runners.refusal(id, j.Labels))
+				j.Refusal = reader.in(row.Group).text(row.Handler, row.Params, runners.refusal(id, j.Labels))
 			}
 			if mark.LastDueAt > aheadOf(s.clock.Millis()) && row.DeletedIn == 0 {
 				j.SettledAheadUntil = instant(mark.LastDueAt)
@@ -140,6 +149,9 @@ func (s *Scheduler) jobs(ctx context.Context, ids []ID) (jobs []Job, err error) 
 			j.judge(&row, mark, incidentsOf[id])
 			jobs = append(jobs, j)
 		}
+	}
+	if err := hideRoots(session, jobs); err != nil {
+		return nil, err
 	}
 	if err := s.describeSteps(ctx, jobs); err != nil {
 		return nil, err
@@ -155,7 +167,7 @@ func anyCan(members []member, need string) bool {
 }
 
 func (r *reader) job(row *store.Job, mark store.Mark) (Job, error) {
-	read, err := r.show(row.Definition)
+	read, err := r.in(row.Group).show(row.Definition)
 	if err != nil {
 		return Job{}, err
 	}

@@ -145,7 +145,7 @@ func TestManyJobsPageByNextDueTime(t *testing.T) {
 		at := time.Now().Add(time.Duration(count-i) * time.Hour)
 		wanted[i] = scheduler.Wanted{Definition: define(fmt.Sprint(i), "noop", schedule.Spec{Kind: schedule.Once, At: at}), Enable: i%10 != 0}
 	}
-	steps, err := n.PlanJobs(authority.With(c.ctx, authority.Authority{AddJobs: true, EnableJobs: true}), wanted, func(int) {})
+	steps, err := n.PlanJobs(authority.With(c.ctx, authority.Authority{Reach: authority.AllGroups(), AddJobs: authority.AllGroups(), EnableJobs: authority.AllGroups()}), wanted, func(int) {})
 	c.ok(err)
 	for i := range plan {
 		plan[i] = scheduler.Planned{Wanted: &wanted[i], Step: &steps[i]}
@@ -185,19 +185,20 @@ func TestSecretsReachTheHandlerAndNothingElse(t *testing.T) {
 	j.Params["note"] = "edited"
 	_, err := n.UpdateJob(c.ctx, j.ID, 0, j.Definition)
 	c.ok(err)
-	first, err := n.RunNow(c.ctx, j.ID, params.Values{"note": "one-off"})
+	givesParams := authority.With(c.ctx, authority.Authority{Reach: authority.AllGroups(), GiveParams: authority.AllGroups()})
+	first, err := n.RunNow(givesParams, j.ID, params.Values{"note": "one-off"})
 	c.ok(err)
 	same(c, "params", <-got, call{URL: "a", Note: "one-off", Token: secret})
 	n.outcome(first.ID)
 
 	_, err = n.RunAgain(c.ctx, first.ID)
 	c.refused(err, problem.Forbidden, "one-off")
-	again, err := n.RunAgain(authority.With(c.ctx, authority.Authority{GiveParams: true}), first.ID)
+	again, err := n.RunAgain(givesParams, first.ID)
 	c.ok(err)
 	same(c, "params again", <-got, call{URL: "a", Note: "one-off", Token: secret})
 	n.outcome(again.ID)
 
-	_, err = n.RunNow(c.ctx, j.ID, params.Values{"url": "elsewhere"})
+	_, err = n.RunNow(givesParams, j.ID, params.Values{"url": "elsewhere"})
 	c.refused(err, problem.Invalid, "params.token")
 	j.Params["url"] = "elsewhere"
 	_, err = n.UpdateJob(c.ctx, j.ID, 0, j.Definition)

@@ -77,7 +77,7 @@ func (s *Scheduler) search(ctx context.Context, f JobFilter) (q *jobSearch, err 
 		return nil, err
 	}
 	q = &jobSearch{JobFilter: f, session: s.store.Session(ctx)}
-	if q.view, err = s.directory.View(q.session); err != nil {
+	if q.view, err = s.visibleJobs(q.session); err != nil {
 		return nil, err
 	}
 	q.where(func(e *directory.Entry) bool {

@@ -41,7 +41,7 @@ type jobFinder func(group, name string) (ID, error)
 func storedJobs(session *store.Session) jobFinder {
 	return func(group, name string) (ID, error) {
 		row, err := named(session, group, name)
-		if row == nil {
+		if row == nil || !session.Authority().Visible().Has(row.Group) {
 			return 0, err
 		}
 		return row.ID, nil
@@ -111,7 +111,7 @@ func (s *Scheduler) NameUpstream(ctx context.Context, specs ...*schedule.Spec) e
 	for _, spec := range specs {
 		ids = append(ids, workflow.UpstreamIDs(*spec)...)
 	}
-	links, err := s.store.Session(ctx).Links(ids...)
+	links, err := visibleLinks(s.store.Session(ctx), ids...)
 	jobs := workflow.Jobs{}
 	for _, link := range links {
 		jobs.Add(link)
@@ -155,9 +155,11 @@ func workflowsWith(session *store.Session, proposals ...proposal) (workflow.Jobs
 	}
 	rest, err := session.LinksOfWorkflows(store.IDsOf(nearest, func(link store.Link) ID { return link.RootID })...)
 	jobs, stored := workflow.Jobs{}, map[ID]store.Link{}
+	visible := session.Authority().Visible()
 	for _, link := range append(nearest, rest...) {
 		stored[link.ID] = link
 		jobs.Add(link)
+		jobs[link.ID].Hidden = !visible.Has(link.Group)
 	}
 	for _, p := range proposals {
 		jobs.Add(p.Link)
@@ -286,6 +288,9 @@ func (c *change) refuseFollowed(d *draft) error {
 	}
 	var labels []string
 	for _, follower := range jobs.Followers(d.ID) {
+		if follower.Hidden {
+			return problem.New(problem.Conflict, "a job of another group runs after this one: ask an admin to change or delete it first")
+		}
 		labels = append(labels, follower.Label())
 	}
 	if len(labels) == 0 {

@@ -53,7 +53,7 @@ func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
 			return err
 		}
 	}
-	links, err := v.session.Links(upstream...)
+	links, err := visibleLinks(v.session, upstream...)
 	for _, link := range links {
 		everyJob.Add(link)
 	}

@@ -60,7 +60,7 @@ func (s *Scheduler) NameSources(ctx context.Context, fanOuts ...*FanOut) error {
 			ids = append(ids, id)
 		}
 	}
-	links, err := s.store.Session(ctx).Links(ids...)
+	links, err := visibleLinks(s.store.Session(ctx), ids...)
 	jobs := workflow.Jobs{}
 	for _, link := range links {
 		jobs.Add(link)

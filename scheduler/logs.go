@@ -40,6 +40,11 @@ type LogQuery struct {
 // LogIncomplete reports whether an attempt has ended without all of its lines stored. They follow
 // if its node can still store them.
 func (s *Scheduler) LogIncomplete(ctx context.Context, id ID, attempt int) (bool, error) {
+	if session := s.store.Session(ctx); !session.Authority().Reach.All() {
+		if _, err := executionOrPart(session, id); err != nil {
+			return false, err
+		}
+	}
 	return s.store.Session(ctx).LogIncomplete(store.AttemptKey{ExecutionID: id, Attempt: attempt})
 }
 
@@ -55,11 +60,17 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 		return nil, wrong.Err()
 	}
 	session := s.store.Session(ctx)
-	executions, err := session.Executions(q.ExecutionID)
-	if err != nil || len(executions) == 0 {
+	execution, err := executionOrPart(session, q.ExecutionID)
+	if problem.Is(err, problem.NotFound) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	rows, err := filteredLines(session, s.readerFor(ctx).filterOf(&executions[0]), q.Contains, store.LogQuery{
+	filter, err := s.logFilter(ctx, execution)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := filteredLines(session, filter, q.Contains, store.LogQuery{
 		ExecutionID: q.ExecutionID, Attempt: q.Attempt, After: q.After, Before: q.Before,
 		MinLevel: q.MinLevel, FromEnd: q.FromEnd, Limit: limit,
 	})
@@ -67,6 +78,15 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 		slices.Reverse(rows)
 	}
 	return logLines(rows), err
+}
+
+// logFilter gives what the lines of an execution pass through on their way to the caller, or nil.
+func (s *Scheduler) logFilter(ctx context.Context, row *store.Execution) (filter func(string) string, err error) {
+	reader := s.readerFor(ctx)
+	if reader.editors != nil {
+		err = reader.learnGroups([]store.Execution{*row})
+	}
+	return reader.filterOf(row), err
 }
 
 // searchBatch is how many lines a search reads at a time. It compares them itself, since the two
@@ -142,7 +162,10 @@ func (s *Scheduler) WholeLog(ctx context.Context, id ID, limit int, cursor strin
 	if after != nil {
 		maps.Copy(read, *after)
 	}
-	filter := s.readerFor(ctx).filterOf(execution)
+	filter, err := s.logFilter(ctx, execution)
+	if err != nil {
+		return list, err
+	}
 	var rows []store.LogLine
 	for attempt := 1; attempt <= execution.Attempt && len(rows) <= limit; attempt++ {
 		more, err := filteredLines(session, filter, "", store.LogQuery{ExecutionID: id, Attempt: attempt, After: read[attempt], Limit: limit + 1 - len(rows)})

@@ -39,7 +39,11 @@ func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, er
 	if err != nil {
 		return Execution{}, err
 	}
-	if earlier.OneOff != "" && !authority.Of(ctx).GiveParams {
+	group, err := groupOf(s.store.Session(ctx), earlier)
+	if err != nil {
+		return Execution{}, err
+	}
+	if earlier.OneOff != "" && !authority.Of(ctx).GiveParams.Has(group) {
 		return Execution{}, problem.New(problem.Forbidden, "that run had one-off params, so repeating it needs the permission to run with other params")
 	}
 	asRun, err := s.values(earlier.Handler, earlier.Params, "")
@@ -60,6 +64,9 @@ func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, er
 // RunDueTime runs a job for a due time that was missed or skipped. Its handler sees that time.
 // Unless it is nil, seen is the Explanation.RunLater that the caller knows of, or 0 for none. A newer one refuses the run.
 func (s *Scheduler) RunDueTime(ctx context.Context, id ID, due time.Time, seen *ID) (Execution, error) {
+	if err := requireJob(s.store.Session(ctx), id, noSuchJob(id)); err != nil {
+		return Execution{}, err
+	}
 	found, err := s.explain(ctx, id, due.UnixMilli(), due.UnixMilli())
 	if err != nil {
 		return Execution{}, err
@@ -83,7 +90,7 @@ type manualRun struct {
 
 func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Execution, error) {
 	id, oneOff := request.jobID, request.oneOff
-	if err := cmp.Or(s.writable(), refuseHiddenParts(ctx, oneOff)); err != nil {
+	if err := s.writable(); err != nil {
 		return Execution{}, err
 	}
 	rows, err := s.store.Session(ctx).Jobs(id)
@@ -92,6 +99,9 @@ func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Executi
 	}
 	if len(rows) == 0 || rows[0].DeletedIn != 0 {
 		return Execution{}, noSuchJob(id)
+	}
+	if err := cmp.Or(requireRunnable(s.store.Session(ctx), &rows[0], oneOff), refuseHiddenParts(ctx, rows[0].Group, oneOff)); err != nil {
+		return Execution{}, err
 	}
 	if !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil {
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
@@ -116,12 +126,22 @@ func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Executi
 	return s.readerFor(ctx).execution(stored)
 }
 
+func requireRunnable(session *store.Session, row *store.Job, oneOff params.Values) error {
+	if err := requireReach(session, row.Group, noSuchJob(row.ID)); err != nil {
+		return err
+	}
+	if len(oneOff) > 0 && !session.Authority().GiveParams.Has(row.Group) {
+		return notAllowedIn(row.Group)
+	}
+	return nil
+}
+
 // refuseHiddenParts stops someone who is shown params with masks from sending one back inside a
 // changed value. The handler would get the mask in place of what it stands for.
-func refuseHiddenParts(ctx context.Context, oneOff params.Values) error {
+func refuseHiddenParts(ctx context.Context, group string, oneOff params.Values) error {
 	var wrong problem.Fields
 	for _, name := range slices.Sorted(maps.Keys(oneOff)) {
-		if !authority.Of(ctx).EditJobs && strings.Contains(params.Text(oneOff[name]), params.Mask) {
+		if !authority.Of(ctx).EditJobs.Has(group) && strings.Contains(params.Text(oneOff[name]), params.Mask) {
 			wrong.Add("params."+name, "has a part that is hidden from you: leave it as it was, or type all of it")
 		}
 	}
@@ -147,7 +167,7 @@ func (s *Scheduler) pickRunner(ctx context.Context, row *store.Job, hasOneOffPar
 	case all.noneMatches(rules.Labels):
 		return "", problem.New(problem.Conflict, "no live node has this job's labels: %s", rules.Labels.String())
 	case cause != "":
-		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", s.readerFor(ctx).text(row.Handler, row.Params, cause))
+		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", s.readerFor(ctx).in(row.Group).text(row.Handler, row.Params, cause))
 	default:
 		return "", problem.New(problem.Conflict, "no live node has a handler %.128q", row.Handler)
 	}
@@ -172,6 +192,10 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	row := &rows[0]
 	if row.DeletedIn != 0 {
 		return nil, noSuchJob(row.ID)
+	}
+	// The job may have been moved since it was first read.
+	if err := requireRunnable(session, row, request.oneOff); err != nil {
+		return nil, err
 	}
 	if err := refuseUnseenRun(session, request); err != nil {
 		return nil, err

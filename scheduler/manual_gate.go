@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -46,7 +47,7 @@ func confirmInFreeze(ctx context.Context, session *store.Session, work *store.Wo
 	}
 	refusal := problem.New(problem.Conflict, "the group %q is frozen until %s, so a run by hand has to be confirmed",
 		work.Execution.JobGroup, instant(holding.EndsAt).Format(time.RFC3339))
-	refusal.Cause = frozenError{freezeOf(*holding)}
+	refusal.Cause = frozenError{*cmp.Or(freezeFor(session.Authority(), *holding), &Freeze{})}
 	return refusal
 }
 

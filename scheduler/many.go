@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -114,7 +115,7 @@ func (s *Scheduler) changeInOrder(ctx context.Context, ids []ID, work func(*chan
 }
 
 func (c *change) each(ids []ID, work func(*change, *draft) error) (refused []Refused, err error) {
-	drafts, err := c.open(ids...)
+	drafts, err := c.lock(ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +123,10 @@ func (c *change) each(ids []ID, work func(*change, *draft) error) (refused []Ref
 	for _, id := range ids {
 		name, err := "", noSuchJob(id)
 		for _, d := range draftOf[id] {
-			if name, err = d.Name, c.readable(d.Definition); err == nil {
+			if err = c.requireDraft(d); problem.Is(err, problem.NotFound) {
+				break
+			}
+			if name, err = d.Name, cmp.Or(err, c.readable(d.Definition)); err == nil {
 				err = work(c, d)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/scheduler/internal/meter"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -38,7 +39,7 @@ var (
 // Collectors gives the scheduler's metrics, for a registry of the caller's.
 func (s *Scheduler) Collectors() []prometheus.Collector {
 	g := &gauges{Scheduler: s}
-	g.ofJobs.Read = g.readJobMetrics
+	g.ofJobs.Read = g.readClusterMetrics
 	return append([]prometheus.Collector{g}, slices.Concat(s.node.Meter.Collectors, s.node.Runner.Logs.Collectors())...)
 }
 
@@ -95,18 +96,37 @@ func (g *gauges) waiting(ctx context.Context, withQueue bool) int64 {
 	return own + queued
 }
 
-func (g *gauges) readJobMetrics(ctx context.Context) ([]prometheus.Metric, error) {
+func (g *gauges) readClusterMetrics(ctx context.Context) ([]prometheus.Metric, error) {
 	session := g.store.Session(ctx)
-	view, err := g.directory.View(session)
+	metrics, err := g.readJobMetrics(session, authority.AllGroups())
+	if err != nil {
+		return nil, err
+	}
+	ofHolds, err := g.readHoldMetrics(session)
+	return append(metrics, ofHolds...), err
+}
+
+// JobMetrics reads the metrics of the jobs that the caller may list. The rest are about all groups together.
+func (s *Scheduler) JobMetrics(ctx context.Context) (prometheus.Collector, error) {
+	metrics, err := s.readJobMetrics(s.store.Session(ctx), authority.Of(ctx).ListJobs)
+	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		for _, metric := range metrics {
+			out <- metric
+		}
+	}), err
+}
+
+func (s *Scheduler) readJobMetrics(session *store.Session, groups authority.Groups) ([]prometheus.Metric, error) {
+	view, err := s.jobsIn(session, groups)
 	if err != nil {
 		return nil, err
 	}
 	total, enabled := view.Jobs, view.Enabled
-	troubles, err := session.JobsInTrouble()
+	troubles, err := session.JobsInTrouble(groups)
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := session.JobsToWatch(JobSeriesLimit)
+	jobs, err := session.JobsToWatch(groups, JobSeriesLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -123,8 +143,7 @@ func (g *gauges) readJobMetrics(ctx context.Context) ([]prometheus.Metric, error
 	for _, row := range jobs {
 		metrics = append(metrics, gauge(successMetric, meter.Seconds(successes[row.ID]), row.Group, row.Name))
 	}
-	ofHolds, err := g.readHoldMetrics(session)
-	return append(metrics, ofHolds...), err
+	return metrics, nil
 }
 
 func gauge[N int | int64 | float64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {

@@ -1,12 +1,14 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler/internal/cluster"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -93,7 +95,7 @@ func nodeTrouble(m member) Reason {
 // DrainNode has a node or a worker take no new work while it finishes what it has, or puts it back. It lasts
 // until the process ends.
 func (s *Scheduler) DrainNode(ctx context.Context, id string, drained bool) error {
-	if err := s.writable(); err != nil {
+	if err := cmp.Or(s.writable(), requireAllGroups(authority.Of(ctx))); err != nil {
 		return err
 	}
 	if store.IsWorker(id) {

@@ -65,15 +65,12 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 		}
 	}
 	session := s.store.Session(ctx)
-	next, err := session.MarksByNextDue(nil, false, overviewRows)
+	next, err := s.Jobs(ctx, JobFilter{Order: ByNextDue, Limit: overviewRows})
 	if err != nil {
 		return o, err
 	}
-	next = slices.DeleteFunc(next, func(m store.Mark) bool { return m.NextDueAt == store.Never })
-	if o.UpNext, err = s.jobs(ctx, store.IDsOf(next, func(m store.Mark) ID { return m.JobID })); err != nil {
-		return o, err
-	}
-	view, err := s.directory.View(session)
+	o.UpNext = slices.DeleteFunc(next.Items, func(j Job) bool { return j.NextDueAt.IsZero() })
+	view, err := s.visibleJobs(session)
 	if err != nil {
 		return o, err
 	}
@@ -87,7 +84,7 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 	if o.Nodes, err = s.Nodes(ctx); err != nil {
 		return o, err
 	}
-	ahead, err := session.JobsSettledPast(aheadOf(s.clock.Millis()))
+	ahead, err := s.jobsSettledAhead(session)
 	if err != nil {
 		return o, err
 	}
@@ -109,31 +106,53 @@ func (s *Scheduler) stuckJobs(ctx context.Context, session *store.Session) (some
 	if err != nil {
 		return some, err
 	}
+	blocks, err = keepJobsIn(session, session.Authority().Visible(), blocks, func(b store.Block) ID { return b.JobID })
+	if err != nil {
+		return some, err
+	}
 	some.Total = int64(len(blocks))
 	some.Items, err = s.jobs(ctx, store.IDsOf(blocks[:min(len(blocks), overviewRows)], func(b store.Block) ID { return b.JobID }))
 	return some, err
 }
 
 func (s *Scheduler) hours(session *store.Session) ([]Hour, error) {
-	hours := make([]Hour, 24)
 	first := s.firstChartedHour()
+	tallies, err := session.Tallies(first.UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	ofAll := chartHours(first, 24, tallies)
+	among, err := s.among(session, session.Authority().ListHistory)
+	switch {
+	case err != nil:
+		return nil, err
+	case among == nil:
+		return ofAll, nil
+	case s.Health().Stall != nil: // Reading executions may hang.
+		return chartHours(first, len(ofAll), nil), nil
+	}
+	return s.hoursAmong(session, among, ofAll)
+}
+
+func chartHours(first time.Time, count int, tallies []store.HourTally) []Hour {
+	hours := make([]Hour, count)
 	for i := range hours {
 		hours[i] = Hour{Start: first.Add(time.Duration(i) * time.Hour), Outcomes: map[Status]int64{}}
 	}
-	tallies, err := session.Tallies(first.UnixMilli())
 	for _, tally := range tallies {
-		if i := int(instant(tally.HourAt).Sub(first) / time.Hour); i < len(hours) {
-			hours[i].Outcomes[tally.Status] = max(tally.Total, 0) // The first release tallied a whole range in its first hour.
+		if i := int(instant(tally.HourAt).Sub(first) / time.Hour); i >= 0 && i < len(hours) {
+			hours[i].Outcomes[tally.Status] += max(tally.Total, 0) // The first release tallied a whole range in its first hour.
 		}
 	}
-	return hours, err
+	return hours
 }
 
 func (r *reader) unfinished(session *store.Session) (some Some[Execution], err error) {
-	if some.Total, err = session.CountUnfinished(); err != nil {
+	groups := session.Authority().ListHistory
+	if some.Total, err = session.CountUnfinished(groups); err != nil {
 		return some, err
 	}
-	ids, err := session.OldestTaken(overviewRows)
+	ids, err := session.OldestTaken(groups, overviewRows)
 	if err != nil {
 		return some, err
 	}

@@ -131,15 +131,14 @@ func (r *reader) parts(session *store.Session, whole *store.Execution, rows []st
 		return nil, err
 	}
 	attemptsOf := byJob(attempts, func(a store.Attempt) ID { return a.ExecutionID })
-	parts := make([]Execution, len(rows))
 	for i := range rows {
-		row := whole.WithStateOf(&rows[i])
-		if parts[i], err = r.execution(&row); err != nil {
-			return nil, err
-		}
-		parts[i].Attempts = r.attempts(&row, attemptsOf[row.ID])
+		rows[i] = whole.WithStateOf(&rows[i])
 	}
-	return parts, nil
+	parts, err := r.executions(rows)
+	for i := range parts {
+		parts[i].Attempts = r.attempts(&rows[i], attemptsOf[rows[i].ID])
+	}
+	return parts, err
 }
 
 // eraseParts deletes the parts of finished executions with their logs, a batch to a transaction.

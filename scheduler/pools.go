@@ -103,7 +103,7 @@ func (s *Scheduler) countUse(session *store.Session, pools []Pool) error {
 	jobs, err := s.jobsByPool(session)
 	for i := range pools {
 		key := typed.Fold(pools[i].Name)
-		pools[i].Running, pools[i].Waiting, pools[i].Jobs = running[key], waiting[key], len(jobs[key])
+		pools[i].Running, pools[i].Waiting, pools[i].Jobs = running[key], waiting[key], len(visibleMembers(session, jobs[key]))
 	}
 	return err
 }
@@ -116,6 +116,10 @@ func (s *Scheduler) ExecutionsInPool(ctx context.Context, pool Pool, limit int) 
 			return nil, err
 		}
 		rows, err := session.Executions(ids...)
+		if err != nil {
+			return nil, err
+		}
+		rows, err = keepJobsIn(session, session.Authority().ListHistory, rows, func(row store.Execution) ID { return row.JobID })
 		if err != nil {
 			return nil, err
 		}

@@ -28,7 +28,11 @@ func (s *Scheduler) PoolMembers(ctx context.Context, id ID) ([]PoolMember, error
 		return nil, err
 	}
 	jobs, err := s.jobsByPool(session)
-	return jobs[row.FoldedName], err
+	return visibleMembers(session, jobs[row.FoldedName]), err
+}
+
+func visibleMembers(session *store.Session, members []PoolMember) []PoolMember {
+	return keepVisible(session.Authority(), members, func(member PoolMember) string { return member.Group })
 }
 
 // jobsByPool gives the jobs of each pool, by its key.

@@ -21,7 +21,7 @@ type Portable struct {
 // system jobs.
 func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Portable) error) error {
 	v := &survey{Scheduler: s, session: s.store.Session(ctx)}
-	listed, err := v.session.JobNames()
+	listed, err := visibleNames(v.session)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Por
 			if row == nil || row.System() {
 				continue
 			}
-			read, err := reader.show(row.Definition)
+			read, err := reader.in(row.Group).show(row.Definition)
 			if err == nil {
 				err = s.NameUpstream(ctx, &read.Schedule)
 			}

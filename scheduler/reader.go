@@ -18,11 +18,15 @@ import (
 // reader turns stored rows into what one caller may see. Every job, version, execution and log line
 // leaves this package through one, so no page, call or download has to remember what to hide.
 //
-// Those who can edit jobs see everything but secrets. Anyone else gets the closed view of params,
+// Those who can edit a job see everything but secrets. Anyone else gets the closed view of params,
 // and of any text that a run wrote with them.
 type reader struct {
 	*Scheduler
 	closed bool
+	// editors is the reader for the groups in which a caller who is shown the closed view can edit jobs, or nil if there are none.
+	editors *reader
+	session *store.Session
+	groups  map[ID]string // Of the jobs whose executions have been read.
 	// schemaOf is nil for a handler that no live node has, of which the closed view shows nothing.
 	schemaOf func(handler string) *params.Schema
 
@@ -36,13 +40,42 @@ func (s *Scheduler) readerFor(ctx context.Context) *reader {
 		handlers, _ := s.Handlers(ctx) // Without them, more is hidden and not less.
 		return handlers
 	})
-	return &reader{Scheduler: s, closed: !authority.Of(ctx).EditJobs, schemaOf: func(key string) *params.Schema {
+	may := authority.Of(ctx)
+	r := &reader{Scheduler: s, session: s.store.Session(ctx), groups: map[ID]string{}, closed: !may.EditJobs.All(), schemaOf: func(key string) *params.Schema {
 		handler, local := handlerSet(s.handlers).find(key)
 		if !local {
 			handler, _ = all().find(key)
 		}
 		return handler.Params
 	}}
+	if r.closed && may.EditJobs.Any() {
+		r.editors = &reader{Scheduler: s, schemaOf: r.schemaOf}
+	}
+	return r
+}
+
+// in gives the reader for the params of a group's jobs.
+func (r *reader) in(group string) *reader {
+	if r.editors != nil && r.session.Authority().EditJobs.Has(group) {
+		return r.editors
+	}
+	return r
+}
+
+// of is in for an execution. It is closed for one that learnGroups has not been given.
+func (r *reader) of(row *store.Execution) *reader { return r.in(r.groups[row.JobID]) }
+
+func (r *reader) groupOf(row *store.Execution) string {
+	return cmp.Or(r.groups[row.JobID], row.JobGroup)
+}
+
+// learnGroups reads which groups some executions are in.
+func (r *reader) learnGroups(rows []store.Execution) error {
+
+	unknown := slices.DeleteFunc(store.IDsOf(rows, func(row store.Execution) ID { return row.JobID }), func(id ID) bool { return r.groups[id] != "" })
+	groups, err := r.session.GroupsOfJobs(unknown...)
+	maps.Copy(r.groups, groups)
+	return err
 }
 
 func (r *reader) params(handler string, values params.Values) params.Values {
@@ -103,14 +136,15 @@ func (r *reader) textFilter(handler, storedParams string) func(string) string {
 // those that it had before it was resumed.
 func (r *reader) filterOf(row *store.Execution) func(string) string {
 	if row.Inherited == "" {
-		return r.textFilter(row.Handler, row.Params)
+		return r.of(row).textFilter(row.Handler, row.Params)
 	}
 	var filters []func(string) string
-	for _, source := range row.AllSources() {
-		if filter := r.textFilter(source.Handler, source.Params); filter != nil {
-			filters = append(filters, filter)
-		}
+	// What it has inherited may be from any group, so only those who edit in all of them see that.
+	for _, source := range row.Inherited.List() {
+		filters = append(filters, r.textFilter(source.Handler, source.Params))
 	}
+	filters = append(filters, r.of(row).textFilter(row.Handler, row.Params))
+	filters = slices.DeleteFunc(filters, func(filter func(string) string) bool { return filter == nil })
 	if len(filters) == 0 {
 		return nil
 	}

@@ -25,6 +25,9 @@ type earlier struct {
 }
 
 func (s *Scheduler) earlier(ctx context.Context, id ID, number int) (e earlier, err error) {
+	if err := requireJob(s.store.Session(ctx), id, noSuchJob(id)); err != nil {
+		return e, err
+	}
 	rows, err := s.store.Session(ctx).JobVersions(id, number, 1)
 	if err != nil {
 		return e, err

@@ -34,8 +34,17 @@ func (s *Scheduler) PlanResume(ctx context.Context, id ID) (ResumePlan, error) {
 	if err != nil {
 		return ResumePlan{}, err
 	}
-	plan := ResumePlan{Run: runOf(run)}
-	plan.Again, err = markForResume(session, run)
+	shown, places, err := runFor(session, run)
+	if err != nil {
+		return ResumePlan{}, err
+	}
+	plan := ResumePlan{Run: shown}
+	again, err := markForResume(session, run)
+	for _, place := range again {
+		if places[place] >= 0 {
+			plan.Again = append(plan.Again, places[place])
+		}
+	}
 	return plan, err
 }
 
@@ -102,6 +111,9 @@ func runToResume(session *store.Session, id ID) (*store.Run, error) {
 
 // markForResume makes undecided the steps that a resume is for, and returns their places.
 func markForResume(session *store.Session, run *store.Run) ([]int, error) {
+	if err := requireResumable(session, run); err != nil {
+		return nil, err
+	}
 	switch {
 	case run.Status == Running:
 		return nil, problem.New(problem.Conflict, "this run is still under way: it can be resumed once it has ended")
@@ -137,6 +149,9 @@ func refuseLostInputs(session *store.Session, run *store.Run, again []int) error
 		return err
 	}
 	if i := slices.IndexFunc(needed, func(id ID) bool { return !slices.Contains(kept, id) }); i >= 0 {
+		if reach := session.Authority().Reach; !reach.Has(run.StepOf(needed[i]).Group) {
+			return runCrossesGroups()
+		}
 		return problem.New(problem.Conflict, "the execution of %s was deleted from this run, and its result with it: run the workflow again instead", run.StepOf(needed[i]).Name)
 	}
 	if again[0] != 0 {

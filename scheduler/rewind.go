@@ -26,9 +26,17 @@ func (s *Scheduler) RewindJob(ctx context.Context, id ID) (Job, error) {
 	})
 }
 
+func (s *Scheduler) jobsSettledAhead(session *store.Session) ([]ID, error) {
+	ids, err := session.JobsSettledPast(aheadOf(s.clock.Millis()))
+	if err != nil {
+		return nil, err
+	}
+	return keepJobsIn(session, session.Authority().Reach, ids, itself)
+}
+
 // RewindJobs is RewindJob for every job that needs it, and returns how many did.
 func (s *Scheduler) RewindJobs(ctx context.Context) (count int, err error) {
-	ids, err := s.store.Session(ctx).JobsSettledPast(aheadOf(s.clock.Millis()))
+	ids, err := s.jobsSettledAhead(s.store.Session(ctx))
 	if err != nil {
 		return 0, err
 	}

@@ -1,6 +1,7 @@
 // Package scheduler validates, fires, runs and records jobs. Its methods are the one way in for
 // pages, the JSON API and the command line, so validation and the audit trail live here once. They
-// leave it to routes to say who may call them, and hide what the caller's authority may not see.
+// leave it to routes to say who may call them, keep each caller to their groups, and hide what the
+// caller's authority may not see.
 package scheduler
 
 import (
@@ -128,6 +129,7 @@ type Scheduler struct {
 	directory directory.Directory
 
 	calendarWarnings atomic.Pointer[calendarWarnings]
+	groupCharts      groupCharts
 }
 
 // Check reports every mistake in the definitions, and needs no stores.

@@ -34,6 +34,9 @@ type Version struct {
 
 // Versions returns a page of a job's versions, newest first. A deleted job keeps its own.
 func (s *Scheduler) Versions(ctx context.Context, id ID, limit int, cursor string) (page.Of[Version], error) {
+	if err := requireJob(s.store.Session(ctx), id, noSuchJob(id)); err != nil {
+		return page.Of[Version]{}, err
+	}
 	var list page.Of[Version]
 	limit, err := pageSize(limit)
 	if err != nil {
@@ -57,7 +60,7 @@ func (s *Scheduler) Versions(ctx context.Context, id ID, limit int, cursor strin
 	if err != nil || len(jobs) == 0 {
 		return list, cmp.Or(err, noSuchJob(id))
 	}
-	reader := s.readerFor(ctx)
+	reader := s.readerFor(ctx).in(jobs[0].Group)
 	present, err := reader.snapshot(&store.JobVersion{Definition: jobs[0].Definition, Secrets: jobs[0].Secrets, KeepsSecrets: true})
 	if err != nil {
 		return list, err

@@ -90,8 +90,8 @@ func (w waiter) forFreeze() (*Wait, error) {
 	if holding == nil {
 		return nil, err
 	}
-	wait := &Wait{Cause: ForFreeze, What: phrase.New("the end of the freeze"), Freeze: new(freezeOf(*holding))}
-	if holding.Reason != "" {
+	wait := &Wait{Cause: ForFreeze, What: phrase.New("the end of the freeze"), Freeze: freezeFor(w.session.Authority(), *holding)}
+	if wait.Freeze != nil && holding.Reason != "" {
 		wait.What = phrase.New("the end of the freeze “%s”", holding.Reason)
 	}
 	wait.Until = instant(freezes.Periods(group, at, at)[0].Until)

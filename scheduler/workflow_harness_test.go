@@ -71,7 +71,7 @@ func (s *script) callsOf(name string) []job.Run {
 }
 
 func (n node) asEditor() context.Context {
-	return authority.With(n.ctx, authority.Authority{AddJobs: true, EditJobs: true, EnableJobs: true})
+	return authority.With(n.ctx, authority.Authority{Reach: authority.AllGroups(), ListHistory: authority.AllGroups(), AddJobs: authority.AllGroups(), EditJobs: authority.AllGroups(), EnableJobs: authority.AllGroups()})
 }
 
 func (n node) step(name string, when schedule.Spec, edits ...func(*scheduler.Definition)) scheduler.Job {

@@ -35,6 +35,7 @@ type WorkflowStep struct {
 // WorkflowRun is one run of a workflow, with the graph that it began with.
 type WorkflowRun struct {
 	RootID, JobID ID
+	Group         string // The one that the root is in now.
 	// Status is RUNNING until every step has ended. Then it is FAILED if any step failed or was missed,
 	// CANCELLED, SUCCESS, or the root's own SKIPPED or MISSED.
 	Status                                             Status
@@ -54,13 +55,18 @@ func (r WorkflowRun) Resumable() bool { return r.Status == Failed || r.Status ==
 
 // Workflow returns the steps of the workflow that a job is in, the root first. It is empty for a job that is in none.
 func (s *Scheduler) Workflow(ctx context.Context, j Job) ([]WorkflowStep, error) {
-	links, err := s.store.Session(ctx).LinksOfWorkflows(j.RootID)
+	session := s.store.Session(ctx)
+	links, err := session.LinksOfWorkflows(j.RootID)
 	jobs, disabled := workflow.Jobs{}, map[ID]bool{}
 	for _, link := range links {
 		jobs.Add(link)
 		disabled[link.ID] = !link.Enabled
 	}
+	if err != nil {
+		return nil, err
+	}
 	steps := stepsOf(&store.Run{Steps: workflow.Steps(jobs.Check().Workflows[j.RootID])})
+	steps, _, err = keepStepsIn(session, session.Authority().Visible(), steps)
 	for i := range steps {
 		steps[i].Disabled = disabled[steps[i].JobID]
 	}
@@ -103,7 +109,7 @@ func runRow(session *store.Session, executionID ID) (*store.Run, error) {
 		return nil, err
 	}
 	if x.RootID == 0 {
-		return nil, problem.New(problem.NotFound, "that execution is not part of a workflow's run")
+		return nil, notInARun()
 	}
 	run, err := session.Run(x.RootID)
 	if run == nil && err == nil {
@@ -123,8 +129,11 @@ func (s *Scheduler) WorkflowRun(ctx context.Context, executionID ID) (WorkflowRu
 	if err != nil {
 		return WorkflowRun{}, err
 	}
-	run := runOf(row)
-	rows, err := session.StepStates(store.IDsOf(row.Steps, func(step store.Step) ID { return step.ExecutionID }))
+	run, _, err := runFor(session, row)
+	if err != nil {
+		return WorkflowRun{}, err
+	}
+	rows, err := session.StepStates(store.IDsOf(run.Steps, func(step WorkflowStep) ID { return step.ExecutionID }))
 	if err != nil {
 		return run, err
 	}
@@ -149,6 +158,9 @@ func (s *Scheduler) WorkflowRuns(ctx context.Context, rootJobID ID, limit int) (
 		return nil, err
 	}
 	session := s.store.Session(ctx)
+	if seen, err := keepJobsIn(session, session.Authority().ListHistory, []ID{rootJobID}, itself); err != nil || len(seen) == 0 {
+		return nil, err
+	}
 	rows, err := session.LatestRuns(rootJobID, limit)
 	if err != nil {
 		return nil, err
@@ -157,6 +169,9 @@ func (s *Scheduler) WorkflowRuns(ctx context.Context, rootJobID ID, limit int) (
 	var ids []ID
 	for i, row := range rows {
 		runs[i] = runOf(row)
+		if runs[i].Steps, _, err = keepStepsIn(session, session.Authority().ListHistory, runs[i].Steps); err != nil {
+			return nil, err
+		}
 		for place, step := range runs[i].Steps {
 			if step.Status == Queued {
 				unfinished[step.ExecutionID], ids = &runs[i].Steps[place], append(ids, step.ExecutionID)
@@ -186,9 +201,9 @@ func (s *Scheduler) describeSteps(ctx context.Context, jobs []Job) error {
 	return err
 }
 
-// UpstreamOf names those of a schedule's upstream jobs that exist.
+// UpstreamOf names those of a schedule's upstream jobs that exist, and that the caller may see.
 func (s *Scheduler) UpstreamOf(ctx context.Context, spec schedule.Spec) ([]WorkflowStep, error) {
-	links, err := s.store.Session(ctx).Links(workflow.UpstreamIDs(spec)...)
+	links, err := visibleLinks(s.store.Session(ctx), workflow.UpstreamIDs(spec)...)
 	upstream := make([]WorkflowStep, len(links))
 	for i, link := range links {
 		upstream[i] = WorkflowStep{JobID: link.ID, Group: link.Group, Name: link.Name}

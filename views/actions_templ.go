@@ -86,7 +86,7 @@ func Action(a Act) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if can(ctx, a.To.Route) {
+		if a.To.allowed(ctx) {
 			classes := templ.CSSClasses{either(a.Look == "", "button", string(a.Look)), templ.KV("danger", a.Danger)}
 			if a.To.Method == http.MethodGet && a.Blocked == "" {
 				{
@@ -334,7 +334,7 @@ func Switch(on bool, a Act) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if can(ctx, a.To.Route) {
+		if a.To.allowed(ctx) {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -410,7 +410,7 @@ func Menu(id string, look Look, acts ...Act) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if slices.ContainsFunc(acts, func(a Act) bool { return can(ctx, a.To.Route) }) {
+		if slices.ContainsFunc(acts, func(a Act) bool { return a.To.allowed(ctx) }) {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()

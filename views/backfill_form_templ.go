@@ -35,7 +35,7 @@ type BackfillPlan struct {
 }
 
 func newBackfill(ctx context.Context, j scheduler.Job) Act {
-	act := Act{To: NewBackfillRoute.To(j.ID), Label: t(ctx, "Backfill…"), Icon: "icon-calendar-clock", Blocked: unrunnable(ctx, j)}
+	act := Act{To: NewBackfillRoute.To(j.ID).In(j.Group), Label: t(ctx, "Backfill…"), Icon: "icon-calendar-clock", Blocked: unrunnable(ctx, j)}
 	if !scheduler.CanBackfill(j.Schedule.Kind) {
 		act.Blocked = t(ctx, "Its schedule has no past due times")
 	}

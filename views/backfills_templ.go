@@ -320,7 +320,7 @@ func backfillList(j scheduler.Job, backfills []scheduler.Backfill) templ.Compone
 			}
 			if b.Status == scheduler.Running && !b.CancelRequested {
 				templ_7745c5c3_Err = Action(Act{
-					To: CancelBackfillRoute.To(b.ID), Label: t(ctx, "Cancel the backfill"), Icon: "icon-ban", Danger: true,
+					To: CancelBackfillRoute.To(b.ID).In(j.Group), Label: t(ctx, "Cancel the backfill"), Icon: "icon-ban", Danger: true,
 					Confirm: t(ctx, "Its unfinished executions will be cancelled, and the due times that it has not reached will not run."),
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {

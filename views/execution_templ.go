@@ -249,7 +249,7 @@ func executionHeader(e scheduler.Execution) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Action(Act{To: JobRoute.To(e.JobID), Label: t(ctx, "See the job"), Icon: "icon-calendar-clock"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: JobRoute.To(e.JobID).In(e.Group), Label: t(ctx, "See the job"), Icon: "icon-calendar-clock"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -262,7 +262,7 @@ func executionHeader(e scheduler.Execution) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if e.RunStatus == scheduler.Running && !e.CancelRequested {
-				templ_7745c5c3_Err = Action(cancelRun(ctx, e.ID)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Action(cancelRun(ctx, e.ID, e.Group)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -272,7 +272,7 @@ func executionHeader(e scheduler.Execution) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = Menu("execution-menu", "", Act{
-					To: DeleteExecutionRoute.To(e.ID), Label: t(ctx, "Delete"), Icon: "icon-trash", Danger: true,
+					To: DeleteExecutionRoute.To(e.ID).In(e.Group), Label: t(ctx, "Delete"), Icon: "icon-trash", Danger: true,
 					Confirm: t(ctx, "This execution will be deleted with its log. This cannot be undone."),
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
@@ -280,7 +280,7 @@ func executionHeader(e scheduler.Execution) templ.Component {
 				}
 			} else {
 				templ_7745c5c3_Err = Action(Act{
-					To: CancelRoute.To(e.ID), Label: t(ctx, "Cancel the run"), Icon: "icon-ban", Danger: true,
+					To: CancelRoute.To(e.ID).In(e.Group), Label: t(ctx, "Cancel the run"), Icon: "icon-ban", Danger: true,
 					Confirm: either(e.Parts == nil, t(ctx, "The handler will be told to stop, and the execution will not be retried."),
 						t(ctx, "Running parts will be told to stop, and no other part starts. It can be resumed later.")),
 					Blocked: either(e.CancelRequested, t(ctx, "It is being cancelled"), ""),
@@ -354,17 +354,17 @@ func executionHeader(e scheduler.Execution) templ.Component {
 }
 
 func runAgain(ctx context.Context, e scheduler.Execution) Act {
-	act := Act{To: RunAgainRoute.To(e.ID), Label: t(ctx, "Run again"), Icon: "icon-rotate-cw"}
+	act := Act{To: RunAgainRoute.To(e.ID).In(e.Group), Label: t(ctx, "Run again"), Icon: "icon-rotate-cw"}
 	if e.Trigger == job.TriggerAfter {
 		act.Label = t(ctx, "Run it by itself")
 		act.Confirm = t(ctx, "It runs for the same due time but outside the workflow, with no upstream results, and no step follows it.")
 	} else if isGap(e) && e.Trigger != job.TriggerManual {
-		act = runDueTime(ctx, e.JobID, e.LastScheduledAt, e.RunLater)
+		act = runDueTime(ctx, e.JobID, e.Group, e.LastScheduledAt, e.RunLater)
 		if e.Count > 1 {
 			act.Label = either(e.RunLater == nil, t(ctx, "Run the latest"), t(ctx, "Run the latest again"))
 		}
 	}
-	if len(e.OneOff) > 0 && !can(ctx, RunWithParamsRoute) {
+	if len(e.OneOff) > 0 && !RunWithParamsRoute.AllowsIn(ViewerOf(ctx), e.Group) {
 		act.Blocked = t(ctx, "Repeating one-off params needs the permission to run with other params")
 	}
 	return act

@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"context"
 	"slices"
 
 	"github.com/belfry/belfry/internal/base/typed"
@@ -35,6 +36,13 @@ func groupChoices(f scheduler.Freeze, groups []string) (options []Option) {
 		}
 	}
 	return options
+}
+
+func groupsHint(ctx context.Context) string {
+	if !CreateFreezeRoute.allowsEverywhere(ViewerOf(ctx)) {
+		return t(ctx, "Choose one or more.")
+	}
+	return t(ctx, "With none chosen, all groups are frozen.")
 }
 
 // FreezeForm creates a freeze, or edits one unless it is zero.
@@ -87,7 +95,7 @@ func FreezeForm(f scheduler.Freeze, groups []string, form *Form) templ.Component
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Running attempts carry on. Due times are skipped and not caught up. Retries, queued runs, and once and fixed-delay jobs wait for the end."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/freeze_form.templ`, Line: 36, Col: 174}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/freeze_form.templ`, Line: 44, Col: 174}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 				if templ_7745c5c3_Err != nil {
@@ -97,7 +105,7 @@ func FreezeForm(f scheduler.Freeze, groups []string, form *Form) templ.Component
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = form.Chips(Field{Name: "groups", Label: t(ctx, "Groups"), Hint: t(ctx, "With none chosen, all groups are frozen.")}, groupChoices(f, groups)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = form.Chips(Field{Name: "groups", Label: t(ctx, "Groups"), Hint: groupsHint(ctx)}, groupChoices(f, groups)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -118,7 +126,7 @@ func FreezeForm(f scheduler.Freeze, groups []string, form *Form) templ.Component
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "From"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/freeze_form.templ`, Line: 45, Col: 39}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/freeze_form.templ`, Line: 53, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {

@@ -28,7 +28,7 @@ func newJob(ctx context.Context) Act {
 }
 
 func runNow(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: RunJobRoute.To(j.ID), Label: t(ctx, "Run now"), Icon: "icon-play", Blocked: unrunnable(ctx, j)}
+	return Act{To: RunJobRoute.To(j.ID).In(j.Group), Label: t(ctx, "Run now"), Icon: "icon-play", Blocked: unrunnable(ctx, j)}
 }
 
 func unrunnable(ctx context.Context, j scheduler.Job) string {
@@ -55,11 +55,11 @@ func unchangeable(ctx context.Context, j scheduler.Job) string {
 }
 
 func resetRetries(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: ResetRetriesRoute.To(j.ID), Label: t(ctx, "Follow the code"), Icon: "icon-undo-2", Blocked: unchangeable(ctx, j)}
+	return Act{To: ResetRetriesRoute.To(j.ID).In(j.Group), Label: t(ctx, "Follow the code"), Icon: "icon-undo-2", Blocked: unchangeable(ctx, j)}
 }
 
 func editJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: EditJobRoute.To(j.ID), Label: t(ctx, "Edit"), Icon: "icon-pencil", Blocked: unchangeable(ctx, j)}
+	return Act{To: EditJobRoute.To(j.ID).In(j.Group), Label: t(ctx, "Edit"), Icon: "icon-pencil", Blocked: unchangeable(ctx, j)}
 }
 
 // MendJob is the way on from a refusal that an edit of the job would put right.
@@ -68,39 +68,39 @@ func MendJob(ctx context.Context, id scheduler.ID) Act {
 }
 
 func enableJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: EnableJobRoute.To(j.ID), Label: t(ctx, "Enable"), Icon: "icon-circle-play", Look: Primary, Blocked: unchangeable(ctx, j)}
+	return Act{To: EnableJobRoute.To(j.ID).In(j.Group), Label: t(ctx, "Enable"), Icon: "icon-circle-play", Look: Primary, Blocked: unchangeable(ctx, j)}
 }
 
 // disableJob changes the pause of a job that is disabled already.
 func disableJob(ctx context.Context, j scheduler.Job) Act {
 	if !j.Enabled {
-		return Act{To: PauseDialogRoute.To(j.ID), Label: t(ctx, "Change the pause…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
+		return Act{To: PauseDialogRoute.To(j.ID).In(j.Group), Label: t(ctx, "Change the pause…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
 	}
-	return Act{To: DisableJobDialogRoute.To(j.ID), Label: t(ctx, "Disable…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
+	return Act{To: DisableJobDialogRoute.To(j.ID).In(j.Group), Label: t(ctx, "Disable…"), Icon: "icon-circle-pause", Dialog: true, Blocked: unchangeable(ctx, j)}
 }
 
 func undeleteJob(ctx context.Context, j scheduler.Job) Act {
-	return Act{To: UndeleteJobRoute.To(j.ID), Label: t(ctx, "Undelete"), Icon: "icon-undo-2", Blocked: unchangeable(ctx, j)}
+	return Act{To: UndeleteJobRoute.To(j.ID).In(j.Group), Label: t(ctx, "Undelete"), Icon: "icon-undo-2", Blocked: unchangeable(ctx, j)}
 }
 
 // moreJobActs are those that every menu of a job has.
 func moreJobActs(ctx context.Context, j scheduler.Job) []Act {
 	remove := Act{
-		To: DeleteJobRoute.To(j.ID), Label: t(ctx, "Delete"), Icon: "icon-trash", Danger: true, Blocked: unchangeable(ctx, j),
+		To: DeleteJobRoute.To(j.ID).In(j.Group), Label: t(ctx, "Delete"), Icon: "icon-trash", Danger: true, Blocked: unchangeable(ctx, j),
 		Confirm: t(ctx, "Deleting “%s” cancels its unfinished executions. Its history is kept, and it can be undeleted.", j.Name),
 	}
 	if j.System && !j.HandlerMissing {
 		remove.Blocked = t(ctx, "A node declares this system job in its code")
 	}
 	acts := []Act{
-		{To: RunWithParamsFormRoute.To(j.ID), Label: t(ctx, "Run with params…"), Icon: "icon-sliders-horizontal", Dialog: true, Blocked: unrunnable(ctx, j)},
+		{To: RunWithParamsFormRoute.To(j.ID).In(j.Group), Label: t(ctx, "Run with params…"), Icon: "icon-sliders-horizontal", Dialog: true, Blocked: unrunnable(ctx, j)},
 		newBackfill(ctx, j),
 		{To: NewJobRoute.To().With("copy", j.ID), Label: t(ctx, "Duplicate"), Icon: "icon-copy", Blocked: unchangeable(ctx, j)},
 		{To: NewJobRoute.To().With("after", j.ID), Label: t(ctx, "Add a job after it"), Icon: "icon-workflow"},
 		remove,
 	}
 	if j.RootID == j.ID {
-		alone := Act{To: RunJobRoute.To(j.ID).With("alone", true), Label: t(ctx, "Run without its followers"), Icon: "icon-play", Blocked: unrunnable(ctx, j)}
+		alone := Act{To: RunJobRoute.To(j.ID).In(j.Group).With("alone", true), Label: t(ctx, "Run without its followers"), Icon: "icon-play", Blocked: unrunnable(ctx, j)}
 		return append([]Act{alone}, acts...)
 	}
 	return acts

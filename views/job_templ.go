@@ -91,7 +91,7 @@ func Job(j scheduler.Job, handler scheduler.Handler, recent []scheduler.Executio
 						return templ_7745c5c3_Err
 					}
 					if id := troubleOf(j, recent); id != 0 {
-						templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(id), Label: t(ctx, "See why")}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(id).In(j.Group), Label: t(ctx, "See why")}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -101,7 +101,7 @@ func Job(j scheduler.Job, handler scheduler.Handler, recent []scheduler.Executio
 						return templ_7745c5c3_Err
 					}
 					if len(j.Unfinished) > 0 {
-						templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(j.Unfinished[0]), Label: t(ctx, "Watch it run"), Icon: "icon-activity"}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action(Act{To: ExecutionRoute.To(j.Unfinished[0]).In(j.Group), Label: t(ctx, "Watch it run"), Icon: "icon-activity"}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -124,7 +124,7 @@ func Job(j scheduler.Job, handler scheduler.Handler, recent []scheduler.Executio
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if can(ctx, ExecutionsRoute) {
+				if ExecutionsRoute.AllowsIn(ViewerOf(ctx), j.Group) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<div class=\"min-w-0 space-y-5\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -400,7 +400,7 @@ func jobHeader(j scheduler.Job) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if j.Newer == nil {
-			templ_7745c5c3_Err = Tab(WhyRoute.To(j.ID), t(ctx, "Why didn't it run?"), pattern == WhyRoute.Pattern).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Tab(WhyRoute.To(j.ID).In(j.Group), t(ctx, "Why didn't it run?"), pattern == WhyRoute.Pattern).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -204,7 +204,7 @@ func versionEntry(j scheduler.Job, version scheduler.Version, handlers []schedul
 		}
 		if restorable(j, version) {
 			route := either(version.SecretsLost, RestoreVersionFormRoute, RestoreVersionRoute)
-			templ_7745c5c3_Err = Action(Act{To: route.To(j.ID, version.Number).With("version", j.Version), Label: t(ctx, "Restore v%d", version.Number), Icon: "icon-history", Dialog: version.SecretsLost}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: route.To(j.ID, version.Number).In(j.Group, version.Definition.Group).With("version", j.Version), Label: t(ctx, "Restore v%d", version.Number), Icon: "icon-history", Dialog: version.SecretsLost}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -190,7 +190,7 @@ func Why(j scheduler.Job, at time.Time, answer scheduler.Explanation) templ.Comp
 							return templ_7745c5c3_Err
 						}
 						if isGap(*e) && e.Trigger != job.TriggerAfter && j.State != scheduler.StateDeleted {
-							templ_7745c5c3_Err = Action(runDueTime(ctx, j.ID, answer.DueAt, answer.RunLater)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Action(runDueTime(ctx, j.ID, j.Group, answer.DueAt, answer.RunLater)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -270,8 +270,8 @@ func whyAt(ctx context.Context, id scheduler.ID, at time.Time) Link {
 }
 
 // runDueTime names the run for that time which the viewer has seen, so that one which they have not can refuse it.
-func runDueTime(ctx context.Context, id scheduler.ID, due time.Time, later *scheduler.Execution) Act {
-	act := Act{To: RunDueTimeRoute.To(id).With("at", due.UnixMilli()), Label: t(ctx, "Run it for that time"), Icon: "icon-play", Look: Primary}
+func runDueTime(ctx context.Context, id scheduler.ID, group string, due time.Time, later *scheduler.Execution) Act {
+	act := Act{To: RunDueTimeRoute.To(id).In(group).With("at", due.UnixMilli()), Label: t(ctx, "Run it for that time"), Icon: "icon-play", Look: Primary}
 	if later != nil {
 		act.To, act.Label, act.Look = act.To.With("after", later.ID), t(ctx, "Run it again for that time"), ""
 		act.Confirm = t(ctx, "%s has already run it for %s. Running it again repeats that work.", later.Actor, absolute(ctx, due))
@@ -364,6 +364,8 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 	}
 	due, since := absolute(ctx, answer.DueAt), absolute(ctx, answer.Since)
 	switch answer.Verdict {
+	case scheduler.RootHidden:
+		return t(ctx, "It runs only when a job of another group does, and it has no execution for that time.")
 	case scheduler.Ran:
 		e := *answer.Execution
 		if late := e.StartedAt.Sub(answer.DueAt); late >= noticeablyLate {

@@ -784,7 +784,7 @@ func jobRowActions(j scheduler.Job) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Switch(j.Enabled, Act{To: either(j.Enabled, DisableJobRoute, EnableJobRoute).To(j.ID), Label: t(ctx, "Enable %s", j.Name), Blocked: unchangeable(ctx, j)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Switch(j.Enabled, Act{To: either(j.Enabled, DisableJobRoute, EnableJobRoute).To(j.ID).In(j.Group), Label: t(ctx, "Enable %s", j.Name), Blocked: unchangeable(ctx, j)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

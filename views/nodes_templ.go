@@ -318,12 +318,12 @@ func nodeCard(node scheduler.Node, all []scheduler.Node) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if node.State == scheduler.NodeUp {
-			templ_7745c5c3_Err = Action(Act{To: DrainNodeRoute.To(node.ID), Label: t(ctx, "Drain"), Icon: "icon-circle-pause", Confirm: drainQuestion(ctx, node, all)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: DrainNodeRoute.To(node.ID).InAllGroups(), Label: t(ctx, "Drain"), Icon: "icon-circle-pause", Confirm: drainQuestion(ctx, node, all)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if node.State == scheduler.NodeDrained {
-			templ_7745c5c3_Err = Action(Act{To: UndrainNodeRoute.To(node.ID), Label: t(ctx, "Put back"), Icon: "icon-circle-play", Look: Primary}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: UndrainNodeRoute.To(node.ID).InAllGroups(), Label: t(ctx, "Put back"), Icon: "icon-circle-play", Look: Primary}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -191,7 +191,7 @@ func resumePartsAction(e scheduler.Execution) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if e.RootID == 0 && e.Parts != nil && e.Status.Finished() && e.Parts.ToResume() > 0 {
-			act := resume(ctx, e.ID)
+			act := resume(ctx, e.ID, e.Group)
 			act.Blocked = either(len(e.OneOff) > 0, t(ctx, "A run with one-off params cannot be resumed"), "")
 			templ_7745c5c3_Err = Action(act).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

@@ -24,7 +24,7 @@ var (
 
 func rewindJob(ctx context.Context, j scheduler.Job) Act {
 	return Act{
-		To: RewindJobRoute.To(j.ID), Label: t(ctx, "Bring back"), Icon: "icon-undo-2",
+		To: RewindJobRoute.To(j.ID).In(j.Group), Label: t(ctx, "Bring back"), Icon: "icon-undo-2",
 		Confirm: t(ctx, "The due times of “%s” from now on will run when they come, even those that have run early. The early runs stay in history as manual runs.", j.Name),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/rbac"
@@ -48,6 +49,16 @@ func (r Route) Allows(viewer *Viewer) bool {
 	return len(r.Needs) > 0
 }
 
+// AllowsIn is Allows for something of one group.
+func (r Route) AllowsIn(viewer *Viewer, group string) bool {
+	return r.Allows(viewer) && viewer.Principal.GroupsFor(r.Needs...).Has(group)
+}
+
+// allowsEverywhere is Allows for something that concerns all groups.
+func (r Route) allowsEverywhere(viewer *Viewer) bool {
+	return r.Allows(viewer) && viewer.Principal.GroupsFor(r.Needs...).All()
+}
+
 // Changes reports whether the route changes something, which a read-only node refuses.
 // Signing in and out stay possible there.
 func (r Route) Changes() bool {
@@ -59,6 +70,9 @@ type Link struct {
 	Route
 	path  string
 	query url.Values
+
+	groups     []string // Those of what it leads to, in each of which the viewer needs the route's permissions.
+	everywhere bool     // It concerns all groups.
 }
 
 // To fills in the route's path parameters, in order.
@@ -70,6 +84,27 @@ func (r Route) To(params ...any) Link {
 		}
 	}
 	return Link{Route: r, path: strings.Join(segments, "/")}
+}
+
+// In says which groups the link's subject is in, so that it is drawn only for those whom it allows there.
+func (l Link) In(groups ...string) Link {
+	l.groups = groups
+	return l
+}
+
+// InAllGroups is In for a subject that concerns every group.
+func (l Link) InAllGroups() Link {
+	l.everywhere = true
+	return l
+}
+
+// allowed reports whether following the link would get past its guard and its service's check of groups.
+func (l Link) allowed(ctx context.Context) bool {
+	viewer := ViewerOf(ctx)
+	if l.everywhere {
+		return l.allowsEverywhere(viewer)
+	}
+	return l.Allows(viewer) && !slices.ContainsFunc(l.groups, func(group string) bool { return !l.AllowsIn(viewer, group) })
 }
 
 // With sets a query parameter. An empty value removes it.

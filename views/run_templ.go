@@ -88,12 +88,12 @@ func Run(run scheduler.WorkflowRun, latest []scheduler.WorkflowRun) templ.Compon
 					}
 					ctx = templ.InitializeContext(ctx)
 					if run.Status == scheduler.Running {
-						templ_7745c5c3_Err = Action(cancelRun(ctx, run.RootID)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action(cancelRun(ctx, run.RootID, run.Group)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else if run.Resumable() {
-						templ_7745c5c3_Err = Action(resume(ctx, run.RootID)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action(resume(ctx, run.RootID, run.Group)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -978,13 +978,13 @@ func ResumeDialog(plan scheduler.ResumePlan, form *Form) templ.Component {
 	})
 }
 
-func resume(ctx context.Context, id scheduler.ID) Act {
-	return Act{To: ResumeDialogRoute.To(id), Label: t(ctx, "Resume…"), Icon: "icon-step-forward", Look: Primary, Dialog: true}
+func resume(ctx context.Context, id scheduler.ID, group string) Act {
+	return Act{To: ResumeDialogRoute.To(id).In(group), Label: t(ctx, "Resume…"), Icon: "icon-step-forward", Look: Primary, Dialog: true}
 }
 
-func cancelRun(ctx context.Context, id scheduler.ID) Act {
+func cancelRun(ctx context.Context, id scheduler.ID, group string) Act {
 	return Act{
-		To: CancelRoute.To(id), Label: t(ctx, "Cancel the run"), Icon: "icon-ban", Danger: true,
+		To: CancelRoute.To(id).In(group), Label: t(ctx, "Cancel the run"), Icon: "icon-ban", Danger: true,
 		Confirm: t(ctx, "This stops the workflow's whole run. Steps that are running will be told to stop, and no further step starts, not even a clean-up. It can be resumed later."),
 	}
 }
@@ -1014,7 +1014,7 @@ func runActions(e scheduler.Execution) templ.Component {
 			}
 		}
 		if (scheduler.WorkflowRun{Status: e.RunStatus}).Resumable() {
-			templ_7745c5c3_Err = Action(resume(ctx, e.RootID)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(resume(ctx, e.RootID, e.Group)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -172,6 +172,9 @@ func stepExplanation(ctx context.Context, at time.Time, answer scheduler.Explana
 func upstreamWords(list string) string {
 	var names []string
 	for _, ref := range schedule.JobList(list).Refs() {
+		if ref.ID != 0 { // It is in a group that the viewer cannot see.
+			ref.Name = "…"
+		}
 		names = append(names, strings.TrimPrefix(ref.Group+"/"+ref.Name, "/"))
 	}
 	return strings.Join(names, ", ")

@@ -457,12 +457,12 @@ func workerRow(worker scheduler.Worker, all []scheduler.Worker) templ.Component 
 			return templ_7745c5c3_Err
 		}
 		if worker.State == scheduler.NodeUp {
-			templ_7745c5c3_Err = Action(Act{To: DrainNodeRoute.To(worker.ID), Label: t(ctx, "Drain"), Look: Subtle, Confirm: drainWorkerQuestion(ctx, worker, all)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: DrainNodeRoute.To(worker.ID).InAllGroups(), Label: t(ctx, "Drain"), Look: Subtle, Confirm: drainWorkerQuestion(ctx, worker, all)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if worker.State == scheduler.NodeDrained {
-			templ_7745c5c3_Err = Action(Act{To: UndrainNodeRoute.To(worker.ID), Label: t(ctx, "Put back"), Look: Subtle}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(Act{To: UndrainNodeRoute.To(worker.ID).InAllGroups(), Label: t(ctx, "Put back"), Look: Subtle}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

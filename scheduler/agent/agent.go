@@ -50,7 +50,7 @@ func NewSchedulerWithoutAgents(st *stores.Stores, cfg scheduler.Config, definiti
 func (s *Service) Offered() bool { return s.offered }
 
 func (s *Service) open(cfg scheduler.Config, definitions []job.Definition) (*scheduler.Scheduler, *Service, error) {
-	cfg.Guards = map[string]scheduler.Guard{HandlerKey: guard}
+	cfg.Guards = map[string]scheduler.Guard{HandlerKey: guard, FailuresKey: guardFailures}
 	cfg.KeyNeeds = map[string]func(params.Values) bool{HandlerKey: keyNeed(s.stores)}
 	var err error
 	s.scheduler, err = scheduler.New(s.stores, cfg, definitions...)

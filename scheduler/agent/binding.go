@@ -48,10 +48,14 @@ func judge(ctx context.Context, named map[string]Agent, p scheduler.Proposal) er
 	}
 	p.Params[Param] = agent.Name // A job is found by this spelling.
 	binding := agent.Name != was || p.Undeleting
-	switch {
 	// Whoever can write the input commands the agent, its key and its tools.
-	case (binding || p.Params["input"] != p.Before["input"]) && !agent.Admits(ctx):
+	commands := binding || p.Params["input"] != p.Before["input"]
+	switch {
+	case commands && !agent.Admits(ctx):
 		return problem.InField(problem.Forbidden, agentField, "your role may not bind the agent %q, or change its input", agent.Name)
+	case commands && slices.Contains(agent.Tools, FailuresKey) && !authority.Of(ctx).Reach.All():
+		return problem.InField(problem.Forbidden, agentField,
+			"the agent %q can read the failures of every group, so binding it or changing its input needs a role for all groups", agent.Name)
 	case (binding || p.Enabling) && !agent.Enabled:
 		return problem.InField(problem.Invalid, agentField, "the agent %q is disabled", agent.Name)
 	}

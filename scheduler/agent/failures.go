@@ -60,7 +60,7 @@ type jobFailures struct {
 
 // failures is the handler. What it says goes to a model and into a log, so it reads as someone who may not edit jobs.
 func (s *Service) failures(ctx context.Context, p failuresParams) error {
-	ctx = authority.With(ctx, authority.Authority{})
+	ctx = authority.With(ctx, authority.Reader(authority.AllGroups()))
 	now := s.scheduler.Now().UTC().Truncate(time.Second)
 	report := failuresReport{From: now.Add(-time.Duration(p.Hours) * time.Hour), Now: now, Jobs: []json.RawMessage{}}
 	tallies, err := s.store.Session(ctx).FailuresSince(report.From.UnixMilli())

@@ -38,7 +38,7 @@ func newCluster(t *testing.T) *cluster {
 	t.Parallel()
 	cfg := testserver.Stores(t)
 	cfg.SecretKey = seal.NewKey()
-	return &cluster{T: t, ctx: authority.With(t.Context(), authority.Authority{EditJobs: true}), stores: testserver.Connect(t, cfg)}
+	return &cluster{T: t, ctx: authority.With(t.Context(), authority.Authority{Reach: authority.AllGroups(), ListHistory: authority.AllGroups(), EditJobs: authority.AllGroups()}), stores: testserver.Connect(t, cfg)}
 }
 
 type node struct {

@@ -155,7 +155,7 @@ func TestAnImportNeedsTheFormsPermissions(t *testing.T) {
 		jobs("name: hidden, params: {token: hunter2}"): "may not edit", // A right guess looks like a wrong one.
 		jobs("name: new"):                              "may not enable",
 	} {
-		ctx := authority.With(t.Context(), authority.Authority{AddJobs: true})
+		ctx := authority.With(t.Context(), authority.Authority{Reach: authority.AllGroups(), AddJobs: authority.AllGroups()})
 		plan, err := transfer.NewPlan(ctx, s.Scheduler, strings.NewReader(file), transfer.Options{Enable: true})
 		s.ok(err)
 		_, err = plan.Apply(ctx, transfer.Choices{})

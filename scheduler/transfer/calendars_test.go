@@ -44,7 +44,7 @@ func TestCalendarsTravelWithTheirJobs(t *testing.T) {
 	s.holds(s.text(s.plan(jobOnCalendar, transfer.Options{})), "there is no calendar named “中国”")
 	s.holds(s.text(s.plan(file, transfer.Options{})), "next 2090-01-30 09:00:00", "is created from the file")
 
-	editor := authority.With(t.Context(), authority.Authority{ListJobs: true, AddJobs: true, EditJobs: true})
+	editor := authority.With(t.Context(), authority.Authority{Reach: authority.AllGroups(), ListJobs: authority.AllGroups(), AddJobs: authority.AllGroups(), EditJobs: authority.AllGroups()})
 	plan, err := transfer.NewPlan(editor, s.Scheduler, strings.NewReader(file), transfer.Options{})
 	s.ok(err)
 	_, err = plan.Apply(editor, transfer.Choices{})

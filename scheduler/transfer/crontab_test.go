@@ -129,7 +129,7 @@ func TestThePlanListsTheJobsThatTheFileLacks(t *testing.T) {
 	}))
 	s.holds(s.text(plan), "    Shop/old (enabled)\n", `"group":"Shop","name":"idle","enabled":false}]`)
 
-	mayOnlyAdd := authority.With(t.Context(), authority.Authority{AddJobs: true})
+	mayOnlyAdd := authority.With(t.Context(), authority.Authority{Reach: authority.AllGroups(), AddJobs: authority.AllGroups()})
 	plan, err := transfer.NewPlan(mayOnlyAdd, s.Scheduler, strings.NewReader(file), transfer.Options{})
 	s.ok(err)
 	s.equal(fmt.Sprint(plan.Absent), "[]")

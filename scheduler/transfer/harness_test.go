@@ -111,7 +111,11 @@ func (s site) apply(text string, options transfer.Options) string {
 func (s site) export(mayEdit bool, ids ...string) string {
 	s.Helper()
 	var out strings.Builder
-	ctx := authority.With(s.Context(), authority.Authority{EditJobs: mayEdit})
+	may := authority.Reader(authority.AllGroups())
+	if mayEdit {
+		may.EditJobs = authority.AllGroups()
+	}
+	ctx := authority.With(s.Context(), may)
 	s.ok(transfer.Export(ctx, s.Scheduler, ids, &out))
 	return out.String()
 }

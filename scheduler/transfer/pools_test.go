@@ -22,7 +22,7 @@ func TestPoolsTravelWithTheirJobs(t *testing.T) {
 	s.holds(s.text(s.plan(jobInPool, transfer.Options{})), "there is no pool")
 	s.holds(s.text(s.plan(file, transfer.Options{})), "is created from the file with a limit of 4")
 
-	editor := authority.With(t.Context(), authority.Authority{ListJobs: true, AddJobs: true, EditJobs: true})
+	editor := authority.With(t.Context(), authority.Authority{Reach: authority.AllGroups(), ListJobs: authority.AllGroups(), AddJobs: authority.AllGroups(), EditJobs: authority.AllGroups()})
 	plan, err := transfer.NewPlan(editor, s.Scheduler, strings.NewReader(file), transfer.Options{})
 	s.ok(err)
 	_, err = plan.Apply(editor, transfer.Choices{})

@@ -7,6 +7,8 @@ import (
 
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/authority"
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 )
 
@@ -31,10 +33,21 @@ func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 	actor := audit.ActorOf(ctx)
 	actor.Name, actor.UserID = principal.Name, principal.UserID
 	ctx = context.WithValue(audit.WithActor(ctx, actor), principalKey{}, principal)
-	c.Request = c.Request.WithContext(web.WithAuthorityOf(ctx, principal))
+	c.Request = c.Request.WithContext(authority.With(ctx, web.AuthorityOf(principal, needs)))
 	return require(ctx, needs)
 }
 
 func require(ctx context.Context, permission rbac.Permission) error {
 	return web.Require(ctx.Value(principalKey{}).(rbac.Principal), permission)
+}
+
+// requireForAllGroups is for the second permission of a call whose first concerns the whole installation.
+func requireForAllGroups(ctx context.Context, permission rbac.Permission) error {
+	if err := require(ctx, permission); err != nil {
+		return err
+	}
+	if !ctx.Value(principalKey{}).(rbac.Principal).GroupsFor(permission).All() {
+		return problem.New(problem.Forbidden, "this concerns every group, and your role allows it only in some")
+	}
+	return nil
 }

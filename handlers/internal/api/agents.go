@@ -125,7 +125,7 @@ func (s *server) switchAgent(enabled bool) func(context.Context, scheduler.ID, B
 }
 
 func (s *server) listAgentJobs(ctx context.Context, id scheduler.ID, in pageOfOne) (List[Job], error) {
-	if err := require(ctx, rbac.JobList); err != nil {
+	if err := requireForAllGroups(ctx, rbac.JobList); err != nil {
 		return List[Job]{}, err
 	}
 	found, err := s.Agents.Agent(ctx, id)
@@ -145,7 +145,7 @@ type binding struct {
 
 func rebind(change func(ctx context.Context, id, job scheduler.ID) error) func(context.Context, binding) error {
 	return func(ctx context.Context, in binding) error {
-		if err := require(ctx, rbac.JobEdit); err != nil {
+		if err := requireForAllGroups(ctx, rbac.JobEdit); err != nil {
 			return err
 		}
 		id, err := in.parseID()

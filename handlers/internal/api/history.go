@@ -93,7 +93,7 @@ func (s *server) clearExecutions(ctx context.Context, in struct{ Body Clearing }
 
 // Explanation is what became of a job at a time.
 type Explanation struct {
-	Verdict   string     `json:"verdict" enum:"ran,awaits_upstream,awaits_node,not_in_run,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired,not_started,ended,day_off,other_working_day,calendar_missing"`
+	Verdict   string     `json:"verdict" enum:"ran,awaits_upstream,awaits_node,not_in_run,root_hidden,cancelled,skipped,missed,disabled,deleted,not_created,not_due,pending,undecided,expired,not_started,ended,day_off,other_working_day,calendar_missing"`
 	DueAt     Time       `json:"due_at" doc:"The due time that the answer is about, if there was one."`
 	Execution *Execution `json:"execution,omitempty" doc:"The due time's own, if it has one."`
 	RunLater  *Execution `json:"run_later,omitempty" doc:"The latest run by hand or by a backfill, for a time that did not run when it was due."`

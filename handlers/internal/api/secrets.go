@@ -93,7 +93,7 @@ func (s *server) updateSecret(ctx context.Context, id scheduler.ID, in secretEdi
 }
 
 func (s *server) listSecretJobs(ctx context.Context, id scheduler.ID, in pageOfOne) (List[SecretUser], error) {
-	if err := require(ctx, rbac.JobList); err != nil {
+	if err := requireForAllGroups(ctx, rbac.JobList); err != nil {
 		return List[SecretUser]{}, err
 	}
 	all, err := s.Scheduler.SecretUsers(ctx, id)

@@ -1,23 +1,27 @@
 package web
 
 import (
-	"context"
-
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/rbac"
 )
 
-// WithAuthorityOf tells the services what the principal behind a request may do.
-func WithAuthorityOf(ctx context.Context, principal rbac.Principal) context.Context {
-	return authority.With(ctx, authority.Authority{
-		Roles:      principal.Roles,
-		ListJobs:   principal.Can(rbac.JobList),
-		AddJobs:    principal.Can(rbac.JobAdd),
-		EditJobs:   principal.Can(rbac.JobEdit),
-		EnableJobs: principal.Can(rbac.JobChangeStatus),
-		GiveParams: principal.Can(rbac.JobRun) && principal.Can(rbac.JobRunWithParams),
+// AuthorityOf tells the services what the principal behind a request may do. needs are the permissions
+// of the request's route, and one that names none reaches no group.
+func AuthorityOf(principal rbac.Principal, needs ...rbac.Permission) authority.Authority {
+	may := authority.Authority{
+		Roles:       principal.Roles,
+		ListJobs:    principal.GroupsFor(rbac.JobList),
+		ListHistory: principal.GroupsFor(rbac.LogList),
+		AddJobs:     principal.GroupsFor(rbac.JobAdd),
+		EditJobs:    principal.GroupsFor(rbac.JobEdit),
+		EnableJobs:  principal.GroupsFor(rbac.JobChangeStatus),
+		GiveParams:  principal.GroupsFor(rbac.JobRun, rbac.JobRunWithParams),
 
 		ManageCalendars: principal.Can(rbac.CalendarManage),
 		ManagePools:     principal.Can(rbac.PoolManage),
-	})
+	}
+	if len(needs) > 0 {
+		may.Reach = principal.GroupsFor(needs...)
+	}
+	return may
 }

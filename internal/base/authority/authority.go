@@ -1,6 +1,7 @@
 // Package authority carries what a caller may do to the services, in the context. A route checks
-// the permission that it always needs. A service asks here when only it can tell what a request
-// needs, as when an import turns out to edit a job.
+// that the caller has the permissions that it always needs, in some group. The services then keep the
+// request to the groups in which that is so, and ask here when only they can tell what else it needs,
+// as when an import turns out to edit a job.
 package authority
 
 import (
@@ -13,14 +14,20 @@ import (
 // AdminRole is the role that passes every check for a role.
 const AdminRole = "admin"
 
-// Authority is what a caller may do. The zero value allows nothing.
+// Authority is what a caller may do, and in which groups. The zero value allows nothing.
 type Authority struct {
-	Roles      []string
-	ListJobs   bool
-	AddJobs    bool
-	EditJobs   bool // This includes seeing the params that are masked for others.
-	EnableJobs bool
-	GiveParams bool // One-off params, for a single run.
+	Roles []string
+
+	// Reach is where the caller has all the permissions that their request needs. What the request
+	// names or changes must be in one of these groups.
+	Reach Groups
+
+	ListJobs    Groups
+	ListHistory Groups
+	AddJobs     Groups
+	EditJobs    Groups // This includes seeing the params that are masked for others.
+	EnableJobs  Groups
+	GiveParams  Groups // One-off params, for a single run.
 
 	ManageCalendars bool
 	ManagePools     bool
@@ -30,6 +37,9 @@ type Authority struct {
 func (a Authority) HasRole(roles ...string) bool {
 	return slices.ContainsFunc(a.Roles, func(role string) bool { return role == AdminRole || slices.Contains(roles, role) })
 }
+
+// Visible gives the groups whose jobs may be listed or named in the answer to the request.
+func (a Authority) Visible() Groups { return a.Reach.Union(a.ListJobs) }
 
 type contextKey struct{}
 
@@ -45,7 +55,16 @@ func Of(ctx context.Context) Authority {
 		return authority
 	}
 	if via := audit.ActorOf(ctx).Via; via == audit.CLI || via == audit.System {
-		return Authority{Roles: []string{AdminRole}, ListJobs: true, AddJobs: true, EditJobs: true, EnableJobs: true, GiveParams: true, ManageCalendars: true, ManagePools: true}
+		all := AllGroups()
+		return Authority{
+			Roles: []string{AdminRole}, Reach: all, ListJobs: all, ListHistory: all, AddJobs: all, EditJobs: all, EnableJobs: all, GiveParams: all,
+			ManageCalendars: true, ManagePools: true,
+		}
 	}
 	return Authority{}
+}
+
+// Reader is the authority to read the jobs and history of some groups, with params masked.
+func Reader(groups Groups) Authority {
+	return Authority{Reach: groups, ListJobs: groups, ListHistory: groups}
 }

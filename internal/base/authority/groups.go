@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -65,3 +66,6 @@ func (g Groups) Intersection(other Groups) Groups {
 	}
 	return GroupsNamed(slices.DeleteFunc(g.Names(), func(name string) bool { return !other.Has(name) })...)
 }
+
+// Key is alike for two values just if they hold the same groups.
+func (g Groups) Key() string { return fmt.Sprintf("%t %q", g.all, g.Folded()) }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"unique"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
@@ -45,6 +46,8 @@ type View struct {
 	Needs         map[string]bool
 	Calendars     map[string]int64 // How many jobs name each, by its folded name.
 	Jobs, Enabled int64
+
+	parts sync.Map // Of the Key of some groups to their *View.
 }
 
 // Directory is ready to use, and reads nothing until it is asked.
@@ -94,8 +97,36 @@ func entryOf(row *store.Job) *Entry {
 }
 
 func (v *View) with(changed map[store.ID]*Entry) *View {
+	return viewOf(merge(v.ByName, changed, CompareNames), merge(v.ByID, changed, CompareIDs))
+}
+
+// Within is the view of some groups alone. It is worked out once for each revision.
+func (v *View) Within(groups authority.Groups) *View {
+	if groups.All() {
+		return v
+	}
+	key := groups.Key()
+	if part, known := v.parts.Load(key); known {
+		return part.(*View)
+	}
+	wanted := map[string]bool{}
+	for _, group := range groups.Folded() {
+		wanted[group] = true
+	}
+	var byID []*Entry
+	for _, e := range v.ByID {
+		if wanted[e.Group] {
+			byID = append(byID, e)
+		}
+	}
+	part := viewOf(slices.SortedFunc(slices.Values(byID), CompareNames), byID)
+	v.parts.Store(key, part)
+	return part
+}
+
+func viewOf(byName, byID []*Entry) *View {
 	next := &View{
-		ByName: merge(v.ByName, changed, CompareNames), ByID: merge(v.ByID, changed, CompareIDs),
+		ByName: byName, ByID: byID,
 		Uses: map[string]int64{}, Needs: map[string]bool{}, Calendars: map[string]int64{},
 	}
 	spelling, deleted := map[string]string{}, map[string]string{}

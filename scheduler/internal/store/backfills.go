@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+
+	"github.com/belfry/belfry/internal/base/authority"
 )
 
 // Backfill is a row of backfills. Its due times are in backfill_times until it is over.
@@ -102,9 +104,9 @@ func (s *Session) LockBackfill(id ID) (*Backfill, error) {
 	return first[Backfill](s.db.Clauses(forUpdate).Where("id = ?", id))
 }
 
-// Backfills returns the newest backfills before an id, of one job or, for 0, of all.
-func (s *Session) Backfills(jobID, before ID, limit int) ([]Backfill, error) {
-	query := s.db.Where("id < ?", before)
+// Backfills returns the newest backfills before an id, of one job or, for 0, of all in some groups.
+func (s *Session) Backfills(groups authority.Groups, jobID, before ID, limit int) ([]Backfill, error) {
+	query := inGroups(s.db.Where("id < ?", before), "job_id", groups)
 	if jobID != 0 {
 		query = query.Where("job_id = ?", jobID)
 	}

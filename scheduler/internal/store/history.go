@@ -20,6 +20,7 @@ type ExecutionQuery struct {
 	FinishedBy  int64 // It leaves out runs that finished later.
 	OldestFirst bool
 	After       *ExecutionPosition
+	Among       *Among // It is nil for all groups, and with a JobID.
 }
 
 // ExecutionPosition is an execution's place in history.
@@ -118,6 +119,9 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 	earlier := period
 	earlier.To = period.From
 	reaching := func(query *gorm.DB) ([]Execution, error) {
+		if period.Among != nil {
+			query = inGroups(query, "job_id", period.Among.Groups)
+		}
 		return all[Execution](query.Where("last_scheduled_at >= ?", period.From).Limit(limit))
 	}
 	if period.JobID != 0 { // Of the rows of one job's own schedule only the last can.

@@ -13,6 +13,13 @@ import (
 
 // everyMatch gives queries that between them have each matching execution once.
 func (s *Session) everyMatch(q ExecutionQuery) ([]*gorm.DB, error) {
+	if q.Among != nil {
+		var queries []*gorm.DB
+		for part := range slices.Chunk(keys(q.Among.JobIDs), BatchSize) {
+			queries = append(queries, unordered(s.matchingJobs(q, part)))
+		}
+		return queries, nil
+	}
 	latest, err := s.matchingExecutions(q)
 	if err != nil || q.Node == "" {
 		return []*gorm.DB{latest}, err
@@ -30,6 +37,9 @@ func (s *Session) everyMatch(q ExecutionQuery) ([]*gorm.DB, error) {
 
 // nextMatches returns the next matching executions, of those that narrow leaves.
 func (s *Session) nextMatches(q ExecutionQuery, limit int, narrow ...func(*gorm.DB) *gorm.DB) (rows []Execution, err error) {
+	if q.Among != nil {
+		return s.nextMatchesAmong(q, limit, narrow)
+	}
 	queries, err := s.everyMatch(q)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package store
 import (
 	"database/sql"
 	"slices"
+
+	"github.com/belfry/belfry/internal/base/authority"
 )
 
 // QueueRow is a row of queue. Every unfinished execution has one, which says who has taken it and
@@ -152,8 +154,8 @@ func (s *Session) CountManualRuns(owner string) (int64, error) {
 }
 
 // CountUnfinished counts executions that are queued, running or retrying.
-func (s *Session) CountUnfinished() (int64, error) {
-	return count(s.from("belfry_queue", "PRIMARY").Where("job_id > 0")) // The rest are parts.
+func (s *Session) CountUnfinished(groups authority.Groups) (int64, error) {
+	return count(inGroups(s.from("belfry_queue", "PRIMARY").Where("job_id > 0"), "job_id", groups)) // The rest are parts.
 }
 
 // CountUntaken counts the executions that wait in the queue for a node, and not for their job's lock.
@@ -162,9 +164,9 @@ func (s *Session) CountUntaken() (int64, error) {
 }
 
 // OldestTaken returns the ids of the executions that have been with a node, or gathering their parts, the longest.
-func (s *Session) OldestTaken(limit int) ([]ID, error) {
-	return pluck[ID](s.from("belfry_queue", "queue_lines").Where("owner > '' AND job_id > 0 OR owner = '' AND lane = ?", Gathering).
-		Order("execution_id").Limit(limit), "execution_id")
+func (s *Session) OldestTaken(groups authority.Groups, limit int) ([]ID, error) {
+	taken := s.from("belfry_queue", "queue_lines").Where("owner > '' AND job_id > 0 OR owner = '' AND lane = ?", Gathering)
+	return pluck[ID](inGroups(taken, "job_id", groups).Order("execution_id").Limit(limit), "execution_id")
 }
 
 // AddQueueRows stores the rows of new executions.

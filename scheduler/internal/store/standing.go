@@ -3,14 +3,16 @@ package store
 import (
 	"cmp"
 	"slices"
+
+	"github.com/belfry/belfry/internal/base/authority"
 )
 
 // JobsInTrouble counts the enabled jobs that have an open incident, by its cause.
-func (s *Session) JobsInTrouble() (map[Cause]int64, error) {
+func (s *Session) JobsInTrouble(groups authority.Groups) (map[Cause]int64, error) {
 	rows, err := all[struct {
 		Cause Cause
 		Total int64
-	}](s.db.Table("belfry_incidents").Select("cause, COUNT(*) AS total").Joins("JOIN belfry_jobs ON belfry_jobs.id = job_id").
+	}](inGroups(s.db.Table("belfry_incidents"), "job_id", groups).Select("cause, COUNT(*) AS total").Joins("JOIN belfry_jobs ON belfry_jobs.id = job_id").
 		Where("closed_at = 0 AND enabled").Group("cause"))
 	totals := map[Cause]int64{CauseFailed: 0, CauseMissed: 0, CauseHandlerMissing: 0, CauseSlow: 0, CauseBlocked: 0, CauseDeadline: 0}
 	for _, row := range rows {
@@ -21,8 +23,8 @@ func (s *Session) JobsInTrouble() (map[Cause]int64, error) {
 
 // JobsToWatch returns the ids and names of at most limit jobs: enabled ones in trouble first, then
 // the other enabled ones, then the rest.
-func (s *Session) JobsToWatch(limit int) ([]Job, error) {
-	ids, err := pluck[ID](s.db.Table("belfry_incidents").Distinct("job_id").Joins("JOIN belfry_jobs ON belfry_jobs.id = job_id").
+func (s *Session) JobsToWatch(groups authority.Groups, limit int) ([]Job, error) {
+	ids, err := pluck[ID](inGroups(s.db.Table("belfry_incidents"), "job_id", groups).Distinct("job_id").Joins("JOIN belfry_jobs ON belfry_jobs.id = job_id").
 		Where("closed_at = 0 AND enabled").Order("job_id").Limit(limit), "job_id")
 	if err != nil {
 		return nil, err
@@ -35,8 +37,11 @@ func (s *Session) JobsToWatch(limit int) ([]Job, error) {
 		if len(ids) == limit {
 			break
 		}
-		more, err := pluck[ID](s.from("belfry_jobs", "jobs_name").Where("deleted_in = 0 AND enabled = ?", enabled).
-			Order("folded_name, folded_group").Limit(limit), "id")
+		query := s.from("belfry_jobs", "jobs_name").Where("deleted_in = 0 AND enabled = ?", enabled)
+		if !groups.All() {
+			query = query.Where("folded_group IN ?", groups.Folded())
+		}
+		more, err := pluck[ID](query.Order("folded_name, folded_group").Limit(limit), "id")
 		if err != nil {
 			return nil, err
 		}

@@ -69,7 +69,7 @@ func (j Job) Refusal(use Use, secret *store.Secret) error {
 	case secret == nil:
 		return problem.New(problem.Invalid, "there is no secret named %q: an admin can add it under Secrets", use.Secret)
 	case len(secret.Groups) > 0 && !slices.ContainsFunc(secret.Groups, isGroup):
-		return problem.New(problem.Invalid, "the secret %q is only for jobs in these groups: %s", secret.Name, strings.Join(secret.Groups, ", "))
+		return problem.New(problem.Invalid, "the secret %q is not for the jobs of this group: an admin can change that under Secrets", secret.Name)
 	case j.Keys[0] == RequestHandler && len(secret.SendTo) == 0:
 		return problem.New(problem.Invalid, "the secret %q may not be sent to any URL", secret.Name)
 	case j.Keys[0] == ExecutorHandler && slices.Contains(secret.Handlers, j.Recipient()):

@@ -18,12 +18,18 @@ type Job struct {
 	ID          store.ID
 	Group, Name string
 	Deleted     bool
+	Hidden      bool       // Whoever reads the messages may not see it.
 	After       []store.ID // Its upstream jobs. One that has none is a root.
 	When        schedule.Condition
 }
 
 // Label names the job in a message.
-func (j *Job) Label() string { return j.Group + "/" + j.Name }
+func (j *Job) Label() string {
+	if j.Hidden {
+		return "…"
+	}
+	return j.Group + "/" + j.Name
+}
 
 // Jobs is some whole workflows, by the jobs' ids.
 type Jobs map[store.ID]*Job
