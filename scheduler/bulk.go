@@ -211,7 +211,7 @@ func (v *survey) mayCreate(enable bool, d Definition) error {
 	case !v.may.EnableJobs.Has(d.Group):
 		return problem.New(problem.Forbidden, "your role may not enable jobs")
 	}
-	return v.guards.judge(d.Handler, Proposal{Params: d.Params, Before: d.Params, Enabling: true})
+	return v.guards.judge(d.Handler, Proposal{Group: d.Group, Params: d.Params, Before: d.Params, Enabling: true})
 }
 
 // asWritten is a definition with its defaults, and its params unchecked. It is zero for a faulty one.

@@ -202,11 +202,7 @@ func named(session *store.Session, group, name string) (*store.Job, error) {
 	return nil, err
 }
 
-// requireFreeName looks first at the group, since a taken name would tell of a job in it.
 func (c *change) requireFreeName(id ID, definition store.Definition) error {
-	if err := requireTarget(c.session, definition.Group); err != nil {
-		return err
-	}
 	other, err := named(c.session, definition.Group, definition.Name)
 	if err == nil && other != nil && other.ID != id {
 		return problem.InField(problem.Conflict, "name", "is taken by another job in the group %q", other.Group)

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -32,7 +31,7 @@ func (s *Scheduler) CheckJob(ctx context.Context, id ID, definition Definition) 
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(requireTarget(session, valid.Group), refuseHiddenUpstream(session, definition.Schedule, old)); err != nil {
+	if err := refuseHiddenUpstream(session, definition.Schedule, old); err != nil {
 		return err
 	}
 	proposed := store.Job{ID: s.ids.Next(s.clock.Millis()), Definition: valid.Definition}

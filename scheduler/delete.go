@@ -135,7 +135,7 @@ func (c *change) guardUndeleting(d *draft) error {
 		return err
 	}
 	had := len(values)
-	if err := c.guards.judge(d.Handler, Proposal{Params: values, Before: values, Undeleting: true}); err != nil || len(values) == had {
+	if err := c.guards.judge(d.Handler, Proposal{Group: d.Group, Params: values, Before: values, Undeleting: true}); err != nil || len(values) == had {
 		return err
 	}
 	encoded, err := json.Marshal(values)

@@ -19,6 +19,7 @@ type Guard func(context.Context, *store.Session) (judge func(Proposal) error, er
 // Proposal is a job about to be stored, enabled, undeleted or run with one-off params. A refusal of one blames
 // fields such as "params.agent".
 type Proposal struct {
+	Group  string
 	Params params.Values // Valid, and without secrets. The judge may tidy them.
 	Before params.Values // Nil if the job is new to the handler.
 
@@ -29,6 +30,7 @@ type Proposal struct {
 
 // guards hold what one change, or one look ahead at a change, has read in order to judge jobs.
 type guards struct {
+	session   *store.Session
 	calendars *calendarShelf
 	pools     *poolShelf
 	limits    *limitShelf
@@ -55,6 +57,7 @@ func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards
 		return judges[handler](proposal)
 	}
 	return guards{
+		session:   session,
 		calendars: &calendarShelf{session: session, read: map[string]namedCalendar{}},
 		pools:     &poolShelf{session: session, names: map[string]string{}},
 		limits:    &limitShelf{session: session, read: map[string]*limits.Limit{}},
@@ -71,7 +74,7 @@ func (c *change) guardStored(d *draft, proposal Proposal) error {
 	if err != nil {
 		return err
 	}
-	proposal.Params, proposal.Before = values, values
+	proposal.Group, proposal.Params, proposal.Before = d.Group, values, values
 	return c.guards.judge(d.Handler, proposal)
 }
 

@@ -304,7 +304,7 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 		return wrong.Err()
 	}
 	public, secrets := s.split(handler.Params, values)
-	proposal := Proposal{Params: public, Before: before, job: handler.templated(row.Group, values)}
+	proposal := Proposal{Group: row.Group, Params: public, Before: before, job: handler.templated(row.Group, values)}
 	if err := checkOneOffLimit(row, proposal.job, guards); err != nil {
 		return err
 	}

@@ -40,6 +40,10 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 		}
 	}
 	parsed := d.Validate(&wrong)
+	// This comes first, since any other fault could tell of the group's jobs or its limits.
+	if err := requireTarget(guards.session, d.Group); err != nil {
+		return checked{}, err
+	}
 	parsed, err := checkCalendar(&wrong, &d.Schedule, parsed, guards)
 	if err != nil {
 		return checked{}, err
@@ -118,7 +122,7 @@ func (s *Scheduler) checkParams(wrong *problem.Fields, d *Definition, handler Ha
 			wrong.Nest("params."+name, s.stores.Sealer.Ready())
 		}
 	}
-	err = guards.judge(handler.Key, Proposal{Params: d.Params, Before: before, job: handler.templated(d.Group, values)})
+	err = guards.judge(handler.Key, Proposal{Group: d.Group, Params: d.Params, Before: before, job: handler.templated(d.Group, values)})
 	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Kind == problem.Invalid {
 		*wrong, err = append(*wrong, refusal.Fields...), nil
 	}

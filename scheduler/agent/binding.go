@@ -51,7 +51,7 @@ func judge(ctx context.Context, named map[string]Agent, p scheduler.Proposal) er
 	// Whoever can write the input commands the agent, its key and its tools.
 	commands := binding || p.Params["input"] != p.Before["input"]
 	switch {
-	case commands && !agent.Admits(ctx):
+	case commands && !authority.Of(ctx).HasRoleIn(p.Group, agent.Roles...):
 		return problem.InField(problem.Forbidden, agentField, "your role may not bind the agent %q, or change its input", agent.Name)
 	case commands && slices.Contains(agent.Tools, FailuresKey) && !authority.Of(ctx).Reach.All():
 		return problem.InField(problem.Forbidden, agentField,

@@ -9,7 +9,6 @@ import (
 
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -60,15 +59,23 @@ type jobFailures struct {
 
 // failures is the handler. What it says goes to a model and into a log, so it reads as someone who may not edit jobs.
 func (s *Service) failures(ctx context.Context, p failuresParams) error {
-	ctx = authority.With(ctx, authority.Reader(authority.AllGroups()))
-	now := s.scheduler.Now().UTC().Truncate(time.Second)
-	report := failuresReport{From: now.Add(-time.Duration(p.Hours) * time.Hour), Now: now, Jobs: []json.RawMessage{}}
-	tallies, err := s.store.Session(ctx).FailuresSince(report.From.UnixMilli())
+	session := s.store.Session(ctx)
+	groups, err := reportedGroups(ctx, session)
 	if err != nil {
 		return err
 	}
 	if p.Group != "" {
-		tallies = slices.DeleteFunc(tallies, func(t store.FailureTally) bool { return typed.Fold(t.JobGroup) != typed.Fold(p.Group) })
+		groups = groups.Intersection(authority.GroupsNamed(p.Group))
+	}
+	ctx = authority.With(ctx, authority.Reader(groups))
+	now := s.scheduler.Now().UTC().Truncate(time.Second)
+	report := failuresReport{From: now.Add(-time.Duration(p.Hours) * time.Hour), Now: now, Jobs: []json.RawMessage{}}
+	tallies, err := session.FailuresSince(report.From.UnixMilli())
+	if err != nil {
+		return err
+	}
+	if tallies, err = keepFailuresIn(session, groups, tallies); err != nil {
+		return err
 	}
 	size := 0
 	for _, tally := range tallies {

@@ -2,12 +2,14 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/job"
 )
 
 // guardFailures keeps someone who has only some groups from pointing a job of the tool at others.
@@ -20,4 +22,23 @@ func guardFailures(ctx context.Context, _ *store.Session) (func(scheduler.Propos
 		}
 		return problem.InField(problem.Forbidden, "params.group", "must be a group whose executions you may see")
 	}, nil
+}
+
+// reportedGroups are those that the running job may be told of. A team reads the logs of its own jobs,
+// so a job in a team's group is told of no other.
+func reportedGroups(ctx context.Context, session *store.Session) (authority.Groups, error) {
+	teams, err := session.GrantedGroups()
+	if own := job.From(ctx).JobGroup; err != nil || teams.Has(own) {
+		return authority.GroupsNamed(own), err
+	}
+	return authority.AllGroups(), nil
+}
+
+// keepFailuresIn goes by the group that each job is in now.
+func keepFailuresIn(session *store.Session, groups authority.Groups, tallies []store.FailureTally) ([]store.FailureTally, error) {
+	if groups.All() {
+		return tallies, nil
+	}
+	groupOf, err := session.GroupsOfJobs(store.IDsOf(tallies, func(t store.FailureTally) store.ID { return t.JobID })...)
+	return slices.DeleteFunc(tallies, func(t store.FailureTally) bool { return !groups.Has(groupOf[t.JobID]) }), err
 }

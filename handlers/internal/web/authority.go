@@ -20,6 +20,12 @@ func AuthorityOf(principal rbac.Principal, needs ...rbac.Permission) authority.A
 		ManageCalendars: principal.Can(rbac.CalendarManage),
 		ManagePools:     principal.Can(rbac.PoolManage),
 	}
+	may.RolesOnlyIn = map[string]authority.Groups{}
+	for _, grant := range principal.Grants {
+		if len(grant.Groups) > 0 {
+			may.RolesOnlyIn[grant.Role] = authority.GroupsNamed(grant.Groups...)
+		}
+	}
 	if len(needs) > 0 {
 		may.Reach = principal.GroupsFor(needs...)
 	}

@@ -17,6 +17,8 @@ const AdminRole = "admin"
 // Authority is what a caller may do, and in which groups. The zero value allows nothing.
 type Authority struct {
 	Roles []string
+	// RolesOnlyIn has the groups of those of the roles that are not held in all.
+	RolesOnlyIn map[string]Groups
 
 	// Reach is where the caller has all the permissions that their request needs. What the request
 	// names or changes must be in one of these groups.
@@ -36,6 +38,14 @@ type Authority struct {
 // HasRole reports whether the caller has one of the roles, or is an admin.
 func (a Authority) HasRole(roles ...string) bool {
 	return slices.ContainsFunc(a.Roles, func(role string) bool { return role == AdminRole || slices.Contains(roles, role) })
+}
+
+// HasRoleIn is HasRole for one group.
+func (a Authority) HasRoleIn(group string, roles ...string) bool {
+	return a.HasRole(slices.DeleteFunc(slices.Clone(roles), func(role string) bool {
+		only, limited := a.RolesOnlyIn[role]
+		return limited && !only.Has(group)
+	})...)
 }
 
 // Visible gives the groups whose jobs may be listed or named in the answer to the request.

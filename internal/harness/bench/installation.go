@@ -113,9 +113,11 @@ type browser struct {
 	in *installation
 }
 
-func (in *installation) signIn() browser {
+func (in *installation) signIn() browser { return in.signInAs("admin") }
+
+func (in *installation) signInAs(user string) browser {
 	b := browser{in: in, Client: &http.Client{Jar: must(cookiejar.New(nil)), Transport: &http.Transport{}}}
-	b.post("/login", url.Values{"username": {"admin"}, "password": {password}})
+	b.post("/login", url.Values{"username": {user}, "password": {password}})
 	return b
 }
 

@@ -28,7 +28,7 @@ var measures = []measure{
 	{"viewers", (*bench).viewers}, {"import", (*bench).importing}, {"history", (*bench).history},
 	{"logflood", (*bench).logFlood}, {"loglock", (*bench).logLock}, {"commands", (*bench).commands},
 	{"guessing", (*bench).guessing}, {"waiting", (*bench).waiting}, {"rotate", (*bench).rotating},
-	{"parts", (*bench).parts}, {"steps", (*bench).steps},
+	{"parts", (*bench).parts}, {"steps", (*bench).steps}, {"teams", (*bench).teams},
 	{"workers", (*bench).workers}, {"workerlateness", (*bench).workerLateness}, {"idleworkers", (*bench).idleWorkers},
 }
 
