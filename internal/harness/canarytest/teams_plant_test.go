@@ -28,9 +28,9 @@ type team struct {
 	words  []string
 	masked string
 	// ids are by the segment of an address that comes before them.
-	ids map[string][]string
-	// plain is a job, and running an execution.
-	plain, running string
+	ids            map[string][]string
+	plain, deleted string // Jobs.
+	running        string // An execution.
 }
 
 func (t *team) allIDs() []string {
@@ -64,17 +64,17 @@ func plantTeam(admin *visitor, group string) *team {
 	t.masked = t.word(admin)
 	yearly := object{"schedule": object{"kind": "cron", "cron": "0 9 1 1 *", "calendar": "shared", "on_day_off": "next"}}
 	t.plain = t.addJob(admin, "careless", object{"key": "a secret key", "note": t.masked}, nil)
-	step := t.addJob(admin, "demo.fail", object{"error": t.word(admin)}, after(t.plain, "failed"))
+	step := t.addJob(admin, "demo.fail", object{"message": t.word(admin)}, after(t.plain, "failed"))
 	fanned := t.addJob(admin, "demo.fail", object{}, object{"fan_out": object{"items": []string{t.word(admin)}}})
 	scheduled := t.addJob(admin, "demo.noop", object{}, yearly)
-	deleted := t.addJob(admin, "demo.noop", object{}, nil)
+	t.deleted = t.addJob(admin, "demo.noop", object{}, nil)
 	waits := t.addJob(admin, "waits", object{}, nil)
 	for _, id := range []string{t.plain, step, scheduled} {
 		post("/jobs/"+id+"/enable", nil)
 	}
 	post("/jobs/"+fanned+"/disable", object{"reason": t.word(admin)})
 	post("/jobs/"+t.plain+"/run", nil)
-	post("/jobs/"+deleted+"/run", nil)
+	post("/jobs/"+t.deleted+"/run", nil)
 	whole := post("/jobs/"+fanned+"/run", nil)["id"].(string)
 	t.ids["backfills"] = []string{admin.create("/jobs/"+scheduled+"/backfill", object{"from": "2021-01-01T00:00:00Z", "to": "2021-02-01T00:00:00Z"})}
 	t.ids["freezes"] = []string{admin.create("/freezes", object{
@@ -90,7 +90,7 @@ func plantTeam(admin *visitor, group string) *team {
 		t.ids["executions"] = append(t.ids["executions"], admin.list("/executions?job_id=" + id)[0]["id"].(string))
 	}
 	t.ids["executions"] = append(t.ids["executions"], admin.list("/executions/" + whole + "/parts")[0]["id"].(string))
-	admin.must(http.MethodDelete, "/jobs/"+deleted, nil)
+	admin.must(http.MethodDelete, "/jobs/"+t.deleted, nil)
 	return t
 }
 
@@ -102,7 +102,8 @@ func (t *team) stored(admin *visitor) string {
 		var rows []map[string]any
 		admin.portal.Must(admin.portal.Stores.DB.Table("belfry_" + table).Find(&rows).Error)
 		for _, row := range rows {
-			if text := fmt.Sprint(table, row); slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) }) {
+			text := fmt.Sprint(table, row)
+			if !strings.Contains(text, ownGroup) && slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) }) {
 				found = append(found, text)
 			}
 		}

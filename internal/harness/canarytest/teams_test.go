@@ -2,6 +2,7 @@ package canarytest
 
 import (
 	"html"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -23,7 +24,7 @@ type company struct {
 
 func newCompany(t *testing.T) company {
 	t.Parallel()
-	portal := portaltest.Start(t, portaltest.Options{Definitions: []job.Definition{careless(&record{}), waitsForCancel()}})
+	portal := portaltest.Start(t, portaltest.Options{ProcessLog: io.Discard, Definitions: []job.Definition{careless(&record{}), waitsForCancel()}})
 	admin := newVisitor(t, portal, newFlock(), rbac.Role{Name: rbac.Admin, Permissions: rbac.Permissions()})
 	c := company{admin: admin, routes: everyRoute(admin), shared: map[string][]string{
 		"calendars": {admin.create("/calendars", object{"name": "shared", "known_until": "2020-01-01"})},
@@ -69,6 +70,9 @@ func TestAPersonOfAnotherGroupLearnsAndChangesNothing(t *testing.T) {
 	if now := c.theirs.stored(c.admin); now != before {
 		t.Errorf("the other group had:\n%s\nand has:\n%s", before, now)
 	}
+	if made := c.admin.list("/jobs?search=intruder"); len(made) > 0 {
+		t.Errorf("a job was put into the other group, or after one of its jobs: %v", made)
+	}
 	if state := c.admin.list("/nodes")[0]["state"]; state != "up" {
 		t.Errorf("the node that both groups use is %s", state)
 	}
@@ -100,7 +104,8 @@ func TestAPersonWhoOnlySeesAGroupIsRefusedAndShownNoButton(t *testing.T) {
 	}
 	refused := map[string]bool{}
 	for _, a := range answers {
-		if a.namesOwn(c.theirs) && !reads(a.route) && a.status != http.StatusForbidden {
+		isGone := a.status == http.StatusNotFound && strings.Contains(a.address, c.theirs.deleted)
+		if a.namesOwn(c.theirs) && !reads(a.route) && a.status != http.StatusForbidden && !isGone {
 			t.Errorf("%s %s: status %d, and not 403", a.method, a.address, a.status)
 		}
 		refused[a.method+" "+a.address] = a.namesOwn(c.theirs) && a.status == http.StatusForbidden
