@@ -4,6 +4,8 @@ MYSQL := $(CURDIR)/.tools/mysql-8.4
 NODE_MODULES := static/node_modules/.package-lock.json
 NPM_EXECUTOR := internal/harness/npmexecutor
 NPM_EXECUTOR_MODULES := $(NPM_EXECUTOR)/node_modules/.package-lock.json
+NPM_PROVIDER := internal/harness/npmprovider
+NPM_PROVIDER_MODULES := $(NPM_PROVIDER)/node_modules/.package-lock.json
 PYTHON_FILES := clients/python/*.py internal/harness/clients/*.py
 JAVA_FILES := clients/java/*.java internal/harness/clients/*.java
 VERSION ?= $(shell git describe --tags --always --dirty)
@@ -23,13 +25,13 @@ QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-
 .PHONY: test test-mysql soak bench lint lint-clients generate check-generated check-api record-api snapshot dist programs
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
-test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
+test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
 	$(WITH_SERVERS) $(TEST) -tags integration ./...
 	$(TEST) $(STORE_BACKED)
 
 # The store-backed and fault tests on MySQL 8.4.
 test-mysql: export BELFRY_TEST_MYSQLD := $(MYSQL)/bin/mysqld
-test-mysql: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(MYSQL)/bin/mysqld
+test-mysql: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES) $(MYSQL)/bin/mysqld
 	$(WITH_SERVERS) $(TEST) -tags integration $(sort $(STORE_BACKED) $(shell go list -tags integration ./internal/harness/faulttest))
 
 # A long random mix of faults, at the default settings.
@@ -44,13 +46,14 @@ bench: programs
 	$(if $(QUARTZ),@.ci/install-missing javac=default-jdk-headless $(QUARTZ_JARS))
 	go run ./internal/harness/bench -quartz '$(QUARTZ)' $(MEASURES)
 
-lint: lint-clients $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES)
+lint: lint-clients $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
 	go vet -tags integration ./...
 	$(GOLANGCI_LINT) run
 	npm --prefix static run lint
 	npm --prefix static run typecheck
-	static/node_modules/.bin/eslint --max-warnings 0 --config static/eslint.config.js $(NPM_EXECUTOR)
+	static/node_modules/.bin/eslint --max-warnings 0 --config static/eslint.config.js $(NPM_EXECUTOR) $(NPM_PROVIDER)
 	static/node_modules/.bin/tsc --project $(NPM_EXECUTOR)
+	static/node_modules/.bin/tsc --project $(NPM_PROVIDER)
 
 lint-clients:
 	@.ci/install-missing mypy=mypy flake8=flake8 javac=default-jdk-headless
@@ -92,6 +95,9 @@ $(NODE_MODULES): static/package-lock.json | programs
 
 $(NPM_EXECUTOR_MODULES): $(NPM_EXECUTOR)/package-lock.json | programs
 	npm --prefix $(NPM_EXECUTOR) ci --no-audit --no-fund --ignore-scripts
+
+$(NPM_PROVIDER_MODULES): $(NPM_PROVIDER)/package-lock.json | programs
+	npm --prefix $(NPM_PROVIDER) ci --no-audit --no-fund --ignore-scripts
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
