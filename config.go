@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/app/node"
+	"github.com/belfry/belfry/internal/base/openid"
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler"
@@ -51,6 +52,22 @@ type Config struct {
 	// OutboundCA is a PEM file of authorities that requests, alerts and agents trust beside the system's.
 	OutboundCA string
 
+	// OIDCIssuer is the URL of an OpenID Connect provider that people can sign in through. Its
+	// redirect URI is the portal's address followed by "/login/oidc/callback".
+	OIDCIssuer string
+	// OIDCClientID is what the provider knows Belfry as.
+	OIDCClientID string
+	// OIDCClientSecret is empty for a public client.
+	OIDCClientSecret string
+	// OIDCScopes are asked for beside "openid". The default is "profile", "email" and, where it is offered, "groups".
+	OIDCScopes []string
+	// OIDCSignInLifetime is how long a sign-in through the provider lasts. The default is 12 hours.
+	OIDCSignInLifetime time.Duration
+	// OIDCTokenLifetime is how long after such a sign-in that person's API tokens work. The default is 7 days.
+	OIDCTokenLifetime time.Duration
+	// NoPasswords lets nobody sign in with a password. It needs OIDCIssuer.
+	NoPasswords bool
+
 	// XXLJobToken lets xxl-job's executors connect with this access token, and adds the handler xxl.executor.
 	XXLJobToken string
 	// XXLJobAppTokens gives some apps tokens of their own, by the app's name.
@@ -95,6 +112,10 @@ func (c Config) forNode() node.Config {
 		Scheduler: scheduler.Config{
 			Node: c.Node, Labels: c.Labels, ReadOnly: c.ReadOnly, Lease: c.Lease, MisfireWindow: c.MisfireWindow, Grace: c.Grace,
 			Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, Retention: c.Retention, KeepLatest: c.KeepLatest,
+		},
+		SSO: openid.Settings{
+			Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, Scopes: c.OIDCScopes,
+			SignInLifetime: c.OIDCSignInLifetime, TokenLifetime: c.OIDCTokenLifetime, NoPasswords: c.NoPasswords,
 		},
 		Outbound:  outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},
 		Executors: executor.Settings{Token: c.XXLJobToken, AppTokens: c.XXLJobAppTokens, Networks: c.XXLJobNetworks},

@@ -30,7 +30,7 @@ func TestEveryRouteDeclaresItsPermission(t *testing.T) {
 			open = append(open, route.Pattern)
 		}
 	}
-	if want := []string{"/login", "/setup"}; !slices.Equal(slices.Compact(open), want) {
+	if want := []string{"/login", "/setup", "/login/oidc", "/login/oidc/callback", "/login/link"}; !slices.Equal(slices.Compact(open), want) {
 		t.Errorf("open to anyone: %v, want %v", open, want)
 	}
 	// The API and the metrics check tokens by themselves.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/belfry/belfry/handlers/internal/api"
 	"github.com/belfry/belfry/internal/base/connlimit"
+	"github.com/belfry/belfry/internal/base/openid"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/rbac"
@@ -33,7 +34,9 @@ type Config struct {
 	Alerts         *alert.Service
 	Executors      *executor.Service
 	Stores         *stores.Stores
-	BasePath       string // Such as "/jobs". Requests arrive with it.
+	Provider       *openid.Provider // Nil without single sign-on.
+	PublicURL      string           // With the base path. Empty if it is not known.
+	BasePath       string           // Such as "/jobs". Requests arrive with it.
 	Version        string
 	TrustedProxies []string // Addresses or ranges whose X-Forwarded-For is believed.
 	Log            *slog.Logger

@@ -19,6 +19,9 @@ func (s *Server) signInRoutes() {
 	s.handle(views.SignOutRoute, s.signOut)
 	s.handle(views.SetupPageRoute, s.setupPage)
 	s.handle(views.SetupRoute, s.setup)
+	s.ssoRoutes()
+	s.signInLinkRoutes()
+	s.mappingRoutes()
 }
 
 func (s *Server) signedIn(c *gin.Context, prolong bool) (rbac.Principal, error) {
@@ -81,6 +84,9 @@ func (s *Server) renderSignIn(c *gin.Context, form *views.Form) error {
 }
 
 func (s *Server) signIn(c *gin.Context) error {
+	if viewerOf(c).SignIn.NoPasswords {
+		return problem.New(problem.Forbidden, "passwords are switched off: use single sign-on")
+	}
 	value, err := s.Access.SignIn(c.Request.Context(), c.PostForm("username"), c.PostForm("password"))
 	if err != nil {
 		return s.renderSignIn(c, s.refused(c, err))

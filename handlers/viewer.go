@@ -30,7 +30,7 @@ func (s *Server) newViewer(c *gin.Context, route views.Route) *views.Viewer {
 		Language: languageOf(c), Zone: zoneOf(c), Theme: cookie(c, themeCookie),
 		Now: s.Scheduler.Now(), Route: route, URL: c.Request.URL,
 		BasePath: s.BasePath, Version: s.Version, ReadOnly: s.Scheduler.ReadOnly(), Health: s.Scheduler.Health(),
-		NoAgents: !s.Agents.Offered(),
+		NoAgents: !s.Agents.Offered(), SignIn: s.signInWays(),
 	}
 }
 

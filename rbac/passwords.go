@@ -43,6 +43,9 @@ func (s *Service) setPassword(ctx context.Context, id int64, version int, passwo
 		return err
 	}
 	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
+		if err := refuseIfProviders(tx, user); err != nil {
+			return err
+		}
 		if user.ServiceAccount {
 			return problem.InField(problem.Invalid, "password", "a service account has no password")
 		}

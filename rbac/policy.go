@@ -142,6 +142,9 @@ type credential struct {
 	CreatedAt  int64
 	ExpiresAt  int64
 	LastUsedAt int64
+	// Only a user of single sign-on has these.
+	EndsAt      int64
+	TokensEndAt int64
 	// Only a token has these.
 	ID       int64
 	Handlers string
@@ -150,7 +153,8 @@ type credential struct {
 
 // findCredential gives the zero credential for a secret that is unknown or whose user is disabled.
 func (s *Service) findCredential(ctx context.Context, table string, hashes ...string) (found credential, err error) {
-	err = s.db(ctx).Table(table+" AS c").Select("c.*, u.name AS user_name, v.version").
+	err = s.db(ctx).Table(table+" AS c").Select("c.*, u.name AS user_name, v.version, COALESCE(i.tokens_end_at, 0) AS tokens_end_at").
+		Joins("LEFT JOIN belfry_identities i ON i.user_id = c.user_id").
 		Joins("JOIN belfry_users u ON u.id = c.user_id").Joins("CROSS JOIN belfry_policy_version v").
 		Where("c.hash IN ? AND NOT u.disabled", hashes).Scan(&found).Error
 	return found, stores.Explain(err)

@@ -137,6 +137,9 @@ func (s *Service) DeleteRole(ctx context.Context, name string, version int) erro
 		if slices.Contains(builtInRoles, row.Name) {
 			return problem.New(problem.Conflict, "a built-in role cannot be deleted")
 		}
+		if err := refuseIfMapped(tx, row.Name); err != nil {
+			return err
+		}
 		users, err := countHolders(tx, row.Name)
 		if err != nil {
 			return err

@@ -98,7 +98,7 @@ func (s *Service) Watch(wake func()) (cancel func()) {
 }
 
 func (s *Service) prune(ctx context.Context) (err error) {
-	for _, table := range []any{&signInRow{}, &limitRow{}, &setupLinkRow{}} {
+	for _, table := range []any{&signInRow{}, &limitRow{}, &setupLinkRow{}, &signInLinkRow{}, &usedStateRow{}} {
 		err = errors.Join(err, s.db(ctx).Where("expires_at <= ?", s.now()).Delete(table).Error)
 	}
 	return stores.Explain(err)

@@ -1,6 +1,7 @@
 package rbac
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"time"
@@ -92,7 +93,7 @@ func (s *Service) BySignIn(ctx context.Context, cookie string, prolong bool) (Pr
 	if found.ExpiresAt <= s.now() {
 		return Principal{}, problem.New(problem.Unauthenticated, "your sign-in has ended: sign in again")
 	}
-	expiry := min(s.after(SignInIdleTime), found.CreatedAt+SignInLifetime.Milliseconds())
+	expiry := min(s.after(SignInIdleTime), cmp.Or(found.EndsAt, found.CreatedAt+SignInLifetime.Milliseconds()))
 	if prolong && expiry-found.ExpiresAt >= usePrecision.Milliseconds() {
 		if err := s.db(ctx).Model(&signInRow{Hash: hash}).Update("expires_at", expiry).Error; err != nil {
 			return Principal{}, stores.Explain(err)

@@ -121,6 +121,9 @@ func (s *Service) ByToken(ctx context.Context, token string) (Principal, error) 
 	if found.UserID == 0 || (found.ExpiresAt != 0 && found.ExpiresAt <= s.now()) {
 		return Principal{}, problem.New(problem.Unauthenticated, "the token is wrong, has expired or was revoked")
 	}
+	if err := s.refuseIfLapsed(found); err != nil {
+		return Principal{}, err
+	}
 	if s.now()-found.LastUsedAt >= usePrecision.Milliseconds() {
 		if err := s.db(ctx).Model(&tokenRow{}).Where("id = ?", found.ID).Update("last_used_at", s.now()).Error; err != nil {
 			return Principal{}, stores.Explain(err)

@@ -27,6 +27,7 @@ type User struct {
 	Disabled       bool
 	CreatedAt      time.Time
 	LastSignInAt   time.Time // Zero if never.
+	Identity       *Identity // Nil unless they sign in through the provider.
 	Version        int       // Changes with the grants, the password and the state. An edit takes it back.
 }
 
@@ -116,7 +117,7 @@ func (s *Service) findUsers(ctx context.Context, query *gorm.DB) ([]User, error)
 			users[i].Roles = append(users[i].Roles, grant.Role)
 		}
 	}
-	return users, nil
+	return users, addIdentities(s.db(ctx), users)
 }
 
 // CreateUser is AddUser for a person whose roles are for all groups.
@@ -180,6 +181,9 @@ func (s *Service) SetRoles(ctx context.Context, id int64, version int, roles ...
 // SetGrants replaces a user's grants. Its refusals blame the field roles.
 func (s *Service) SetGrants(ctx context.Context, id int64, version int, grants ...Grant) error {
 	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
+		if err := refuseIfProviders(tx, user); err != nil {
+			return err
+		}
 		return regrant(ctx, tx, user, grants)
 	})
 }

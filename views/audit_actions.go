@@ -52,6 +52,8 @@ var auditActions = []worded{
 	{"channel.delete", phrase.New("Deleted an alert channel")},
 	{"user.sign_in", phrase.New("Signed in")},
 	{"user.sign_in_failed", phrase.New("Failed to sign in")},
+	{"user.no_mapping", phrase.New("Was refused: no claim gives a role")},
+	{"user.sign_in_link", phrase.New("Made a sign-in link")},
 	{"user.sign_out", phrase.New("Signed out")},
 	{"user.change_password", phrase.New("Changed their password")},
 	{"user.create", phrase.New("Created a user")},
@@ -66,6 +68,9 @@ var auditActions = []worded{
 	{"role.delete", phrase.New("Deleted a role")},
 	{"token.create", phrase.New("Created a token")},
 	{"token.revoke", phrase.New("Revoked a token")},
+	{"mapping.create", phrase.New("Created a claim mapping")},
+	{"mapping.edit", phrase.New("Edited a claim mapping")},
+	{"mapping.delete", phrase.New("Deleted a claim mapping")},
 	{"key.rotate", phrase.New("Rotated the secret key")},
 	{"key.adopt", phrase.New("Adopted a secret key")},
 }

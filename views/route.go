@@ -62,7 +62,7 @@ func (r Route) allowsEverywhere(viewer *Viewer) bool {
 // Changes reports whether the route changes something, which a read-only node refuses.
 // Signing in and out stay possible there.
 func (r Route) Changes() bool {
-	return r.Method != http.MethodGet && r.Pattern != SignInRoute.Pattern && r.Pattern != SignOutRoute.Pattern
+	return r.Method != http.MethodGet && r.Pattern != SignInRoute.Pattern && r.Pattern != SignInByLinkRoute.Pattern && r.Pattern != SignOutRoute.Pattern
 }
 
 // Link is a route with its blanks filled in.

@@ -32,6 +32,7 @@ type Viewer struct {
 	Version  string
 	ReadOnly bool
 	NoAgents bool // This node has no pages of agents.
+	SignIn   SignInWays
 	Health   scheduler.Health
 	Freezes  []scheduler.Freeze // Those that have not ended.
 }

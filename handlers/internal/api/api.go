@@ -76,6 +76,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.poolOperations()
 	s.groupLimitOperations()
 	s.freezeOperations()
+	s.mappingOperations()
 	s.nodeOperations()
 	s.executorOperations()
 	s.workerOperations()

@@ -26,8 +26,10 @@ type commandLine struct {
 	User   struct {
 		Add    userAddCommand    `cmd:"" help:"Add a user. The password is read from a prompt or standard input."`
 		Passwd userPasswdCommand `cmd:"" help:"Reset a user's password, and sign them out."`
+		Link   userLinkCommand   `cmd:"" help:"Print a link that signs a user in once, even with passwords switched off."`
 	} `cmd:"" help:"Manage users."`
-	Token struct {
+	Mapping mappingCommands `cmd:"" help:"Manage which claims give which roles at single sign-on."`
+	Token   struct {
 		Create tokenCreateCommand `cmd:"" help:"Print a new API token for a user."`
 		List   tokenListCommand   `cmd:"" help:"List everyone's API tokens, or one user's."`
 		Revoke tokenRevokeCommand `cmd:"" help:"End an API token at once."`
@@ -61,6 +63,7 @@ func Main(args []string, definitions []job.Definition) int {
 		kong.DefaultEnvars("BELFRY"),
 		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		schedulerDefaults,
+		ssoDefaults,
 		kong.Bind(&program{definitions: definitions}),
 		kong.BindFor(context.Background()),
 	)

@@ -23,10 +23,11 @@ import (
 type serveCommand struct {
 	Listen       string   `default:"127.0.0.1:8080" help:"Address of the portal and the API."`
 	BasePath     string   `placeholder:"PATH" help:"Serve under a path, such as /jobs."`
-	PublicURL    string   `name:"public-url" placeholder:"URL" help:"Where people reach the portal, for the set-up link and links in alerts."`
+	PublicURL    string   `name:"public-url" placeholder:"URL" help:"Where people reach the portal, for the set-up link, single sign-on and links in alerts."`
 	TrustedProxy []string `placeholder:"ADDRESS" help:"Believe X-Forwarded-For from this address or CIDR range. Repeatable."`
 
 	Handlers  handlerFlags   `embed:"" group:"Handlers:"`
+	SSO       ssoFlags       `embed:"" group:"Single sign-on:"`
 	Outbound  outboundFlags  `embed:"" group:"Requests, alerts and agents:"`
 	Executors executorFlags  `embed:"" group:"xxl-job's executors:"`
 	Stores    storeFlags     `embed:"" group:"Stores:"`
@@ -94,7 +95,7 @@ func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (e
 
 	s := c.Scheduler
 	n, err := node.Open(ctx, node.Config{
-		Stores: c.Stores.config(), Outbound: c.Outbound.settings(), Executors: executors,
+		Stores: c.Stores.config(), Outbound: c.Outbound.settings(), Executors: executors, SSO: c.SSO.settings(),
 		Scheduler: scheduler.Config{
 			Node: s.Node, Labels: labels, ReadOnly: s.ReadOnly, Lease: s.Lease, MisfireWindow: s.MisfireWindow, Grace: s.Grace,
 			Concurrency: s.Concurrency, ManualRuns: s.ManualRuns, Retention: s.Retention, KeepLatest: s.KeepLatest,

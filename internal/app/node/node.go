@@ -16,6 +16,7 @@ import (
 
 	"github.com/belfry/belfry/handlers"
 	"github.com/belfry/belfry/internal/base/faultlog"
+	"github.com/belfry/belfry/internal/base/openid"
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/rbac"
@@ -35,6 +36,7 @@ type Config struct {
 	NoAgents  bool
 	Outbound  outbound.Settings
 	Executors executor.Settings
+	SSO       openid.Settings
 
 	BasePath       string
 	PublicURL      string
@@ -62,7 +64,7 @@ type Node struct {
 // Open reports mistakes in the definitions and settings before it touches the stores.
 func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node, error) {
 	_, networkErr := outbound.NewNetwork(cfg.Outbound)
-	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), cfg.Executors.Check(), scheduler.Check(definitions...)); err != nil {
+	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), cfg.Executors.Check(), cfg.SSO.Check(), scheduler.Check(definitions...)); err != nil {
 		return nil, err
 	}
 	cfg.Stores.Serve = true
@@ -112,6 +114,7 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 		Stores: opened, Scheduler: n.Scheduler, Network: network, PublicURL: cfg.PublicURL, Catalogue: views.CatalogueOf, Log: cfg.Log,
 	})
 	n.Server, err = handlers.New(handlers.Config{
+		Provider: openid.New(cfg.SSO, network), PublicURL: cfg.PublicURL,
 		Scheduler: n.Scheduler, Agents: n.Agents, Access: n.Access, Alerts: n.Alerts, Executors: n.Executors, Stores: opened,
 		BasePath: cfg.BasePath, TrustedProxies: cfg.TrustedProxies, Version: Version(), Log: cfg.Log,
 	})

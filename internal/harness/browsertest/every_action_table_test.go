@@ -31,6 +31,7 @@ var notActions = map[string]string{
 	"/calendars/:id/holidays/preview": "it changes nothing",
 	"/calendars/:id/holidays":         "it needs a file first, and has a test of its own",
 	"/login":                          "it changes nothing",
+	"/login/link":                     "it works only until it has worked once",
 	"/logout":                         "it changes nothing",
 	"/setup":                          "it works only until it has worked once",
 	"/alerts/channels/jobs":           "it is a search",
@@ -265,6 +266,17 @@ var everyAction = map[string]func(*cluster) action{
 	"/users/tokens/:id/revoke": func(c *cluster) action {
 		token := c.token()
 		return action{page: "/users/tokens", address: at("/users/tokens/%d/revoke", token.ID), names: token.Name, warns: "stops working"}
+	},
+
+	"/users/mappings/new": func(c *cluster) action {
+		return action{page: "/users/mappings", address: "/users/mappings/new", typed: typed{"value": c.name("team")}}
+	},
+	"/users/mappings/:id/edit": func(c *cluster) action {
+		return action{page: "/users/mappings", address: at("/users/mappings/%d/edit", c.mapping().ID), typed: typed{"groups": "mine"}, conflict: typed{"groups": "theirs %d"}}
+	},
+	"/users/mappings/:id/delete": func(c *cluster) action {
+		m := c.mapping()
+		return action{page: "/users/mappings", address: at("/users/mappings/%d/delete", m.ID), names: m.Value, warns: "takes what it gave away"}
 	},
 
 	"/roles/new": func(c *cluster) action {

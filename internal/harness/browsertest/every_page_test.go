@@ -15,11 +15,14 @@ import (
 )
 
 var notPages = map[string]string{
-	"/login":             "it is for those who are not signed in",
-	"/setup":             "it is for those who are not signed in",
-	"/executions.csv":    "it is a download",
-	"/jobs/export":       "it is a download",
-	"/schedules/preview": "it is a part of the job form",
+	"/login":               "it is for those who are not signed in",
+	"/setup":               "it is for those who are not signed in",
+	"/login/link":          "it is for those who are not signed in",
+	"/login/oidc":          "it leads to the provider",
+	"/login/oidc/callback": "it leads on from the provider",
+	"/executions.csv":      "it is a download",
+	"/jobs/export":         "it is a download",
+	"/schedules/preview":   "it is a part of the job form",
 	"/executions/:id/attempts/:attempt/lines":   "it is a part of an execution's page",
 	"/executions/:id/attempts/:attempt/stream":  "it is a part of an execution's page",
 	"/executions/:id/attempts/:attempt/log.txt": "it is a download",
@@ -62,6 +65,7 @@ func (c *cluster) everyPage() map[string]string {
 	run := c.failedRun()
 	add(run.RootID, "/executions/:id/run /executions/:id/resume")
 	add(secret.ID, "/secrets/:id /secrets/:id/edit")
+	add(c.mapping().ID, "/users/mappings /users/mappings/new /users/mappings/:id/edit")
 	add("", "/calendars /calendars/new")
 	add(c.calendarInUse().ID, "/calendars/:id /calendars/:id/edit /calendars/:id/holidays")
 	add("", "/pools /pools/new /freezes /freezes/new")

@@ -34,9 +34,10 @@ func survey(admin *visitor) site {
 		"channels": idsOf("id", "/alert-channels"), "alert-channels": idsOf("id", "/alert-channels"),
 		"pools": idsOf("id", "/pools"), "freezes": idsOf("id", "/freezes"),
 		"group-limits": idsOf("id", "/group-limits"),
-		"backfills":    idsOf("id", "/backfills"),
-		"calendars":    idsOf("id", "/calendars"),
-		"users":        {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},
+		"mappings":     idsOf("id", "/claim-mappings"), "claim-mappings": idsOf("id", "/claim-mappings"),
+		"backfills": idsOf("id", "/backfills"),
+		"calendars": idsOf("id", "/calendars"),
+		"users":     {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},
 	}
 	fanned := admin.list("/executions?job_id=" + idsOf("id", "/jobs?search=fanned")[0])[0]["id"].(string)
 	known["executions"] = append(known["executions"], idsOf("id", "/executions/"+fanned+"/parts")...)

@@ -104,6 +104,7 @@ func (p planter) plantNamedSecrets() {
 	id := p.create("/secrets", named)
 	// These hold nothing private, and are here for their pages to show.
 	p.create("/group-limits", object{"group": "limited", "handlers": []string{"demo.*"}})
+	p.create("/claim-mappings", object{"claim": "groups", "value": "staff", "role": "support"})
 	p.create("/pools", object{"name": "db", "limit": 1})
 	p.create("/freezes", object{"from": "2999-01-01T00:00:00Z", "until": "2999-01-02T00:00:00Z"})
 	request := p.addAndRun("named", "http.request", object{

@@ -12,6 +12,8 @@ import (
 
 	"github.com/belfry/belfry/internal/app/node"
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/openid"
+	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
@@ -38,6 +40,9 @@ type Options struct {
 	Definitions []job.Definition
 	Access      []rbac.Option
 	Executors   executor.Settings
+	SSO         openid.Settings
+	Outbound    outbound.Settings
+	PublicURL   string    // With the base path.
 	ProcessLog  io.Writer // Gets every level. By default the test's output gets the warnings.
 }
 
@@ -65,7 +70,7 @@ func Start(t *testing.T, options Options) *Portal {
 			Lease: cmp.Or(options.Lease, time.Minute), // A machine that stalls under load must not look like a node that died.
 		},
 		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath, Executors: options.Executors,
-		Log: slog.New(log),
+		SSO: options.SSO, Outbound: options.Outbound, PublicURL: options.PublicURL, Log: slog.New(log),
 	}, append(builtin.Demo(), options.Definitions...)...)
 	p := &Portal{Node: wired, t: t}
 	p.Must(err)
