@@ -143,7 +143,7 @@ func TestEveryOperationIsGuarded(t *testing.T) {
 			nobody.do(call, "").is(403)
 			for rank, user := range users {
 				if got := user.do(call, ""); rank < least {
-					got.is(403, "monitor:")
+					got.is(403, "this needs the permission")
 				} else if !slices.Contains([]int{200, 404, 422}, got.Code) {
 					t.Errorf("%s as %s: got %d: %s", route, roles[rank], got.Code, got.Body)
 				}

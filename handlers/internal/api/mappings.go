@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -49,6 +50,9 @@ func (s *server) listMappings(ctx context.Context, in Paging) (List[ClaimMapping
 }
 
 func (s *server) createMapping(ctx context.Context, in struct{ Body ClaimMapping }) (ClaimMapping, error) {
+	if err := s.checkMappedRole(ctx, in.Body.Role); err != nil {
+		return ClaimMapping{}, err
+	}
 	created, err := s.Access.CreateMapping(ctx, in.Body.parse(0))
 	return presentMapping(created), err
 }
@@ -64,10 +68,33 @@ type mappingEdit struct {
 }
 
 func (s *server) updateMapping(ctx context.Context, id scheduler.ID, in mappingEdit) (ClaimMapping, error) {
+	if err := cmp.Or(s.checkStoredMapping(ctx, id), s.checkMappedRole(ctx, in.Body.Role)); err != nil {
+		return ClaimMapping{}, err
+	}
 	updated, err := s.Access.UpdateMapping(ctx, in.Body.parse(id))
 	return presentMapping(updated), err
 }
 
 func (s *server) deleteMapping(ctx context.Context, id scheduler.ID) error {
+	if err := s.checkStoredMapping(ctx, id); err != nil {
+		return err
+	}
 	return s.Access.DeleteMapping(ctx, int64(id), rbac.AnyVersion)
+}
+
+func (s *server) checkStoredMapping(ctx context.Context, id scheduler.ID) error {
+	stored, err := s.Access.Mapping(ctx, int64(id))
+	if err != nil {
+		return err
+	}
+	return s.checkMappedRole(ctx, stored.Grant.Role)
+}
+
+// checkMappedRole keeps a narrow token from giving, or taking away, a role that is wider than itself.
+func (s *server) checkMappedRole(ctx context.Context, role string) error {
+	permissions, err := s.Access.MappedPermissions(ctx, role)
+	if err != nil {
+		return err
+	}
+	return ctx.Value(principalKey{}).(rbac.Principal).CheckHandingOut(permissions)
 }
