@@ -27,6 +27,9 @@ func (s *Server) renderAccount(c *gin.Context, account views.Account) (err error
 	if account.Tokens, err = s.Access.Tokens(c.Request.Context(), viewerOf(c).Principal.UserID); err != nil {
 		return err
 	}
+	if account.Identity, err = s.Access.IdentityOf(c.Request.Context(), viewerOf(c).Principal.UserID); err != nil {
+		return err
+	}
 	return s.render(c, views.AccountPage(account))
 }
 

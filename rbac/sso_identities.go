@@ -82,6 +82,13 @@ func freeName(tx *gorm.DB, wanted string) (string, error) {
 	}
 }
 
+// IdentityOf gives nil for a user who does not sign in through the provider.
+func (s *Service) IdentityOf(ctx context.Context, userID int64) (*Identity, error) {
+	users := []User{{ID: userID}}
+	err := addIdentities(s.db(ctx), users)
+	return users[0].Identity, err
+}
+
 // addIdentities fills in the Identity of each user who has one.
 func addIdentities(db *gorm.DB, users []User) error {
 	theirs := db

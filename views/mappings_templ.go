@@ -669,6 +669,24 @@ func claimedGrants(identity *rbac.Identity) templ.Component {
 	})
 }
 
+// leftToProvider explains the acts that do not apply to a user of single sign-on.
+func leftToProvider(ctx context.Context, user rbac.User, acts []Act) []Act {
+	if user.Identity == nil {
+		return acts
+	}
+	for i, act := range acts {
+		switch act.To.Pattern {
+		case UserRolesFormRoute.Pattern:
+			acts[i].Blocked = t(ctx, "Their roles come from claim mappings")
+		case ResetPasswordFormRoute.Pattern:
+			acts[i].Blocked = t(ctx, "They use single sign-on")
+		case DeleteUserRoute.Pattern:
+			acts[i].Confirm += " " + t(ctx, "Single sign-on will let them in again as a new user. To keep them out, disable them instead.")
+		}
+	}
+	return acts
+}
+
 // providerAccount stands in for the password form of someone who has no password.
 func providerAccount(identity *rbac.Identity) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -714,7 +732,7 @@ func providerAccount(identity *rbac.Identity) templ.Component {
 			var templ_7745c5c3_Var34 string
 			templ_7745c5c3_Var34, templ_7745c5c3_Err = templ.JoinStringErrs(t(ctx, "Your API tokens work until %s. Each sign-in puts that off.", absolute(ctx, identity.TokensEndAt)))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/mappings.templ`, Line: 148, Col: 132}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/mappings.templ`, Line: 166, Col: 132}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var34))
 			if templ_7745c5c3_Err != nil {
