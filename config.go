@@ -2,6 +2,7 @@ package belfry
 
 import (
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/belfry/belfry/internal/app/node"
@@ -41,8 +42,17 @@ type Config struct {
 	// TrustedProxies are the addresses or CIDR ranges whose X-Forwarded-For is believed.
 	TrustedProxies []string
 	// OnSetupLink receives the one-time link that creates the first admin, if there is none when
-	// [App.Run] starts. By default the link is printed on standard output.
+	// [App.Run] starts. By default the link is printed on standard output, unless Authenticate is set.
 	OnSetupLink func(link string)
+
+	// Authenticate says whom your program has signed in, so that the portal asks for no second sign-in.
+	// It is called for each request of a page, and again while a log is followed, and must not read
+	// the body. With a nil User, Belfry's own sign-in applies. An error refuses the request, and goes
+	// to Log. The JSON API takes only tokens, and does not call it.
+	Authenticate func(*http.Request) (*User, error)
+	// SignInURL is where someone is sent if Authenticate gives no User, with the path to come back
+	// to in the query parameter "next". The default is Belfry's own sign-in page.
+	SignInURL string
 
 	// Proxy is the URL of the proxy that requests, alerts and agents go through, such as
 	// "http://user:password@proxy:3128". The variable HTTP_PROXY is never read.
@@ -120,6 +130,6 @@ func (c Config) forNode() node.Config {
 		Outbound:  outbound.Settings{Proxy: c.Proxy, NoProxy: c.NoProxy, CAFile: c.OutboundCA},
 		Executors: executor.Settings{Token: c.XXLJobToken, AppTokens: c.XXLJobAppTokens, Networks: c.XXLJobNetworks},
 		BasePath:  c.BasePath, PublicURL: c.PublicURL, TrustedProxies: c.TrustedProxies,
-		NoAgents: c.NoAgents, OnSetupLink: c.OnSetupLink, Log: c.Log,
+		Host: c.host(), NoAgents: c.NoAgents, OnSetupLink: c.OnSetupLink, Log: c.Log,
 	}
 }

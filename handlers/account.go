@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"cmp"
-	"net/url"
 
 	"github.com/gin-gonic/gin"
 
@@ -14,23 +13,37 @@ import (
 
 func (s *Server) accountRoutes() {
 	s.handle(views.AccountRoute, s.account)
-	s.handle(views.ChangePasswordRoute, s.changePassword)
-	s.handle(views.CreateTokenRoute, s.createToken)
-	s.handle(views.RevokeTokenRoute, withID(s.revokeToken))
+	s.handle(views.ChangePasswordRoute, storedUserOnly(s.changePassword))
+	s.handle(views.CreateTokenRoute, storedUserOnly(s.createToken))
+	s.handle(views.RevokeTokenRoute, storedUserOnly(withID(s.revokeToken)))
 }
 
 func (s *Server) account(c *gin.Context) error { return s.renderAccount(c, views.Account{}) }
 
 func (s *Server) renderAccount(c *gin.Context, account views.Account) (err error) {
+	who := viewerOf(c).Principal
+	if who.HostID != "" {
+		return s.render(c, views.HostAccountPage())
+	}
 	account.PasswordForm = cmp.Or(account.PasswordForm, views.NewForm(nil))
-	account.TokenForm = cmp.Or(account.TokenForm, views.NewForm(url.Values{"lifetime": {"90d"}}))
-	if account.Tokens, err = s.Access.Tokens(c.Request.Context(), viewerOf(c).Principal.UserID); err != nil {
+	account.Tokens.Owner = who
+	if err := s.loadTokens(c.Request.Context(), &account.Tokens); err != nil {
 		return err
 	}
 	if account.Identity, err = s.Access.IdentityOf(c.Request.Context(), viewerOf(c).Principal.UserID); err != nil {
 		return err
 	}
 	return s.render(c, views.AccountPage(account))
+}
+
+// storedUserOnly keeps a user of the host from the password and tokens of a stored user of the same name.
+func storedUserOnly(serve func(*gin.Context) error) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		if viewerOf(c).Principal.HostID != "" {
+			return problem.New(problem.Forbidden, "your account is kept by the program that signed you in")
+		}
+		return serve(c)
+	}
 }
 
 func (s *Server) changePassword(c *gin.Context) error {
@@ -45,17 +58,7 @@ func (s *Server) changePassword(c *gin.Context) error {
 }
 
 func (s *Server) createToken(c *gin.Context) error {
-	in := formOf(c)
-	lifetime := in.duration("lifetime")
-	token, err := "", in.wrong.Err()
-	if err == nil {
-		token, err = s.Access.CreateToken(c.Request.Context(), viewerOf(c).Principal.UserID, in.Get("name"), lifetime)
-	}
-	if err != nil {
-		return s.renderAccount(c, views.Account{TokenForm: s.refused(c, err)})
-	}
-	c.Header("HX-Trigger", "refresh")
-	return s.renderAccount(c, views.Account{NewToken: token})
+	return s.renderAccount(c, views.Account{Tokens: s.issueTypedToken(c, viewerOf(c).Principal)})
 }
 
 func (s *Server) revokeToken(c *gin.Context, id scheduler.ID) error {

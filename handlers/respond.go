@@ -147,6 +147,8 @@ func (s *Server) fail(c *gin.Context, err error) {
 		// Breaking the connection is the only way left to say that a download is not whole.
 		s.logFailure(c, err)
 		panic(http.ErrAbortHandler)
+	case problem.Is(err, problem.Unauthenticated) && s.Host.SignInURL != "":
+		err = s.askHostToSignIn(c)
 	case problem.Is(err, problem.Unauthenticated):
 		err = s.askToSignIn(c)
 	default:

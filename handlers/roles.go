@@ -2,13 +2,11 @@ package handlers
 
 import (
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/internal/base/phrase"
-	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/views"
 )
@@ -31,15 +29,7 @@ func (s *Server) newRole(c *gin.Context) error {
 }
 
 func (s *Server) findRole(c *gin.Context) (rbac.Role, error) {
-	roles, err := s.Access.Roles(c.Request.Context())
-	if err != nil {
-		return rbac.Role{}, err
-	}
-	i := slices.IndexFunc(roles, func(role rbac.Role) bool { return role.Name == c.Query("role") })
-	if i < 0 {
-		return rbac.Role{}, problem.New(problem.NotFound, "there is no such role")
-	}
-	return roles[i], nil
+	return s.Access.Role(c.Request.Context(), c.Query("role"))
 }
 
 func (s *Server) editRole(c *gin.Context) error {

@@ -34,6 +34,7 @@ type Config struct {
 	Alerts         *alert.Service
 	Executors      *executor.Service
 	Stores         *stores.Stores
+	Host           Host
 	Provider       *openid.Provider // Nil without single sign-on.
 	PublicURL      string           // With the base path. Empty if it is not known.
 	BasePath       string           // Such as "/jobs". Requests arrive with it.
@@ -98,7 +99,7 @@ func New(config Config) (*Server, error) {
 
 	api.Mount(s.engine, api.Config{
 		Scheduler: config.Scheduler, Agents: config.Agents, Access: config.Access, Alerts: config.Alerts, Executors: config.Executors,
-		BasePath: config.BasePath, Version: config.Version, Log: config.Log,
+		Stores: config.Stores, BasePath: config.BasePath, Version: config.Version, Log: config.Log,
 	})
 	s.engine.NoRoute(s.guarded(views.Route{Method: http.MethodGet, Needs: []rbac.Permission{views.Anyone}}, s.noRoute))
 	return s, nil

@@ -3,7 +3,6 @@ package handlers
 import (
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/gin-gonic/gin"
 
@@ -24,7 +23,7 @@ func (s *Server) signInRoutes() {
 	s.mappingRoutes()
 }
 
-func (s *Server) signedIn(c *gin.Context, prolong bool) (rbac.Principal, error) {
+func (s *Server) signedInByCookie(c *gin.Context, prolong bool) (rbac.Principal, error) {
 	value := cookie(c, signInCookie)
 	if value == "" {
 		return rbac.Principal{}, signInEnded()
@@ -44,7 +43,7 @@ func drawnForAnother(c *gin.Context, principal rbac.Principal) bool {
 	if drawnFor == "" && c.Request.Method == http.MethodPost {
 		drawnFor = c.Query("drawn_for")
 	}
-	return drawnFor != "" && drawnFor != strconv.FormatInt(principal.UserID, 10)
+	return drawnFor != "" && drawnFor != principal.Key()
 }
 
 func notDoneFor(principal rbac.Principal) phrase.Phrase {

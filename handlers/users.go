@@ -28,6 +28,7 @@ func (s *Server) userRoutes() {
 	s.handle(views.DisableUserRoute, s.changeUser(s.Access.DisableUser, phrase.New("disabled")))
 	s.handle(views.EnableUserRoute, s.changeUser(s.Access.EnableUser, phrase.New("enabled")))
 	s.handle(views.DeleteUserRoute, s.changeUser(s.Access.DeleteUser, phrase.New("deleted")))
+	s.serviceAccountRoutes()
 }
 
 // renderWithRoles renders a page that offers the roles.
@@ -49,13 +50,14 @@ func (s *Server) users(c *gin.Context) error {
 
 func (s *Server) newUser(c *gin.Context) error {
 	form := views.NewForm(url.Values{"roles": {rbac.Support}})
-	return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.NewUser(form, roles) })
+	return s.renderWithGrants(c, func(choices views.GrantChoices) templ.Component { return views.NewUser(form, choices) })
 }
 
 func (s *Server) createUser(c *gin.Context) error {
-	user, err := s.Access.CreateUser(c.Request.Context(), c.PostForm("username"), c.PostForm("password"), c.PostFormArray("roles")...)
+	wanted := rbac.NewUser{Name: c.PostForm("username"), Password: c.PostForm("password"), Grants: formOf(c).grants()}
+	user, err := s.Access.AddUser(c.Request.Context(), wanted)
 	if err != nil {
-		return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.NewUser(s.refused(c, err), roles) })
+		return s.renderWithGrants(c, func(choices views.GrantChoices) templ.Component { return views.NewUser(s.refused(c, err), choices) })
 	}
 	return s.done(c, phrase.New("“%s” is created.", user.Name))
 }
@@ -65,13 +67,16 @@ func (s *Server) findUser(ctx context.Context, id scheduler.ID) (rbac.User, erro
 }
 
 func (s *Server) userRolesForm(c *gin.Context, user rbac.User) error {
-	form := views.NewForm(url.Values{"roles": user.Roles, "version": {strconv.Itoa(user.Version)}})
-	return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.UserRoles(user, form, roles) })
+	form := views.NewForm(views.GrantValues(user.Grants))
+	form.Values.Set("version", strconv.Itoa(user.Version))
+	return s.renderWithGrants(c, func(choices views.GrantChoices) templ.Component { return views.UserRoles(user, form, choices) })
 }
 
 func (s *Server) setUserRoles(c *gin.Context, user rbac.User) error {
-	if err := s.Access.SetRoles(c.Request.Context(), user.ID, formOf(c).version(), c.PostFormArray("roles")...); err != nil {
-		return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.UserRoles(user, s.refused(c, err), roles) })
+	if err := s.Access.SetGrants(c.Request.Context(), user.ID, formOf(c).version(), formOf(c).grants()...); err != nil {
+		return s.renderWithGrants(c, func(choices views.GrantChoices) templ.Component {
+			return views.UserRoles(user, s.refused(c, err), choices)
+		})
 	}
 	return s.doneToAccess(c, views.UsersRoute, phrase.New("“%s” is saved.", user.Name))
 }

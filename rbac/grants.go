@@ -1,6 +1,7 @@
 package rbac
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/internal/base/typed"
 )
 
@@ -45,6 +47,10 @@ func DescribeGrants(grants []Grant) []string {
 		described[i] = grant.String()
 	}
 	return described
+}
+
+func (g Grant) equal(other Grant) bool {
+	return g.Role == other.Role && slices.Equal(g.Groups, other.Groups)
 }
 
 func (g Grant) isAdmin() bool { return g.Role == Admin && len(g.Groups) == 0 }
@@ -166,4 +172,27 @@ func countHolders(tx *gorm.DB, role string) (users int64, err error) {
 	forSome := tx.Model(&groupGrantRow{}).Select("user_id").Where("role = ?", role)
 	err = tx.Model(&userRow{}).Where("CONCAT(?, id) IN (?) OR id IN (?)", userPrefix, forAll, forSome).Count(&users).Error
 	return users, err
+}
+
+// GrantsByGroup reports whether anyone has a role for some groups only.
+func (s *Service) GrantsByGroup(ctx context.Context) (bool, error) {
+	var rows []groupGrantRow
+	err := s.db(ctx).Limit(1).Find(&rows).Error
+	return len(rows) > 0, stores.Explain(err)
+}
+
+// PermissionsOf gives what grants would allow in at least one group. A role that does not exist allows nothing.
+func (s *Service) PermissionsOf(ctx context.Context, grants []Grant) ([]Permission, error) {
+	var roles []roleRow
+	if err := s.db(ctx).Find(&roles).Error; err != nil {
+		return nil, stores.Explain(err)
+	}
+	var known []Grant
+	for _, grant := range grants {
+		if role, err := roleAmong(roles, grant.Role); err == nil {
+			known = append(known, Grant{Role: role.Name, Groups: grant.Groups})
+		}
+	}
+	who, err := s.PrincipalFor(ctx, User{Grants: mergeGrants(known)})
+	return who.Permissions, err
 }

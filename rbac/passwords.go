@@ -33,33 +33,41 @@ func (s *Service) ChangePassword(ctx context.Context, who Principal, current, pa
 }
 
 func (s *Service) setPassword(ctx context.Context, id int64, version int, password, keptSignIn, action string) error {
-	var wrong problem.Fields
-	checkPassword(&wrong, password)
-	if err := wrong.Err(); err != nil {
-		return err
-	}
-	hash, err := s.hasher.hash(ctx, password)
+	hash, err := s.hashNewPassword(ctx, password)
 	if err != nil {
 		return err
 	}
 	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
-		if err := refuseIfProviders(tx, user); err != nil {
-			return err
-		}
-		if user.ServiceAccount {
-			return problem.InField(problem.Invalid, "password", "a service account has no password")
-		}
-		if err := tx.Model(&user).Update("password_hash", hash).Error; err != nil {
-			return err
-		}
-		if err := tx.Where("user_id = ? AND hash <> ?", id, keptSignIn).Delete(&signInRow{}).Error; err != nil {
-			return err
-		}
-		if err := accountLimit(user.Name).lift(tx); err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, user.entry(action, ""))
+		return storePassword(ctx, tx, user, hash, keptSignIn, action)
 	})
+}
+
+func (s *Service) hashNewPassword(ctx context.Context, password string) (string, error) {
+	var wrong problem.Fields
+	checkPassword(&wrong, password)
+	if err := wrong.Err(); err != nil {
+		return "", err
+	}
+	return s.hasher.hash(ctx, password)
+}
+
+func storePassword(ctx context.Context, tx *gorm.DB, user userRow, hash, keptSignIn, action string) error {
+	if err := refuseIfProviders(tx, user); err != nil {
+		return err
+	}
+	if user.ServiceAccount {
+		return problem.InField(problem.Invalid, "password", "a service account has no password")
+	}
+	if err := tx.Model(&user).Update("password_hash", hash).Error; err != nil {
+		return err
+	}
+	if err := tx.Where("user_id = ? AND hash <> ?", user.ID, keptSignIn).Delete(&signInRow{}).Error; err != nil {
+		return err
+	}
+	if err := accountLimit(user.Name).lift(tx); err != nil {
+		return err
+	}
+	return audit.Record(ctx, tx, user.entry(action, ""))
 }
 
 // tryPassword is the one place where a password can be guessed. The attempt is counted before it

@@ -2,6 +2,7 @@ package rbac
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/authority"
@@ -28,6 +29,14 @@ type Principal struct {
 	tokenExpiry time.Time
 	onlyIn      map[Permission]authority.Groups // The permissions that are not held in all groups.
 	signIn      string                          // The hash of the sign-in that the request came with, if it did.
+}
+
+// Key tells the principal from every other, whoever signed them in.
+func (p Principal) Key() string {
+	if p.HostID != "" {
+		return p.HostID
+	}
+	return strconv.FormatInt(p.UserID, 10)
 }
 
 // Can reports whether the principal has the permission in at least one group. One that concerns the

@@ -84,6 +84,19 @@ func (s *Service) Roles(ctx context.Context) ([]Role, error) {
 	return roles, nil
 }
 
+// Role gives the role with a name, in any letter case.
+func (s *Service) Role(ctx context.Context, name string) (Role, error) {
+	roles, err := s.Roles(ctx)
+	if err != nil {
+		return Role{}, err
+	}
+	i := slices.IndexFunc(roles, func(role Role) bool { return fold(role.Name) == fold(name) })
+	if i < 0 {
+		return Role{}, problem.New(problem.NotFound, "there is no such role")
+	}
+	return roles[i], nil
+}
+
 // CreateRole adds a role. Its refusals blame the fields name, description and permissions.
 func (s *Service) CreateRole(ctx context.Context, role Role) error {
 	row, permissions, err := checkRole(role)

@@ -55,8 +55,8 @@ func (s TokenScope) checkAgainst(wrong *problem.Fields, owner Principal) {
 	}
 }
 
-// describe tells the audit trail of the limits.
-func (s TokenScope) describe() string {
+// String lists the groups and then the permissions.
+func (s TokenScope) String() string {
 	limits := slices.Clone(s.Groups)
 	for _, permission := range s.Permissions {
 		limits = append(limits, string(permission))
@@ -93,7 +93,7 @@ func (p Principal) Oversees(token Token) bool {
 // otherwise make a user with a password, and sign in as them.
 func (p Principal) CheckHandingOut(permissions []Permission) error {
 	for _, permission := range permissions {
-		if !p.tokenScope.allows(permission) {
+		if slices.Contains(Permissions(), permission) && !p.tokenScope.allows(permission) {
 			return problem.New(problem.Forbidden, "this token does not have the permission “%s”, so it cannot manage a user or role that has", permission.Label())
 		}
 	}

@@ -3,6 +3,7 @@ package rbac
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ func (tokenRow) TableName() string { return "belfry_tokens" }
 func (t tokenRow) entry(action string, owner userRow) audit.Entry {
 	detail := owner.Name
 	if t.Scope.Narrow() {
-		detail += " (" + t.Scope.describe() + ")"
+		detail += " (" + t.Scope.String() + ")"
 	}
 	return audit.Entry{Action: action, SubjectKind: "token", SubjectID: strconv.FormatInt(t.ID, 10), Subject: t.Name, Detail: detail}
 }
@@ -74,6 +75,24 @@ func (s *Service) Token(ctx context.Context, id int64) (Token, error) {
 		return Token{}, noSuchToken()
 	}
 	return tokens[0], nil
+}
+
+// TokensSeenBy lists the tokens that someone oversees, newest first.
+func (s *Service) TokensSeenBy(ctx context.Context, who Principal) ([]Token, error) {
+	if who.Can(UserManage) {
+		return s.AllTokens(ctx)
+	}
+	tokens, err := s.Tokens(ctx, who.UserID)
+	return slices.DeleteFunc(tokens, func(token Token) bool { return !who.Oversees(token) }), err
+}
+
+// TokenSeenBy is Token, but does not find one that someone does not oversee.
+func (s *Service) TokenSeenBy(ctx context.Context, who Principal, id int64) (Token, error) {
+	token, err := s.Token(ctx, id)
+	if err == nil && !who.Oversees(token) {
+		return Token{}, noSuchToken()
+	}
+	return token, err
 }
 
 func noSuchToken() error { return problem.New(problem.NotFound, "there is no such token") }

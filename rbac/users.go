@@ -203,27 +203,31 @@ func regrant(ctx context.Context, tx *gorm.DB, user userRow, grants []Grant) err
 
 // DisableUser shuts a user out. Their sign-ins and tokens end, and do not come back with EnableUser.
 func (s *Service) DisableUser(ctx context.Context, id int64, version int) error {
-	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
-		if err := tx.Model(&user).Update("disabled", true).Error; err != nil {
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error { return disable(ctx, tx, user) })
+}
+
+func disable(ctx context.Context, tx *gorm.DB, user userRow) error {
+	if err := tx.Model(&user).Update("disabled", true).Error; err != nil {
+		return err
+	}
+	for _, table := range []any{&signInRow{}, &tokenRow{}} {
+		if err := tx.Where("user_id = ?", user.ID).Delete(table).Error; err != nil {
 			return err
 		}
-		for _, table := range []any{&signInRow{}, &tokenRow{}} {
-			if err := tx.Where("user_id = ?", id).Delete(table).Error; err != nil {
-				return err
-			}
-		}
-		return audit.Record(ctx, tx, user.entry("user.disable", ""))
-	})
+	}
+	return audit.Record(ctx, tx, user.entry("user.disable", ""))
 }
 
 // EnableUser lets a disabled user sign in again.
 func (s *Service) EnableUser(ctx context.Context, id int64, version int) error {
-	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
-		if err := tx.Model(&user).Update("disabled", false).Error; err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, user.entry("user.enable", ""))
-	})
+	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error { return enable(ctx, tx, user) })
+}
+
+func enable(ctx context.Context, tx *gorm.DB, user userRow) error {
+	if err := tx.Model(&user).Update("disabled", false).Error; err != nil {
+		return err
+	}
+	return audit.Record(ctx, tx, user.entry("user.enable", ""))
 }
 
 // DeleteUser removes a user with their sign-ins and tokens. The audit trail keeps their name.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -89,16 +90,13 @@ func (trail AuditTrail) detailWords(ctx context.Context, event audit.Event) stri
 			return either(name == "limit" || name == "name", t(ctx, "%s: %s", inputLabel(ctx, name), values), change)
 		})
 	case event.SubjectKind == "role":
-		return grantWords(ctx, event.Detail, func(code string) string {
-			label := rbac.Permission(code).Label()
-			return either(label.IsZero(), code, say(ctx, label))
-		})
+		return grantWords(ctx, event.Detail, func(code string) string { return labelPermissions(ctx, code) })
 	case action == "user.roles":
 		return grantWords(ctx, event.Detail, func(role string) string { return role })
 	case action == "user.create":
 		return t(ctx, "Given: %s", event.Detail)
 	case event.SubjectKind == "token":
-		return t(ctx, "A token of %s", event.Detail)
+		return t(ctx, "A token of %s", labelPermissions(ctx, event.Detail))
 	case event.SubjectKind == "channel":
 		kind, host, _ := strings.Cut(event.Detail, " ")
 		return cmp.Or(say(ctx, channelKinds[alert.Kind(kind)]), kind) + " · " + host
@@ -124,10 +122,21 @@ func joinWords(ctx context.Context, items []string) string {
 	return strings.Join(items, either(ViewerOf(ctx).Language == schedule.Chinese, "、", ", "))
 }
 
-// grantWords reads a list of names, each after a plus or a minus.
+var permissionCode = regexp.MustCompile(`\b(monitor|system):[A-Za-z:]+`)
+
+// labelPermissions puts the label of each permission in a text in place of its code.
+func labelPermissions(ctx context.Context, text string) string {
+	return permissionCode.ReplaceAllStringFunc(text, func(code string) string {
+		label := rbac.Permission(code).Label()
+		return either(label.IsZero(), code, say(ctx, label))
+	})
+}
+
+// grantWords reads a list of names, each after a plus or a minus. A grant's groups have commas too,
+// so only a comma before a sign ends an item.
 func grantWords(ctx context.Context, list string, word func(string) string) string {
 	var given, taken, parts []string
-	for item := range strings.SplitSeq(list, ", ") {
+	for item := range strings.SplitSeq(strings.NewReplacer(", +", "\n+", ", −", "\n−").Replace(list), "\n") {
 		if name, wasTaken := strings.CutPrefix(item, "−"); wasTaken {
 			taken = append(taken, word(name))
 		} else {

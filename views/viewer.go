@@ -8,7 +8,6 @@ package views
 import (
 	"context"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/belfry/belfry/rbac"
@@ -57,7 +56,7 @@ func (v *Viewer) UserID() string {
 	if !v.SignedIn() {
 		return ""
 	}
-	return strconv.FormatInt(v.Principal.UserID, 10)
+	return v.Principal.Key()
 }
 
 // query gives a parameter of the page's own URL.

@@ -2,6 +2,7 @@
 
 import { ask, byId, dialogById, on } from "./dom.js";
 import "./filters.js";
+import "./grants.js";
 import "./graph.js";
 import "./once.js";
 import "./placeholders.js";

@@ -14,6 +14,11 @@ import (
 
 type principalKey struct{}
 
+// anyToken is what a call needs in place of a permission, if it is about the caller's own things.
+const anyToken rbac.Permission = "any token"
+
+func callerOf(ctx context.Context) rbac.Principal { return ctx.Value(principalKey{}).(rbac.Principal) }
+
 // admit takes only a bearer token. No cookie counts, so no other site can act through a browser.
 func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 	token, err := web.BearerToken(c.Request)
@@ -34,6 +39,9 @@ func (s *server) admit(c *gin.Context, needs rbac.Permission) error {
 	actor.Name, actor.UserID = principal.Name, principal.UserID
 	ctx = context.WithValue(audit.WithActor(ctx, actor), principalKey{}, principal)
 	c.Request = c.Request.WithContext(authority.With(ctx, web.AuthorityOf(principal, needs)))
+	if needs == anyToken {
+		return nil
+	}
 	return require(ctx, needs)
 }
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/belfry/belfry/internal/base/audit"
+	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
@@ -30,6 +31,7 @@ type Config struct {
 	Access    *rbac.Service
 	Alerts    *alert.Service
 	Executors *executor.Service
+	Stores    *stores.Stores
 	BasePath  string // Such as "/jobs". Requests arrive with it.
 	Version   string
 	Log       *slog.Logger
@@ -47,6 +49,7 @@ func Mount(engine *gin.Engine, config Config) {
 	// With a router of its own, the API answers its own 404s and 405s, whatever the pages do.
 	router := gin.New()
 	router.RedirectTrailingSlash, router.HandleMethodNotAllowed = false, true
+	router.UseRawPath = true // The name of a role may hold a slash.
 	router.NoRoute(func(c *gin.Context) {
 		writeProblem(c, newProblem(http.StatusNotFound, "there is no such call; openapi.json lists them all"))
 	})
@@ -80,6 +83,10 @@ func Mount(engine *gin.Engine, config Config) {
 	s.nodeOperations()
 	s.executorOperations()
 	s.workerOperations()
+	s.userOperations()
+	s.roleOperations()
+	s.tokenOperations()
+	s.auditOperations()
 
 	// The description holds nothing about the jobs, so it needs no token.
 	description := sync.OnceValues(s.api.OpenAPI().MarshalJSON)

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -23,6 +25,16 @@ func fromRefusal(refusal *problem.Error) *huma.ErrorModel {
 		model.Add(&huma.ErrorDetail{Location: field.Name, Message: field.Message.String()})
 	}
 	return model
+}
+
+// renameFields has a refusal blame inputs by the names that they have in the API.
+func renameFields(err error, names map[string]string) error {
+	if refusal, ok := errors.AsType[*problem.Error](err); ok {
+		for i, field := range refusal.Fields {
+			refusal.Fields[i].Name = cmp.Or(names[field.Name], field.Name)
+		}
+	}
+	return err
 }
 
 // explain gives what may be said of an error. Anything unforeseen goes to the log instead.

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"text/tabwriter"
 
 	"golang.org/x/term"
 
@@ -16,22 +17,56 @@ import (
 )
 
 type userAddCommand struct {
-	Name   string     `arg:"" help:"The name to sign in with."`
-	Role   []string   `required:"" placeholder:"ROLE" help:"support, operator, editor, admin or a role of your own. Repeatable."`
-	Stores storeFlags `embed:"" group:"Stores:"`
+	Name           string     `arg:"" help:"The name to sign in with."`
+	Role           []string   `required:"" placeholder:"ROLE" help:"support, operator, editor, admin or a role of your own. Repeatable."`
+	Group          []string   `placeholder:"GROUP" sep:"none" env:"-" help:"Grant the roles for this job group only (default: all groups). Repeatable."`
+	ServiceAccount bool       `env:"-" help:"Add a service account, which has tokens and no password."`
+	Stores         storeFlags `embed:"" group:"Stores:"`
 }
 
 func (c *userAddCommand) Run(ctx context.Context, log *slog.Logger) error {
-	return withAccess(ctx, c.Stores.config(), log, func(ctx context.Context, access *rbac.Service) error {
-		password, err := readPassword()
+	return withAccess(ctx, c.Stores.config(), log, func(ctx context.Context, access *rbac.Service) (err error) {
+		user := rbac.NewUser{Name: c.Name, ServiceAccount: c.ServiceAccount}
+		for _, role := range c.Role {
+			user.Grants = append(user.Grants, rbac.Grant{Role: role, Groups: c.Group})
+		}
+		if !c.ServiceAccount {
+			if user.Password, err = readPassword(); err != nil {
+				return err
+			}
+		}
+		added, err := access.AddUser(ctx, user)
+		if err == nil {
+			fmt.Printf("Added %s as %s.\n", added.Name, strings.Join(rbac.DescribeGrants(added.Grants), ", "))
+		}
+		return err
+	})
+}
+
+type userListCommand struct {
+	Stores storeFlags `embed:"" group:"Stores:"`
+}
+
+func (c *userListCommand) Run(ctx context.Context, log *slog.Logger) error {
+	return withAccess(ctx, c.Stores.existing(), log, func(ctx context.Context, access *rbac.Service) error {
+		users, err := access.Users(ctx)
 		if err != nil {
 			return err
 		}
-		added, err := access.CreateUser(ctx, c.Name, password, c.Role...)
-		if err == nil {
-			fmt.Printf("Added %s as %s.\n", added.Name, strings.Join(added.Roles, ", "))
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "ID\tNAME\tKIND\tSTATE\tLAST SIGN-IN\tROLES")
+		for _, user := range users {
+			kind, state := "person", "enabled"
+			if user.ServiceAccount {
+				kind = "service"
+			}
+			if user.Disabled {
+				state = "disabled"
+			}
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", user.ID, user.Name, kind, state,
+				timeOrNever(user.LastSignInAt), strings.Join(rbac.DescribeGrants(user.Grants), ", "))
 		}
-		return err
+		return table.Flush()
 	})
 }
 

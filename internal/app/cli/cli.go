@@ -25,6 +25,7 @@ type commandLine struct {
 	Worker workerCommand `cmd:"" help:"Run commands and this program's handlers for nodes elsewhere, with only a URL and a token."`
 	User   struct {
 		Add    userAddCommand    `cmd:"" help:"Add a user. The password is read from a prompt or standard input."`
+		List   userListCommand   `cmd:"" help:"List users and service accounts, with their roles."`
 		Passwd userPasswdCommand `cmd:"" help:"Reset a user's password, and sign them out."`
 		Link   userLinkCommand   `cmd:"" help:"Print a link that signs a user in once, even with passwords switched off."`
 	} `cmd:"" help:"Manage users."`

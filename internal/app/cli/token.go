@@ -13,11 +13,13 @@ import (
 )
 
 type tokenCreateCommand struct {
-	User      string        `arg:"" help:"The user whose roles the token has."`
-	TokenName string        `default:"command line" help:"What the portal lists the token as."`
-	ExpiresIn time.Duration `placeholder:"90d" help:"How long the token lasts (default: until it is revoked)."`
-	Handler   []string      `placeholder:"PATTERN" env:"-" help:"Let a worker with the token serve only these handler keys, such as billing.*. Repeatable."`
-	Stores    storeFlags    `embed:"" group:"Stores:"`
+	User       string            `arg:"" help:"The user whose roles the token has."`
+	TokenName  string            `default:"command line" help:"What the portal lists the token as."`
+	ExpiresIn  time.Duration     `placeholder:"90d" help:"How long the token lasts (default: until it is revoked)."`
+	Permission []rbac.Permission `placeholder:"PERMISSION" env:"-" help:"Give the token only this permission of its user's, such as monitor:job:run. Repeatable."`
+	Group      []string          `placeholder:"GROUP" sep:"none" env:"-" help:"Let the token reach only this job group. Repeatable."`
+	Handler    []string          `placeholder:"PATTERN" env:"-" help:"Let a worker with the token serve only these handler keys, such as billing.*. Repeatable."`
+	Stores     storeFlags        `embed:"" group:"Stores:"`
 }
 
 func (c *tokenCreateCommand) Run(ctx context.Context, log *slog.Logger) error {
@@ -26,7 +28,10 @@ func (c *tokenCreateCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		token, err := access.CreateToken(ctx, found.ID, c.TokenName, c.ExpiresIn, c.Handler...)
+		_, token, err := access.IssueToken(ctx, rbac.NewToken{
+			UserID: found.ID, Name: c.TokenName, Lifetime: c.ExpiresIn,
+			Scope: rbac.TokenScope{Permissions: c.Permission, Groups: c.Group}, Handlers: c.Handler,
+		})
 		if err == nil {
 			_, err = fmt.Println(token)
 		}
@@ -46,9 +51,9 @@ func (c *tokenListCommand) Run(ctx context.Context, log *slog.Logger) error {
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tUSER\tNAME\tADDED\tLAST USED\tEXPIRES\tHANDLERS")
+		fmt.Fprintln(table, "ID\tUSER\tNAME\tLIMITED TO\tADDED\tLAST USED\tEXPIRES\tHANDLERS")
 		for _, token := range tokens {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name,
+			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name, cmp.Or(token.Scope.String(), "-"),
 				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt), cmp.Or(token.Handlers.String(), "any"))
 		}
 		return table.Flush()

@@ -33,6 +33,7 @@ type Config struct {
 	Stores    stores.Config
 	Scheduler scheduler.Config
 	Access    []rbac.Option
+	Host      handlers.Host
 	NoAgents  bool
 	Outbound  outbound.Settings
 	Executors executor.Settings
@@ -64,11 +65,11 @@ type Node struct {
 // Open reports mistakes in the definitions and settings before it touches the stores.
 func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node, error) {
 	_, networkErr := outbound.NewNetwork(cfg.Outbound)
-	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), cfg.Executors.Check(), cfg.SSO.Check(), scheduler.Check(definitions...)); err != nil {
+	if err := errors.Join(cfg.tidyAddresses(), networkErr, cfg.Scheduler.Check(), cfg.Executors.Check(), cfg.SSO.Check(), cfg.Host.Check(), scheduler.Check(definitions...)); err != nil {
 		return nil, err
 	}
 	cfg.Stores.Serve = true
-	if cfg.OnSetupLink == nil {
+	if cfg.OnSetupLink == nil && cfg.Host.Authenticate == nil {
 		cfg.OnSetupLink = printSetupLink
 	}
 	opened, err := stores.Open(ctx, cfg.Stores)
@@ -116,7 +117,7 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 	n.Server, err = handlers.New(handlers.Config{
 		Provider: openid.New(cfg.SSO, network), PublicURL: cfg.PublicURL,
 		Scheduler: n.Scheduler, Agents: n.Agents, Access: n.Access, Alerts: n.Alerts, Executors: n.Executors, Stores: opened,
-		BasePath: cfg.BasePath, TrustedProxies: cfg.TrustedProxies, Version: Version(), Log: cfg.Log,
+		Host: cfg.Host, BasePath: cfg.BasePath, TrustedProxies: cfg.TrustedProxies, Version: Version(), Log: cfg.Log,
 	})
 	return n, err
 }

@@ -150,6 +150,12 @@ func (c *cluster) slowJob(changes ...func(*scheduler.Definition)) scheduler.Job 
 
 func (c *cluster) user() rbac.User { return c.AddUser(c.name("user"), rbac.Support) }
 
+func (c *cluster) serviceAccount() rbac.User {
+	account, err := c.Access.AddUser(c.As("dana"), rbac.NewUser{Name: c.name("script"), ServiceAccount: true, Grants: rbac.ForAllGroups(rbac.Support)})
+	c.Must(err)
+	return account
+}
+
 func (c *cluster) role(permissions ...rbac.Permission) string {
 	name := c.name("role")
 	c.Must(c.Access.CreateRole(c.As("dana"), rbac.Role{Name: name, Permissions: permissions}))

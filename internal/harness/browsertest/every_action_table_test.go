@@ -249,6 +249,13 @@ var everyAction = map[string]func(*cluster) action{
 	"/users/new": func(c *cluster) action {
 		return action{page: "/users", address: "/users/new", typed: typed{"username": c.name("user"), "password": portaltest.Password}}
 	},
+	"/users/service-accounts/new": func(c *cluster) action {
+		return action{page: "/users/tokens", address: "/users/service-accounts/new", typed: typed{"username": c.name("script")}}
+	},
+	"/users/:id/tokens": func(c *cluster) action {
+		address := at("/users/%d/tokens", c.serviceAccount().ID)
+		return action{page: address, address: address, typed: typed{"name": c.name("token")}}
+	},
 	"/users/:id/roles": func(c *cluster) action {
 		return onUser(c.user(), "roles", action{typed: typed{"roles": rbac.Editor}, conflict: typed{"roles": "operator|admin"}})
 	},

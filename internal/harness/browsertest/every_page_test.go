@@ -73,6 +73,7 @@ func (c *cluster) everyPage() map[string]string {
 	add(c.pool().ID, "/pools/:id /pools/:id/edit")
 	add(c.freeze(0).ID, "/freezes/:id/edit")
 	add(user.ID, "/users/:id/roles /users/:id/password")
+	add(c.serviceAccount().ID, "/users/:id/tokens /users/service-accounts/new")
 	return pages
 }
 

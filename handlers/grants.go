@@ -1,0 +1,43 @@
+package handlers
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/views"
+)
+
+// renderWithGrants renders a page that offers roles, and groups too unless there is only one team.
+func (s *Server) renderWithGrants(c *gin.Context, page func(views.GrantChoices) templ.Component) error {
+	ctx := c.Request.Context()
+	roles, err := s.Access.Roles(ctx)
+	if err != nil {
+		return err
+	}
+	groups, err := s.Scheduler.Groups(ctx)
+	if err != nil {
+		return err
+	}
+	grantedByGroup, err := s.Access.GrantsByGroup(ctx)
+	if err != nil {
+		return err
+	}
+	return s.render(c, page(views.GrantChoices{Roles: roles, Groups: groups, ByGroup: len(groups) > 1 || grantedByGroup}))
+}
+
+// grants reads the ticked roles, each with its groups.
+func (in *inputs) grants() []rbac.Grant {
+	grants := rbac.ForAllGroups(in.Values["roles"]...)
+	for i, grant := range grants {
+		grants[i].Groups = in.groupNames(views.GroupsInput(grant.Role))
+	}
+	return grants
+}
+
+func (in *inputs) groupNames(name string) []string {
+	return slices.DeleteFunc(in.lines(name), func(line string) bool { return strings.TrimSpace(line) == "" })
+}
