@@ -53,6 +53,7 @@ func TestAStepFansOutOverAnUpstreamResult(t *testing.T) {
 	for result, says := range map[string]string{
 		"":                                       "is empty, and must be a JSON array",
 		`{"tenants": []}`:                        "is not a JSON array",
+		`["a", "b…`:                              `was cut short: an HTTP request keeps only 4 KiB of its reply, unless its "Reply to keep" is 1MiB`,
 		`["a", `:                                 "is not a JSON array",
 		`["` + strings.Repeat("a", 2<<20) + `"]`: "was cut at its limit of 1 MiB",
 		"[" + strings.Repeat("1,", 10_000) + "1]": "has 10001 items, and a fan-out can have at most 10000 parts",

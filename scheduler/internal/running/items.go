@@ -40,6 +40,8 @@ func readItems(result string) (items definition.Items, err error) {
 		return nil, errors.New("is empty, and must be a JSON array")
 	case runlog.WasCut(result):
 		return nil, fmt.Errorf("was cut at its limit of %d MiB", runlog.ResultLimit>>20)
+	case strings.HasPrefix(result, "[") && strings.HasSuffix(result, "…"):
+		return nil, errors.New(`was cut short: an HTTP request keeps only 4 KiB of its reply, unless its "Reply to keep" is 1MiB`)
 	case json.Unmarshal([]byte(result), &items) != nil:
 		return nil, errors.New("is not a JSON array")
 	}
