@@ -17,6 +17,8 @@ type ResumePlan struct {
 	Again []int
 	// Parts is set in place of those for a fan-out that belongs to no workflow's run.
 	Parts *PartCounts
+	// PartsOfSteps has the parts of those of the steps that have some, by their places.
+	PartsOfSteps map[int]*PartCounts
 }
 
 // PlanResume says what Resume would run again, or why it would refuse.
@@ -35,8 +37,25 @@ func (s *Scheduler) PlanResume(ctx context.Context, id ID) (ResumePlan, error) {
 		return ResumePlan{}, err
 	}
 	plan := ResumePlan{Run: runOf(run)}
-	plan.Again, err = markForResume(session, run)
+	if plan.Again, err = markForResume(session, run); err != nil {
+		return plan, err
+	}
+	plan.PartsOfSteps, err = partsOfSteps(session, run, plan.Again)
 	return plan, err
+}
+
+func partsOfSteps(session *store.Session, run *store.Run, places []int) (map[int]*PartCounts, error) {
+	parts := map[int]*PartCounts{}
+	for _, place := range places {
+		counts, err := partCounts(session, &store.Execution{ID: run.Steps[place].ExecutionID})
+		if err != nil {
+			return nil, err
+		}
+		if counts != nil {
+			parts[place] = counts
+		}
+	}
+	return parts, nil
 }
 
 // Resume runs again what failed or was cancelled in the run that an execution belongs to, and what was
@@ -115,6 +134,10 @@ func markForResume(session *store.Session, run *store.Run) ([]int, error) {
 		return nil, err
 	}
 	linkOf := byJob(links, func(link store.Link) ID { return link.ID })
+	for place := range run.Steps { // The jobs' present params give upstream jobs by their present names.
+		step := &run.Steps[place]
+		step.Group, step.Name = linkOf[step.JobID][0].Group, linkOf[step.JobID][0].Name
+	}
 	again := workflow.Resume(run, func(jobID ID) bool { return linkOf[jobID][0].DeletedIn != 0 })
 	if len(again) == 0 {
 		return nil, problem.New(problem.Conflict, "the jobs that did not succeed in this run are deleted, so there is nothing to resume")

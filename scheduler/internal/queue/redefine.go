@@ -33,6 +33,13 @@ func (q *Queue) Redefine(session *store.Session, changed []store.Job) error {
 		if x.Attempt > 0 || x.StartedAt != 0 || x.OneOff != "" {
 			continue
 		}
+		suits, err := q.suitsItsRun(session, x, j)
+		if err != nil {
+			return err
+		}
+		if !suits {
+			continue
+		}
 		work.Need, work.Policy, work.Secrets = j.Need(), j.Policy, j.Secrets
 		x.JobName, x.JobGroup, x.Handler, x.Params = j.Name, j.Group, j.Handler, j.Params
 		if err := session.SaveDefinition(work); err != nil {

@@ -49,8 +49,8 @@ func SetStart(w *store.Work, now int64) {
 	if w.Execution.Attempt == 1 {
 		w.Execution.StartedAt, w.StartedAt = now, now
 	}
-	if w.StartedAt == 0 { // It has been resumed, and counts as slow or overlapping only from now.
-		w.StartedAt = now
+	if w.StartedAt == 0 { // It has been resumed, and the time for which it lay finished is no part of its duration.
+		w.Execution.StartedAt, w.StartedAt = now, now
 	}
 }
 

@@ -160,6 +160,14 @@ func (s *stepper) start(run *store.Run, step *store.Step) error {
 	case frozen && !isResumed:
 		return s.end(run, step, store.Skipped, store.Frozen, 0)
 	}
+	if row, err = s.fittedToRun(run, step, row); err != nil {
+		return err
+	}
+	return s.startAs(run, step, row)
+}
+
+// startAs enqueues a step with a definition of its job, once some node can run that.
+func (s *stepper) startAs(run *store.Run, step *store.Step, row *store.Job) error {
 	j, err := s.catalog.Read(row)
 	if errors.Is(err, store.ErrNewerFormat) {
 		return s.awaitNode(run, step, row)

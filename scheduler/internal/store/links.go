@@ -8,6 +8,7 @@ type Link struct {
 	Name      string
 	Group     string `gorm:"column:job_group"`
 	Schedule  string
+	Version   int
 	RootID    ID
 	Enabled   bool
 	DeletedIn int64
@@ -15,10 +16,12 @@ type Link struct {
 
 // Link gives the job's link.
 func (j *Job) Link() Link {
-	return Link{ID: j.ID, Name: j.Name, Group: j.Group, Schedule: j.Schedule, RootID: j.RootID, Enabled: j.Enabled, DeletedIn: j.DeletedIn}
+	return Link{
+		ID: j.ID, Name: j.Name, Group: j.Group, Schedule: j.Schedule, Version: j.Version, RootID: j.RootID, Enabled: j.Enabled, DeletedIn: j.DeletedIn,
+	}
 }
 
-const linkColumns = "id, name, job_group, schedule, root_id, enabled, deleted_in"
+const linkColumns = "id, name, job_group, schedule, version, root_id, enabled, deleted_in"
 
 // Links returns those of the jobs that exist, deleted or not.
 func (s *Session) Links(ids ...ID) ([]Link, error) {

@@ -37,6 +37,8 @@ type Step struct {
 	Name  string             `json:"name"`
 	After []int              `json:"after,omitempty"` // The places of its upstream steps.
 	When  schedule.Condition `json:"when,omitempty"`
+	// Version is that of its job when the run began. It is 0 once the step has been decided, so a resume never goes back to it.
+	Version int `json:"version,omitempty"`
 
 	ExecutionID ID     `json:"execution,omitempty"`
 	Status      Status `json:"status,omitempty"` // Empty until it is decided, then QUEUED until it has its outcome.

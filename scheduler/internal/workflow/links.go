@@ -17,6 +17,7 @@ import (
 type Job struct {
 	ID          store.ID
 	Group, Name string
+	Version     int
 	Deleted     bool
 	After       []store.ID // Its upstream jobs. One that has none is a root.
 	When        schedule.Condition
@@ -32,7 +33,9 @@ type Jobs map[store.ID]*Job
 func (jobs Jobs) Add(link store.Link) {
 	var spec schedule.Spec
 	_ = spec.UnmarshalJSON([]byte(link.Schedule))
-	jobs[link.ID] = &Job{ID: link.ID, Group: link.Group, Name: link.Name, Deleted: link.DeletedIn != 0, After: UpstreamIDs(spec), When: spec.When}
+	jobs[link.ID] = &Job{
+		ID: link.ID, Group: link.Group, Name: link.Name, Version: link.Version, Deleted: link.DeletedIn != 0, After: UpstreamIDs(spec), When: spec.When,
+	}
 }
 
 // UpstreamIDs lists the jobs that a schedule follows by their ids.
@@ -163,7 +166,7 @@ func Steps(workflow []*Job) []store.Step {
 	steps, places := make([]store.Step, len(workflow)), make(map[store.ID]int, len(workflow))
 	for place, j := range workflow {
 		places[j.ID] = place
-		steps[place] = store.Step{JobID: j.ID, Group: j.Group, Name: j.Name, When: j.When}
+		steps[place] = store.Step{JobID: j.ID, Group: j.Group, Name: j.Name, When: j.When, Version: j.Version}
 		for _, id := range j.After {
 			steps[place].After = append(steps[place].After, places[id])
 		}
