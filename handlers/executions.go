@@ -145,8 +145,12 @@ func (s *Server) execution(c *gin.Context, e scheduler.Execution) error {
 }
 
 func (s *Server) cancelExecution(c *gin.Context, id scheduler.ID) error {
-	if _, err := s.Scheduler.Cancel(c.Request.Context(), id); err != nil {
+	e, err := s.Scheduler.Cancel(c.Request.Context(), id)
+	if err != nil {
 		return err
+	}
+	if e.RootID != 0 {
+		return s.done(c, phrase.New("The run is being cancelled."))
 	}
 	return s.done(c, phrase.New("The execution is being cancelled."))
 }

@@ -44,10 +44,20 @@ func (s *Server) upstreamChoices(c *gin.Context, values url.Values) (choices vie
 	if err != nil {
 		return choices, err
 	}
-	matches, err := s.Scheduler.Jobs(ctx, scheduler.JobFilter{Search: values.Get(views.UpstreamSearchInput), Limit: upstreamMatches})
+	search := values.Get(views.UpstreamSearchInput)
+	var offered []scheduler.WorkflowStep
+	if search == "" && len(ticked) > 0 {
+		if offered, err = s.stepsBeside(c, ticked[0].JobID); err != nil {
+			return choices, err
+		}
+	}
+	matches, err := s.Scheduler.Jobs(ctx, scheduler.JobFilter{Search: search, Limit: upstreamMatches})
 	for _, j := range matches.Items {
-		if !slices.ContainsFunc(ticked, func(other scheduler.WorkflowStep) bool { return other.JobID == j.ID }) && j.ID.String() != values.Get(views.EditedJobInput) {
-			ticked = append(ticked, scheduler.WorkflowStep{JobID: j.ID, Group: j.Group, Name: j.Name})
+		offered = append(offered, scheduler.WorkflowStep{JobID: j.ID, Group: j.Group, Name: j.Name})
+	}
+	for _, j := range offered {
+		if !slices.ContainsFunc(ticked, func(other scheduler.WorkflowStep) bool { return other.JobID == j.JobID }) && j.JobID.String() != values.Get(views.EditedJobInput) {
+			ticked = append(ticked, j)
 		}
 	}
 	for _, j := range ticked {
@@ -55,6 +65,16 @@ func (s *Server) upstreamChoices(c *gin.Context, values url.Values) (choices vie
 	}
 	choices.More = matches.Next != ""
 	return choices, err
+}
+
+// stepsBeside gives the first steps of a job's workflow, which are the only jobs that can be joined with it.
+func (s *Server) stepsBeside(c *gin.Context, id scheduler.ID) ([]scheduler.WorkflowStep, error) {
+	j, err := s.Scheduler.JobOrDeleted(c.Request.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := s.Scheduler.Workflow(c.Request.Context(), j)
+	return steps[:min(len(steps), upstreamMatches)], err
 }
 
 // nameUpstream has the preview of a schedule name the jobs that it follows.

@@ -65,7 +65,19 @@ func runFace(ctx context.Context, run scheduler.WorkflowRun, place, focus int) f
 	if took := stepDuration(ctx, step); took != "" {
 		f.note += " · " + took
 	}
+	if progress := stepProgress(step); progress != "" {
+		f.note += " · " + progress
+	}
 	return f
+}
+
+// stepProgress is empty unless the step is running, and has parts or reports its progress.
+func stepProgress(step scheduler.WorkflowStep) string {
+	e := step.Execution
+	if e == nil || step.Status != scheduler.Running || e.ProgressTotal == 0 {
+		return ""
+	}
+	return number(e.ProgressDone) + "/" + number(e.ProgressTotal)
 }
 
 // stepDuration is empty for a step that has not begun.
@@ -80,7 +92,7 @@ func stepDuration(ctx context.Context, step scheduler.WorkflowStep) string {
 func stepRemark(ctx context.Context, run scheduler.WorkflowRun, step scheduler.WorkflowStep) string {
 	switch {
 	case step.AwaitsNode:
-		return t(ctx, "No live node has this job's handler")
+		return t(ctx, "Waiting for a node that can run it")
 	case step.Status == "":
 		return ""
 	case step.Cause >= 0:
@@ -88,7 +100,7 @@ func stepRemark(ctx context.Context, run scheduler.WorkflowRun, step scheduler.W
 	case step.Execution == nil:
 		return t(ctx, "The history for that time has expired or was deleted.")
 	}
-	return remark(ctx, *step.Execution)
+	return cmp.Or(remark(ctx, *step.Execution), stepProgress(step))
 }
 
 // causeWords can follow "because".
@@ -144,13 +156,13 @@ func runTitle(ctx context.Context, run scheduler.WorkflowRun) string {
 	return say(ctx, statuses[run.Status].word) + " · " + absolute(ctx, run.ScheduledAt)
 }
 
-// gridTime heads a run's column with what tells it from the others.
+// gridTime heads a run's column with its due time, which also tells the runs of a backfill apart.
 func gridTime(ctx context.Context, run scheduler.WorkflowRun, runs []scheduler.WorkflowRun) string {
-	first, last := local(ctx, runs[0].ListedAt), local(ctx, runs[len(runs)-1].ListedAt)
-	if today := local(ctx, ViewerOf(ctx).Now).Format(time.DateOnly); first.Format(time.DateOnly) == today && last.Format(time.DateOnly) == today {
-		return local(ctx, run.ListedAt).Format(time.TimeOnly)
-	}
-	return local(ctx, run.ListedAt).Format("01-02 15:04")
+	today := local(ctx, ViewerOf(ctx).Now).Format(time.DateOnly)
+	spansDays := slices.ContainsFunc(runs, func(other scheduler.WorkflowRun) bool {
+		return local(ctx, other.ScheduledAt).Format(time.DateOnly) != today
+	})
+	return local(ctx, run.ScheduledAt).Format(either(spansDays, "01-02 15:04", time.TimeOnly))
 }
 
 // stepExplanation answers for a step by what its root did.

@@ -45,6 +45,8 @@ func TestAnEditorBuildsAWorkflowAndResumesItsRun(t *testing.T) {
 	b.press(input.Enter)
 	b.click("default / load")
 	b.see("After export and load succeed")
+	b.until("a step is said to wait its turn", `() => document.querySelector("[name=overlap]").selectedOptions[0].text === "The next one waits its turn"`)
+	b.seeNo("Late limit")
 	b.audit("workflow-form")
 	b.click("Create job")
 	b.click("Enable")
@@ -58,6 +60,8 @@ func TestAnEditorBuildsAWorkflowAndResumesItsRun(t *testing.T) {
 	b.see("change or delete them first: default/load, default/report")
 	b.click("Run now")
 	b.see("Failed at “load”: the disk is full")
+	b.until("the last runs are beside the graph", `() =>
+		document.getElementById("run-grid").getBoundingClientRect().left > document.getElementById("graph").getBoundingClientRect().right`)
 	b.audit("workflow-run")
 	b.click("report")
 	b.see("1 due time was skipped because “load” failed.")
