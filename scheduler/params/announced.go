@@ -59,13 +59,13 @@ func FromJSONSchema(source json.RawMessage) (*Schema, error) {
 	if named, has := root["type"]; has && named != "object" {
 		return nil, problem.New(problem.Invalid, "must describe an object, whose properties are the params")
 	}
-	fields, err := fieldsOf(document, root, placesOfNames(source))
+	fields, err := fieldsOf(document, placesOfNames(source))
 	if err != nil {
 		return nil, err
 	}
 	others, mentioned := root["additionalProperties"]
 	open := others != false || root["patternProperties"] != nil
-	invites := open && (mentioned || root["properties"] == nil)
+	invites := open && (mentioned || root["properties"] == nil && len(fields) == 0)
 	return &Schema{Fields: fields, announced: &announced{document: document, compiled: compiled, open: open, invites: invites}}, nil
 }
 

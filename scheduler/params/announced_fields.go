@@ -25,9 +25,8 @@ var fieldName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]{0,63}$`)
 var allTypes = []Type{TypeString, TypeText, TypeBool, TypeInteger, TypeNumber, TypeDuration, TypeChoice, TypeList, TypeMap, TypeSecret, TypeJSON}
 
 // fieldsOf makes a field of each property, in the order in which they were written.
-func fieldsOf(document, root map[string]any, places map[string]int) ([]Field, error) {
-	properties, _ := root["properties"].(map[string]any)
-	required, _ := root["required"].([]any)
+func fieldsOf(document map[string]any, places map[string]int) ([]Field, error) {
+	properties, required := propertiesOf(document, document)
 	if len(properties) > mostFields {
 		return nil, problem.New(problem.Invalid, "must have at most %d properties", mostFields)
 	}
@@ -49,10 +48,29 @@ func fieldsOf(document, root map[string]any, places map[string]int) ([]Field, er
 		}
 		fields = append(fields, field)
 	}
+	if hasUnsealedSecret(document, document, &Schema{Fields: fields}) {
+		return nil, problem.New(problem.Invalid, "has a secret that is no param of its own, and only a property of the type string at the top can be kept secret")
+	}
 	return fields, nil
 }
 
-// placesOfNames numbers the names under the first "properties" at the top of a schema.
+// propertiesOf gathers an object's own properties and those that it inherits, with the names of the required ones.
+func propertiesOf(document map[string]any, schema any) (properties map[string]any, required []any) {
+	own, _ := schema.(map[string]any)
+	properties = map[string]any{}
+	allOf, _ := own["allOf"].([]any)
+	for _, base := range slices.Concat(standsFor(document, own), allOf) {
+		inherited, alsoRequired := propertiesOf(document, base)
+		maps.Copy(properties, inherited)
+		required = append(required, alsoRequired...)
+	}
+	written, _ := own["properties"].(map[string]any)
+	listed, _ := own["required"].([]any)
+	maps.Copy(properties, written)
+	return properties, append(required, listed...)
+}
+
+// placesOfNames numbers the names under the first "properties" at the top of a schema. It starts at 1, so inherited names come first.
 func placesOfNames(source json.RawMessage) map[string]int {
 	var top struct {
 		Properties json.RawMessage `json:"properties"`
@@ -64,7 +82,7 @@ func placesOfNames(source json.RawMessage) map[string]int {
 	for decoder.More() {
 		token, _ := decoder.Token()
 		name, _ := token.(string)
-		places[name] = len(places)
+		places[name] = len(places) + 1
 		if decoder.Decode(new(json.RawMessage)) != nil {
 			break
 		}
@@ -158,6 +176,37 @@ func asksForSecret(document map[string]any, schema any) bool {
 		inside = append(inside, follow(document, reference))
 	}
 	return isSecret(keywords) || slices.ContainsFunc(inside, func(inner any) bool { return asksForSecret(document, inner) })
+}
+
+// hasUnsealedSecret reports whether a schema of all the params marks as a secret anything that no field seals.
+func hasUnsealedSecret(document map[string]any, schema any, sealed *Schema) bool {
+	inside := func(inner any) bool { return hasUnsealedSecret(document, inner, sealed) }
+	keywords, _ := schema.(map[string]any)
+	for keyword, value := range keywords {
+		found := false
+		switch keyword {
+		case "$defs", "definitions": // They count where they are referred to.
+		case "$ref":
+			found = inside(follow(document, Text(value)))
+		case "allOf", "anyOf", "oneOf":
+			listed, _ := value.([]any)
+			found = slices.ContainsFunc(listed, inside)
+		case "if", "then", "else":
+			found = inside(value)
+		case "properties":
+			properties, _ := value.(map[string]any)
+			for name, property := range properties {
+				field, _ := sealed.Field(name)
+				found = found || field.Type != TypeSecret && asksForSecret(document, property)
+			}
+		default:
+			found = asksForSecret(document, value)
+		}
+		if found {
+			return true
+		}
+	}
+	return false
 }
 
 // text writes a value as it would be typed in the field's control.

@@ -85,23 +85,34 @@ func follow(document map[string]any, reference string) any {
 	return at
 }
 
-// flatten gives a schema's keywords together with those of the one schema that it stands for: what it
-// refers to, or the only one of its alternatives that is not null. Generators write optional params so.
-func flatten(document map[string]any, schema any) map[string]any {
-	own, _ := schema.(map[string]any)
-	flat := map[string]any{}
+// standsFor gives what a schema refers to, and the only one of its alternatives that is not null. Generators write optional params so.
+func standsFor(document, own map[string]any) (schemas []any) {
 	if reference, has := own["$ref"].(string); has {
-		flat = flatten(document, follow(document, reference))
+		schemas = append(schemas, follow(document, reference))
 	}
-	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+	for _, keyword := range []string{"anyOf", "oneOf"} {
 		listed, _ := own[keyword].([]any)
 		notNull := slices.DeleteFunc(slices.Clone(listed), func(one any) bool {
 			keywords, _ := one.(map[string]any)
 			return keywords["type"] == "null"
 		})
 		if len(notNull) == 1 {
-			maps.Copy(flat, flatten(document, notNull[0]))
+			schemas = append(schemas, notNull[0])
 		}
+	}
+	return schemas
+}
+
+// flatten gives a schema's keywords together with those of the one schema that it stands for.
+func flatten(document map[string]any, schema any) map[string]any {
+	own, _ := schema.(map[string]any)
+	bases := standsFor(document, own)
+	if allOf, _ := own["allOf"].([]any); len(allOf) == 1 {
+		bases = append(bases, allOf[0])
+	}
+	flat := map[string]any{}
+	for _, base := range bases {
+		maps.Copy(flat, flatten(document, base))
 	}
 	maps.Copy(flat, own)
 	types, _ := flat["type"].([]any)

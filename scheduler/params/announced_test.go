@@ -39,6 +39,38 @@ func TestAWorkersSchemaGivesFieldsInItsOwnOrder(t *testing.T) {
 	}
 }
 
+func TestInheritedPropertiesAreFieldsToo(t *testing.T) {
+	const base = `"$defs": {"Base": {"required": ["key"], "properties": {"key": {"type": "string", "writeOnly": true}}}}`
+	for _, source := range []string{
+		`{` + base + `, "$ref": "#/$defs/Base", "properties": {"days": {"type": "integer"}}}`,
+		`{` + base + `, "allOf": [{"$ref": "#/$defs/Base"}], "properties": {"days": {"type": "integer"}}}`,
+		`{` + base + `, "allOf": [{"$ref": "#/$defs/Base"}, {"properties": {"days": {"type": "integer"}}}]}`,
+	} {
+		schema := announced(t, source)
+		key, _ := schema.Field("key")
+		days, _ := schema.Field("days")
+		if key.Type != params.TypeSecret || !key.Required || days.Type != params.TypeInteger || days.Required {
+			t.Errorf("%s gives %+v", source, schema.Fields)
+		}
+	}
+}
+
+func TestASecretThatNoFieldSealsIsRefused(t *testing.T) {
+	const secret = `{"type": "string", "format": "password"}`
+	for _, source := range []string{
+		`{"oneOf": [{"properties": {"key": ` + secret + `}}, {"properties": {"user": {}}}]}`,
+		`{"if": {"required": ["user"]}, "then": {"properties": {"key": ` + secret + `}}}`,
+		`{"dependentSchemas": {"user": {"properties": {"key": ` + secret + `}}}}`,
+		`{"allOf": [{"properties": {"key": ` + secret + `}}], "properties": {"key": {"type": "string"}}}`,
+		`{"patternProperties": {"_key$": ` + secret + `}}`,
+		`{"$defs": {"S": ` + secret + `}, "additionalProperties": {"$ref": "#/$defs/S"}}`,
+	} {
+		if _, err := params.FromJSONSchema(json.RawMessage(source)); !strings.Contains(fmt.Sprint(err), "has a secret that is no param of its own") {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}
+
 func TestAWorkersParamsSurviveTheForm(t *testing.T) {
 	schema := announced(t, generated)
 	typed := url.Values{"params.month": {"2027-01"}, "params.ids": {" [2, 9007199254740993] "}, "params.*": {`{"more": {"a": [null]}}`}}
