@@ -32,7 +32,7 @@ func (a *attempt) follow(ctx context.Context, run *store.ExecutorRun) (*store.Ex
 	switch {
 	case ended != nil:
 		defer context.AfterFunc(ctx, copier.stop)()
-		copier.finish(timeToCopy(ctx))
+		copier.finish(timeToCopy(ctx, ended))
 		return ended, nil
 	case errors.Is(cause, job.ErrShutdown), errors.Is(cause, job.ErrLeaseLost):
 		copier.finish(0)
@@ -43,7 +43,7 @@ func (a *attempt) follow(ctx context.Context, run *store.ExecutorRun) (*store.Ex
 	default:
 		a.abandon(ctx, run, store.RunCancelled, cancelled)
 	}
-	copier.finish(time.Second)
+	copier.finish(abandonedCopyTime)
 	return nil, cause
 }
 

@@ -15,6 +15,8 @@ const (
 	longestLogPause  = 3 * time.Second
 	// lastCopyTime bounds how long an outcome waits for the rest of the log.
 	lastCopyTime = 30 * time.Second
+	// abandonedCopyTime takes its place for a run that Belfry has ended.
+	abandonedCopyTime = time.Second
 	// An executor may write its last lines just after it has reported, so they are asked for a few times.
 	lastPages     = 5
 	lastPagePause = 100 * time.Millisecond
@@ -43,8 +45,12 @@ func (a *attempt) startCopying(ctx context.Context, run *store.ExecutorRun) *cop
 	return c
 }
 
-// timeToCopy keeps a slow log from making a run that ended in time look timed out.
-func timeToCopy(ctx context.Context) time.Duration {
+// timeToCopy keeps a slow log from making a run that ended in time look timed out, and a silent
+// executor from putting off the news that its run is lost.
+func timeToCopy(ctx context.Context, ended *store.ExecutorRun) time.Duration {
+	if ended.ToKill { // The executor has not even answered the kill.
+		return abandonedCopyTime
+	}
 	if deadline, has := ctx.Deadline(); has {
 		return min(lastCopyTime, time.Until(deadline)*3/4)
 	}
