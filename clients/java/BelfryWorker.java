@@ -4,6 +4,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
@@ -22,12 +23,16 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.logging.Logger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * A worker for Belfry. Copy this file and give it your package: it needs Java 8 and only the standard library.
@@ -50,6 +55,8 @@ public final class BelfryWorker {
     private static final int RESULT_LIMIT = 1 << 20;
     // The bytes of lines in one call, which stays under the megabyte at which proxies often stop.
     private static final int BATCH = 400 << 10;
+    // Each line counts as this many bytes more, so that a call of short ones stays under the 10,000 lines that Belfry takes.
+    private static final int LINE_OVERHEAD = 32;
     // The bytes of lines that an attempt holds before logging waits.
     private static final int BACKLOG = 1 << 20;
     // If no node takes lines for this long, new ones are dropped and the handler goes on. All times are milliseconds.
@@ -63,7 +70,7 @@ public final class BelfryWorker {
     /** Does a job's work. */
     @FunctionalInterface
     public interface Handler {
-        /** Returns the result: null, a text, or lists, maps and numbers, which become JSON. */
+        /** Returns the result: null, a text, or lists, maps and numbers, which become JSON. A Future is waited for. */
         Object handle(Run run) throws Exception;
     }
 
@@ -166,7 +173,7 @@ public final class BelfryWorker {
         }
 
         static int sizeOf(Object line) {
-            return Json.write(line).getBytes(StandardCharsets.UTF_8).length;
+            return Json.write(line).getBytes(StandardCharsets.UTF_8).length + LINE_OVERHEAD;
         }
 
         synchronized void add(Level level, String text) {
@@ -277,11 +284,26 @@ public final class BelfryWorker {
             Thread.interrupted(); // An interrupt that was left over must not reach the sending of the ending.
         }
 
+        /** A Future is work that has yet to succeed or fail. */
+        private static Object awaited(Object result) throws Throwable {
+            if (!(result instanceof Future)) {
+                return result;
+            }
+            Future<?> future = (Future<?>) result;
+            try {
+                return future.get();
+            } catch (ExecutionException failed) {
+                throw failed.getCause() == null ? failed : failed.getCause();
+            } finally {
+                future.cancel(true); // It has not ended if the attempt was told to stop.
+            }
+        }
+
         Map<String, Object> call(Handler function) {
             Map<String, Object> ending = Json.of("status", "SUCCESS");
             setInHandler(Thread.currentThread());
             try {
-                Object result = run.stopped ? null : function.handle(run);
+                Object result = run.stopped ? null : awaited(function.handle(run));
                 if (result != null) {
                     ending.put("result", cut(result instanceof String ? (String) result : Json.write(result), RESULT_LIMIT));
                 }
@@ -321,6 +343,7 @@ public final class BelfryWorker {
     private volatile long beatUntil = now();
     private volatile int turn;
     private volatile String lastTrouble = "";
+    private volatile Long forbiddenSince;
     private volatile Refused fatal;
     private volatile HttpURLConnection poll;
 
@@ -611,6 +634,7 @@ public final class BelfryWorker {
         try {
             Map<String, Object> answer = send(url, body, (int) timeout);
             lastTrouble = "";
+            forbiddenSince = null;
             return answer;
         } catch (IOException | RuntimeException failure) {
             refused = failure instanceof Refused ? (Refused) failure : new Refused(0, failure.toString());
@@ -620,10 +644,23 @@ public final class BelfryWorker {
             lastTrouble = refused.getMessage();
             LOG.warning("calling " + url + " failed: " + refused.getMessage());
         }
-        if (refused.status == HttpURLConnection.HTTP_UNAUTHORIZED) {
+        if (isShutOut(refused)) {
             die(refused);
         }
         throw refused;
+    }
+
+    /** One 403 may only be a read-only node's. Nothing else for most of a lease means that the token has lost its permission. */
+    private boolean isShutOut(Refused refused) {
+        if (refused.status != HttpURLConnection.HTTP_FORBIDDEN) {
+            forbiddenSince = null;
+            return refused.status == HttpURLConnection.HTTP_UNAUTHORIZED;
+        }
+        Long since = forbiddenSince;
+        if (since == null) {
+            forbiddenSince = now();
+        }
+        return since != null && now() - since > lease * 4 / 5;
     }
 
     private Map<String, Object> send(String url, Map<String, Object> body, int timeout) throws IOException {
@@ -733,6 +770,9 @@ public final class BelfryWorker {
                 StringJoiner members = new StringJoiner(",", "{", "}");
                 ((Map<?, ?>) value).forEach((key, member) -> members.add(quote(String.valueOf(key)) + ":" + write(member)));
                 return members.toString();
+            }
+            if (value != null && value.getClass().isArray()) {
+                return write(IntStream.range(0, Array.getLength(value)).mapToObj(at -> Array.get(value, at)).collect(Collectors.toList()));
             }
             if (value instanceof Iterable) {
                 StringJoiner items = new StringJoiner(",", "[", "]");

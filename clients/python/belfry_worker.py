@@ -10,12 +10,15 @@
     worker.run()
 
 Each attempt has a thread. Python cannot interrupt one, so a long handler calls run.check() or run.sleep().
+An `async def` handler has an event loop of its own in that thread, and is cancelled at its next `await`.
 """
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import http.client
+import inspect
 import itertools
 import json
 import logging
@@ -29,6 +32,7 @@ import traceback
 import urllib.error
 import urllib.request
 from collections import deque
+from collections.abc import Awaitable
 from datetime import datetime
 from typing import Any, Callable, Optional
 
@@ -183,10 +187,21 @@ class _Attempt:
         self.lost = True
         self.run.stopped.set()
 
+    async def _awaited(self, work: Awaitable[object]) -> object:
+        task = asyncio.ensure_future(work)
+        while not task.done() and not self.run.stopped.is_set():
+            await asyncio.wait([task], timeout=0.1)
+        task.cancel()
+        return await task
+
     def call(self, handler: Handler) -> Json:
         ending: Json = {"status": "SUCCESS"}
         try:
             result = handler(self.run)
+            if inspect.isawaitable(result):
+                result = asyncio.run(self._awaited(result))
+            if inspect.isgenerator(result) or inspect.isasyncgen(result):
+                raise Permanent("the handler gave a generator, whose code has not run: return a list instead")
             if result is not None:
                 text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
                 ending["result"] = text[:_RESULT_LIMIT]
@@ -231,6 +246,7 @@ class Worker:
         self._hurry = threading.Event()
         self._beat_until = 0.0
         self._last_trouble = ""
+        self._forbidden_since: Optional[float] = None
         self._stopping = self._stopped = False  # They are no events, since a signal handler must take no lock.
         self._fatal: Optional[BaseException] = None
 
@@ -398,7 +414,7 @@ class Worker:
             request = urllib.request.Request(url, data, self._headers, method=method)
             with self._opener.open(request, timeout=timeout) as response:
                 answer: Json = json.loads(b"{}" if response.status == 204 else response.read())
-            self._last_trouble = ""
+            self._last_trouble, self._forbidden_since = "", None
             return answer
         except urllib.error.HTTPError as error:
             refused = _refusal(error)
@@ -408,9 +424,17 @@ class Worker:
         if str(refused) != self._last_trouble and not (self._stopping and path.endswith("/poll")):
             self._last_trouble = str(refused)
             _log.warning("calling %s failed: %s", url, refused)
-        if refused.status == 401:
+        if self._is_shut_out(refused):
             self._die(refused)
         return refused
+
+    def _is_shut_out(self, refused: Refused) -> bool:
+        """One 403 may only be a read-only node's. Nothing else for most of a lease means the permission is gone."""
+        if refused.status != 403:
+            self._forbidden_since = None
+            return refused.status == 401
+        since = self._forbidden_since = self._forbidden_since or time.monotonic()
+        return time.monotonic() - since > self._lease * 4 / 5
 
 
 class _Transport(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):

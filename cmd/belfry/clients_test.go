@@ -27,6 +27,7 @@ type wire struct {
 	url string
 	// While cut is set, nothing passes. While lossy is, every other heartbeat with lines arrives but has no answer.
 	cut, lossy atomic.Bool
+	forbidden  atomic.Bool // While it is set, calls are answered as for a token that has lost its permission.
 	withLines  atomic.Int64
 	workerID   atomic.Value // As in the last poll.
 }
@@ -47,6 +48,10 @@ func newWire(s *shell, nodeURL string) *wire {
 		switch {
 		case through.cut.Load():
 			http.NotFound(w, r) // A proxy's 404 does not mean that the worker is unknown.
+		case through.forbidden.Load():
+			w.Header().Set("Content-Type", "application/problem+json")
+			w.WriteHeader(http.StatusForbidden)
+			_, _ = io.WriteString(w, `{"detail": "needs the permission"}`)
 		case through.lossy.Load() && call == "heartbeat" && bytes.Contains(body, []byte(`"number"`)) && through.withLines.Add(1)%2 == 1:
 			proxy.ServeHTTP(httptest.NewRecorder(), r)
 			w.WriteHeader(http.StatusBadGateway)
@@ -99,7 +104,9 @@ func tryClient(s *shell, command ...string) {
 	c.givesTextBackAsItCame()
 	c.endsInEachWay()
 	c.sendsEachLineOnceOverALossyWire()
+	c.node.ends(c.begin("logs more lines than a call takes", "client.blanks", "{}"), "SUCCESS")
 	c.stopsAtACancel()
+	c.awaitsWorkThatEndsLater()
 
 	id := c.waits("through a restart")
 	c.node.End(os.Kill)
@@ -114,6 +121,7 @@ func tryClient(s *shell, command ...string) {
 	c.stopsAHandlerWhoseLeaseIsLost()
 	c.registersAgainOnceForgotten()
 	c.handsOverAtSIGTERM()
+	c.stopsOnceItsPermissionIsGone()
 
 	refused := c.with("BELFRY_SERVER="+c.node.url, "BELFRY_TOKEN=hunter2").startProgram(command[0], command[1:]...)
 	if c.hears(refused, "401"); refused.Wait() == nil || strings.Contains(refused.stderr.String(), "hunter2") {
@@ -213,6 +221,31 @@ func (c *clientSite) stopsAtACancel() {
 	c.node.api("POST", "/executions/"+id+"/cancel", "{}")
 	c.node.ends(id, "CANCELLED")
 	c.hears(c.worker, "stopped "+id+" 1")
+}
+
+// awaitsWorkThatEndsLater is for a coroutine in Python, and a Future in Java.
+func (c *clientSite) awaitsWorkThatEndsLater() {
+	result := c.node.ends(c.begin("succeeds later", "client.later", `{"seconds": 0, "fail": false}`), "SUCCESS").Result
+	if strings.ReplaceAll(result, " ", "") != "[1,2]" {
+		c.Errorf("the result is %s", result)
+	}
+	c.attemptsAre(c.node.ends(c.begin("fails later", "client.later", `{"seconds": 0, "fail": true}`), "FAILED"), "FAILED")
+	id := c.begin("is cancelled first", "client.later", `{"seconds": 3600, "fail": false}`)
+	c.node.logs(id, "awaiting")
+	c.node.api("POST", "/executions/"+id+"/cancel", "{}")
+	c.node.ends(id, "CANCELLED")
+}
+
+func (c *clientSite) stopsOnceItsPermissionIsGone() {
+	c.worker.End(os.Kill)
+	through := newWire(c.shell, c.node.url)
+	worker := c.with("BELFRY_SERVER="+through.url, "BELFRY_TOKEN="+c.workerToken).startProgram(c.command[0], c.command[1:]...)
+	id := c.waits("shut out")
+	through.forbidden.Store(true)
+	c.hears(worker, "stopped "+id+" 1")
+	if worker.Wait() == nil {
+		c.Error("a worker that is shut out must fail")
+	}
 }
 
 func (c *clientSite) stopsAHandlerWhoseLeaseIsLost() {

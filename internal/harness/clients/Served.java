@@ -1,6 +1,7 @@
 import java.io.File;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.concurrent.FutureTask;
 
 /** The handlers with which the tests of cmd/belfry try the Java worker. served.py has the same. */
 public final class Served {
@@ -18,6 +19,7 @@ public final class Served {
             run.progress(3, 4);
             return run.params;
         });
+        worker.handler("client.blanks", Served::blanks).handler("client.later", Served::later);
         worker.handler("client.end", Served::end).handler("client.flood", Served::flood).handler("client.wait", Served::await).run();
     }
 
@@ -38,6 +40,28 @@ public final class Served {
             run.log(number + " " + String.join("", Collections.nCopies(200, "行")));
         }
         return null;
+    }
+
+    private static Object blanks(BelfryWorker.Run run) {
+        for (int count = 0; count < 11_000; count++) {
+            run.log("");
+        }
+        return null;
+    }
+
+    private static Object later(BelfryWorker.Run run) {
+        FutureTask<int[]> task = new FutureTask<>(() -> {
+            run.log("awaiting");
+            Thread.sleep(1000 * (Long) run.params.get("seconds"));
+            if ((Boolean) run.params.get("fail")) {
+                throw new BelfryWorker.Permanent("failed later");
+            }
+            return new int[] {1, 2};
+        });
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
+        return task;
     }
 
     /** Logs a line whenever the file "say" appears, until one with the execution's id does. */

@@ -1,5 +1,6 @@
 """The handlers with which the tests of cmd/belfry try the Python worker. Served.java has the same."""
 
+import asyncio
 import os
 import time
 
@@ -27,6 +28,21 @@ def end(run: Run) -> None:
 def flood(run: Run) -> None:
     for number in range(1, 1501):
         run.log.info("%d %s", number, "行" * 200)
+
+
+@worker.handler("client.blanks")
+def blanks(run: Run) -> None:
+    for _ in range(11_000):
+        run.log.info("")
+
+
+@worker.handler("client.later")
+async def later(run: Run) -> object:
+    run.log.info("awaiting")
+    await asyncio.sleep(run.params["seconds"])
+    if run.params["fail"]:
+        raise Permanent("failed later")
+    return [1, 2]
 
 
 @worker.handler("client.wait")
