@@ -19,6 +19,9 @@ func (w waiter) forLabels() (*Wait, error) {
 	if w.work.Owner != "" || len(rules.Labels) == 0 && pin == "" {
 		return nil, nil
 	}
+	if view, err := w.roster(w.session); err != nil || view.Knows(w.work.Ability()) {
+		return nil, err // The nodes' labels say nothing about a workers' handler.
+	}
 	members, err := w.membersIn(w.session)
 	takesIt := func(m member) bool {
 		return m.Alive && !m.ReadOnly && !m.Drained && !m.Leaving && (pin == "" || m.ID == pin)

@@ -163,7 +163,9 @@ func (w waiter) forWorker() (*Wait, error) {
 		return nil, err
 	}
 	rules, _ := w.work.Policy.Rules()
-	switch {
+	switch pin := w.work.Pin(); {
+	case pin != "" && !view.Workers[pin].TakesWorkAt(view.At):
+		return &Wait{Cause: ForWorker, What: phrase.New("the worker %s to take work", w.work.Execution.Part.Item)}, nil
 	case !view.Serves(w.work.Ability(), rules.Labels):
 		return &Wait{Cause: ForWorker, What: phrase.New("a worker: none that takes work has its handler and labels")}, nil
 	case w.work.Pool != "":

@@ -192,6 +192,40 @@ func TestConcurrencyLabelsPoolsAndDrainingDecideWhoGetsWhat(t *testing.T) {
 	s.endsAs(everywhere.ID, "SUCCESS:")
 }
 
+func TestWorkForLabelledWorkersSaysThatItWaitsForAWorker(t *testing.T) {
+	s := start(t, 0)
+	s.caller().register(registration("north", "report", "{}", `"region":"north"`))
+	for region, want := range map[string]string{
+		"north": "a worker to have room for it",
+		"south": "a worker: none that takes work has its handler and labels",
+	} {
+		e := s.Begin(s.AddJob(region, "report", nil, func(d *scheduler.Definition) { d.Labels = scheduler.Labels{"region": region} }).ID)
+		same(t, s.execution(e.ID).Wait.What.String(), want)
+	}
+}
+
+func TestAResumedPartGoesToTheWorkerThatNowHasItsName(t *testing.T) {
+	s := start(t, 0)
+	north, south := s.worker("north"), s.worker("south")
+	e := s.Begin(s.AddJob("everywhere", "report", nil, func(d *scheduler.Definition) { d.FanOut.Everywhere = true }).ID)
+	north.finish(north.take(), "SUCCESS", "", http.StatusNoContent)
+	s.Must(s.Scheduler.DrainNode(s.As("dana"), south.id, true))
+	same(t, s.execution(e.ID).Wait.What.String(), "the worker south to take work")
+	s.Must(s.Scheduler.DrainNode(s.As("dana"), south.id, false))
+	south.finish(south.take(), "FAILED", "", http.StatusNoContent)
+	s.endsAs(e.ID, "FAILED:")
+	status, _ := south.send(http.MethodDelete, "/"+south.id, "")
+	same(t, status, http.StatusNoContent)
+
+	restarted := s.worker("south")
+	_, err := s.Scheduler.Resume(s.As("dana"), e.ID, nil)
+	s.Must(err)
+	part := restarted.take()
+	same(t, part.Item, "south")
+	restarted.finish(part, "SUCCESS", "", http.StatusNoContent)
+	s.endsAs(e.ID, "SUCCESS:")
+}
+
 func TestAStepOnAWorkerGetsItsUpstreamResults(t *testing.T) {
 	s := start(t, 0)
 	w := s.worker("box")

@@ -45,7 +45,11 @@ var errNoWorkers = errors.New("no worker that takes work has the job's handler a
 // dealt to nobody, since workers ask for work when they have room.
 func (r *Runner) workersFor(session *store.Session, work *store.Work, rules store.Rules) (nodes []store.Node, err error) {
 	if !rules.FanOut.Everywhere {
-		return nil, nil
+		// The rules of a resumed execution no longer say that it runs everywhere, but its parts do.
+		earlier, err := session.PartsOf(store.PartQuery{ExecutionID: work.ExecutionID, Limit: 1})
+		if len(earlier) == 0 || earlier[0].Part.Pin == "" {
+			return nil, err
+		}
 	}
 	view, err := r.Catalog.Workers.Read(session, r.clock.Millis())
 	if err != nil {
