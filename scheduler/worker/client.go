@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -25,6 +26,13 @@ type client struct {
 	turn    atomic.Int64
 }
 
+// dialer notices within a lease that a node's machine has gone. A poll would wait out all its time there,
+// while the other nodes miss the due times of a worker that they no longer hear.
+var dialer = net.Dialer{
+	Timeout:         4 * time.Second,
+	KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interval: time.Second, Count: 3},
+}
+
 func newClient(servers []string, token string, network outbound.Network, connections int) (*client, error) {
 	c := &client{token: strings.TrimSpace(token)}
 	for _, server := range servers {
@@ -36,7 +44,8 @@ func newClient(servers []string, token string, network outbound.Network, connect
 	}
 	c.http = &http.Client{
 		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, TLSClientConfig: network.TLS(""), MaxIdleConnsPerHost: connections, IdleConnTimeout: time.Minute,
+			DialContext: dialer.DialContext,
+			Proxy:       http.ProxyFromEnvironment, TLSClientConfig: network.TLS(""), MaxIdleConnsPerHost: connections, IdleConnTimeout: time.Minute,
 		},
 		// Following one would turn the POST into a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
