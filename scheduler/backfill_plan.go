@@ -51,7 +51,7 @@ func (r *BackfillRequest) validate(now time.Time) error {
 	case r.To.IsZero():
 		wrong.Add("to", "needs a date and a time")
 	case r.To.Before(r.From):
-		wrong.Add("to", "must not be before the start of the period")
+		wrong.Add("to", "must be later than the start of the range")
 	case r.To.After(now):
 		r.To = now
 	}

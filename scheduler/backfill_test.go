@@ -251,7 +251,7 @@ func TestFaultyBackfillsAreRefused(t *testing.T) {
 		"from: is still to come": func(r *scheduler.BackfillRequest) {
 			r.From, r.To = utc("2200-01-01 00:00:00"), utc("2201-01-01 00:00:00")
 		},
-		"to: must not be before":          func(r *scheduler.BackfillRequest) { r.From, r.To = r.To, r.From },
+		"to: must be later than":          func(r *scheduler.BackfillRequest) { r.From, r.To = r.To, r.From },
 		"it has 100001 due times":         func(r *scheduler.BackfillRequest) { r.To = r.From.Add(scheduler.BackfillLimit * time.Second) },
 		"which: must be":                  func(r *scheduler.BackfillRequest) { r.Which = "some" },
 		"parallel: must be from 1 to 100": func(r *scheduler.BackfillRequest) { r.Parallel = 101 },

@@ -63,8 +63,6 @@ func remark(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "%s due times: %s", number(e.Count), because(e.Reason))
 	case isGap(e):
 		return sentence(say(ctx, because(e.Reason)))
-	case isHeld(e):
-		return heldVerdict(ctx, e)
 	case e.Reason == scheduler.ReasonNothingToDo:
 		return either(e.SkipText == "", t(ctx, "Nothing to do"), t(ctx, "Nothing to do: %s", e.SkipText))
 	case e.Reason == scheduler.ReasonReplaced:
@@ -91,6 +89,8 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "Cancelled because a later run replaced it.")
 	case e.CancelRequested:
 		return t(ctx, "Cancelling: waiting for the handler to return.")
+	case isHeld(e):
+		return heldVerdict(ctx, e)
 	case e.Reason == scheduler.ReasonNothingToDo:
 		return either(e.SkipText == "", t(ctx, "Its handler had nothing to do."), t(ctx, "Its handler had nothing to do: %s", e.SkipText))
 	}

@@ -42,7 +42,7 @@ func TestAPeriodIsPreviewedAndBackfilled(t *testing.T) {
 	b.see("Choose a period")
 	b.setFilter("from", "2020-03-01")
 	b.setFilter("to", "2020-02-01")
-	b.see("must not be before the start")
+	b.see("must be later than the start")
 	b.setFilter("to", "2020-05-31")
 	b.see("92 due times would run")
 	b.audit("backfill-preview")
