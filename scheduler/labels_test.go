@@ -56,7 +56,7 @@ func TestEverywhereRunsOnEachMatchingNodeAndEndsWhenOneGoes(t *testing.T) {
 	us.awaitParts(e.ID, scheduler.Failed, 2)
 	open()
 
-	same(c, "error", us.reaches(e.ID, scheduler.Failed).Error, "2 of 3 parts failed; part 0 (cn-1): its node has gone, and no other may run this part")
+	same(c, "error", us.reaches(e.ID, scheduler.Failed).Error, "2 of 3 parts failed; part 0: its node has gone, and no other may run this part")
 	var parts []string
 	for _, part := range us.parts(e.ID) {
 		parts = append(parts, fmt.Sprint(part.Part.Item, " ", part.Status, " ", part.Node))

@@ -94,7 +94,7 @@ func TestEachPartHasItsOwnAttemptsLogAndKey(t *testing.T) {
 	e := n.outcome(n.runNow(j.ID).ID)
 
 	same(c, "status", e.Status, scheduler.Failed)
-	same(c, "error", e.Error, "1 of 5 parts failed; part 2 (broken): no answer")
+	same(c, "error", e.Error, "1 of 5 parts failed; part 2: no answer")
 	same(c, "the whole's attempts", len(e.Attempts), 0)
 	same(c, "progress", [2]int64{e.ProgressDone, e.ProgressTotal}, [2]int64{5, 5})
 	var attempts []string

@@ -119,7 +119,7 @@ func (p planter) plantNamedSecrets() {
 
 // plantHistory leaves canaries that the job no longer has: in a version, a one-off run and a deleted job.
 func (p planter) plantHistory() {
-	backfilled := definition("backfilled", "http.request", p.request("a backfill", "/refuse/backfill/"))
+	backfilled := definition("backfilled", "http.request", p.request("a backfill", "/refuse/plain/"))
 	backfilled["schedule"] = object{"kind": "cron", "cron": "0 0 1 1 *"}
 	p.must(http.MethodPost, "/jobs/"+p.create("/jobs", backfilled)+"/backfill", object{"from": "2020-01-01T00:00:00Z", "to": "2020-01-01T00:00:00Z"})
 

@@ -53,7 +53,7 @@ func TestEachCanaryIsFoundOnlyWhereItBelongs(t *testing.T) {
 			t.Errorf("even an admin could not read %v", unread)
 		}
 		for _, c := range canaries.canaries {
-			if !v.seen[c.place] && (c.audience == everyone || c.audience == editors && v.edits) {
+			if !v.seen[c.place] && (c.audience == everyone && v.lists || c.audience == editors && v.edits) {
 				t.Errorf("%s cannot read %s", v.role, c.place)
 			}
 		}

@@ -23,6 +23,7 @@ type object = map[string]any
 type visitor struct {
 	t      *testing.T
 	role   string
+	lists  bool
 	edits  bool
 	portal *portaltest.Portal
 	flock  *flock
@@ -35,7 +36,7 @@ func newVisitor(t *testing.T, p *portaltest.Portal, f *flock, role rbac.Role) *v
 	jar, err := cookiejar.New(nil)
 	p.Must(err)
 	v := &visitor{
-		t: t, role: role.Name, edits: slices.Contains(role.Permissions, rbac.JobEdit),
+		t: t, role: role.Name, lists: slices.Contains(role.Permissions, rbac.JobList), edits: slices.Contains(role.Permissions, rbac.JobEdit),
 		portal: p, flock: f, client: &http.Client{Jar: jar}, seen: map[string]bool{},
 	}
 	password := f.plant(nobody, "the password of "+role.Name)

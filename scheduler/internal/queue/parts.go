@@ -3,9 +3,7 @@ package queue
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -239,14 +237,10 @@ func (q *Queue) conclude(session *store.Session, g *gathering) error {
 	return nil
 }
 
-// failureOf ends with the part's error whole, since a reader hides only what it can still recognise there.
+// failureOf leaves out the part's item, which must not reach alerts and the process log. It ends with
+// the part's error whole, since a reader hides only what it can still recognise there.
 func failureOf(first *store.Execution, failed int) string {
-	const nameLimit = 80
-	name := fmt.Sprint("part ", first.Part.Index)
-	if item := strings.Join(strings.Fields(first.Part.Item), " "); item != "" && len(item) <= nameLimit {
-		name += " (" + runlog.Cleaner{}.Clean(item, summaryLimit) + ")"
-	}
-	return fmt.Sprintf("%d of %d parts failed; %s: %s", failed, first.Part.Count, name, first.Summary)
+	return fmt.Sprintf("%d of %d parts failed; part %d: %s", failed, first.Part.Count, first.Part.Index, first.Summary)
 }
 
 // Strand fails a waiting part that only a node which has gone could run.
