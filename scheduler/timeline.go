@@ -51,7 +51,7 @@ type Timeline struct {
 	LeftOut         int // How many jobs matched beyond TimelineLimit.
 }
 
-// PileUp is a stretch with at least three runs at once, and more than twice as many as usual.
+// PileUp is a stretch with far more runs at once than usual.
 type PileUp struct {
 	Stretch
 	Peak   int

@@ -48,14 +48,19 @@ type Forecast struct {
 	Slice  int64
 	Rows   []Row // In the order of the jobs.
 	Peaks  []int // For each slice, the most runs that are under way in any one second of it.
+
+	leastPileUp int
 }
 
 const (
 	second = int64(time.Second / time.Millisecond)
 	// runsLaidOut bounds the work. It is shared among the jobs, and one that has more due times than
 	// its share is spread evenly over each slice instead.
-	runsLaidOut               = 1_000_000
-	leastShare, greatestShare = 200, 11_000 // The greatest takes in a week of minutes.
+	runsLaidOut = 11_000_000
+	// The least share takes in a day of minutes or a week of five-minute steps, and the greatest a week of minutes.
+	leastShare, greatestShare = 2_200, 11_000
+	// schedulesKept bounds the memory that remembered due times take.
+	schedulesKept = 100
 )
 
 // Make lays out the jobs' runs. The period is a whole number of slices, and a slice of seconds.
@@ -69,7 +74,8 @@ func Make(jobs []Job, period Span, slice int64) Forecast {
 	for i := range jobs {
 		f.Rows[i] = l.add(&jobs[i])
 	}
-	f.Peaks = l.peaks()
+	load := l.load()
+	f.Peaks, f.leastPileUp = peaksOf(load, slice), leastPileUp(load)
 	return f
 }
 
@@ -87,14 +93,23 @@ func (l *layout) add(j *Job) (row Row) {
 		return l.addSpread(j)
 	}
 	var last Span
-	for _, due := range l.dueTimesOf(j) {
+	kind := j.Schedule.Spec().Kind
+	for _, due := range l.dueTimesOf(j, kind) {
 		row.DueTimes++
-		if isFrozen(j, due) {
-			row.Frozen++
-			continue
-		}
 		start := due + j.Lag + store.JitterAt(j.ID, due, j.Jitter)
-		if start < last.To {
+		if thaw := thawedAt(j, due); thaw > due {
+			row.Frozen++
+			if kind != schedule.Once && kind != schedule.Delay {
+				continue
+			}
+			start = max(start, thaw+j.Lag)
+		}
+		// A policy that skips or cancels acts at the due time, whatever the jitter.
+		arrives := start
+		if j.Overlap == definition.Forbid || j.Overlap == definition.Replace {
+			arrives = due + j.Lag
+		}
+		if arrives < last.To && kind != schedule.Delay {
 			row.Overlaps++
 			switch j.Overlap {
 			case definition.Forbid:
@@ -102,7 +117,7 @@ func (l *layout) add(j *Job) (row Row) {
 			case definition.Queue:
 				start = last.To
 			case definition.Replace:
-				last.To = start
+				last.To = arrives
 			case definition.Allow:
 			}
 		}
@@ -143,7 +158,7 @@ func (l *layout) addSpread(j *Job) (row Row) {
 		if count == 0 {
 			continue
 		}
-		if isFrozen(j, from+l.slice/2) {
+		if middle := from + l.slice/2; thawedAt(j, middle) > middle {
 			row.Frozen += count
 			continue
 		}
@@ -161,41 +176,57 @@ func (l *layout) addSpread(j *Job) (row Row) {
 	return row
 }
 
-func (l *layout) peaks() []int {
-	peaks := make([]int, len(l.spread))
-	underWay := 0
-	for at, change := range l.changes[:len(l.changes)-1] {
-		underWay += int(change)
-		i := int64(at) * second / l.slice
-		peaks[i] = max(peaks[i], underWay)
-	}
-	for i, average := range l.spread {
-		if average > 0 {
-			peaks[i] += max(int(average+0.5), 1)
+// load returns how many runs are under way in each second.
+func (l *layout) load() []int32 {
+	load := make([]int32, len(l.changes)-1)
+	var underWay int32
+	for at := range load {
+		underWay += l.changes[at]
+		load[at] = underWay
+		if average := l.spread[int64(at)*second/l.slice]; average > 0 {
+			load[at] += max(int32(average+0.5), 1)
 		}
+	}
+	return load
+}
+
+func peaksOf(load []int32, slice int64) (peaks []int) {
+	for seconds := range slices.Chunk(load, int(slice/second)) {
+		peaks = append(peaks, int(slices.Max(seconds)))
 	}
 	return peaks
 }
 
-func isFrozen(j *Job, due int64) bool {
-	return slices.ContainsFunc(j.Frozen, func(freeze Span) bool { return freeze.holds(due) })
+// thawedAt is the first time, from the one given, at which no freeze holds the job.
+func thawedAt(j *Job, at int64) int64 {
+	for _, freeze := range j.Frozen {
+		if freeze.holds(at) {
+			return thawedAt(j, freeze.To)
+		}
+	}
+	return at
 }
 
-// dueTimesOf works out each schedule once, however many jobs have it.
-func (l *layout) dueTimesOf(j *Job) (times []int64) {
-	if cycle := delayCycle(j); cycle > 0 {
-		for due := max(j.NextDueAt, l.period.From); due < l.period.To; due += cycle {
+// dueTimesOf works out a schedule once for the many jobs that may have it.
+func (l *layout) dueTimesOf(j *Job, kind schedule.Kind) (times []int64) {
+	if kind == schedule.Delay {
+		cycle, end := delayCycle(j), endOfDelay(j)
+		for due := max(j.NextDueAt, l.period.From); due < min(l.period.To, end); due = thawedAt(j, due) + cycle {
 			times = append(times, due)
 		}
 		return times
 	}
 	times, known := l.dueTimes[j.Schedule]
-	if !known {
-		for due := ledger.Next(j.Schedule, l.period.From-1); due < l.period.To; due = ledger.Next(j.Schedule, due) {
-			times = append(times, due)
-		}
-		l.dueTimes[j.Schedule] = times
+	if known {
+		return times
 	}
+	for due := ledger.Next(j.Schedule, l.period.From-1); due < l.period.To; due = ledger.Next(j.Schedule, due) {
+		times = append(times, due)
+	}
+	if len(l.dueTimes) >= schedulesKept {
+		clear(l.dueTimes)
+	}
+	l.dueTimes[j.Schedule] = times
 	return times
 }
 
@@ -204,8 +235,16 @@ func countDueTimes(j *Job, in Span) int64 {
 	if cycle == 0 {
 		return j.Schedule.Count(time.UnixMilli(in.From-1), time.UnixMilli(in.To-1))
 	}
-	before := func(at int64) int64 { return (max(at-j.NextDueAt, 0) + cycle - 1) / cycle }
+	before := func(at int64) int64 { return (max(min(at, endOfDelay(j))-j.NextDueAt, 0) + cycle - 1) / cycle }
 	return before(in.To) - before(in.From)
+}
+
+// endOfDelay is the first time at which a fixed delay can no longer be due.
+func endOfDelay(j *Job) int64 {
+	if end := j.Schedule.Spec().EndAt; !end.IsZero() {
+		return end.UnixMilli() + 1
+	}
+	return store.Never
 }
 
 // delayCycle is the time from one start of a fixed delay to the next, or 0 for any other schedule.
