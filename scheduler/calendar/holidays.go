@@ -79,6 +79,9 @@ func readFile(ctx context.Context, format string, file io.Reader, now time.Time)
 		return Holidays{}, FileTooLarge()
 	}
 	data, _, err = transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
+	if format == ICalendar {
+		data = fold.ReplaceAll(data, nil)
+	}
 	data = bytes.TrimSpace(data)
 	switch {
 	case err != nil || !utf8.Valid(data):

@@ -37,6 +37,7 @@ func summary(h Holidays) string {
 
 func TestEachEventOfAnICalendarFileIsClassed(t *testing.T) {
 	const single = "SUMMARY:A|DTSTART;VALUE=DATE:20300304"
+	withoutZone := strings.NewReplacer("X-WR-TIMEZONE:Asia/Tokyo\r\n", "").Replace
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(feed(single))
 	for _, c := range []struct{ name, file, want string }{
 		{"no end", feed(single), "A off [2030-03-04]"},
@@ -48,6 +49,14 @@ func TestEachEventOfAnICalendarFileIsClassed(t *testing.T) {
 		{"a folded and escaped name", feed(`SUMMARY;LANGUAGE=en:Rest\, and| \nplay|DTSTART:20300304`), "Rest, and play off [2030-03-04]"},
 		{"midnight to midnight", feed("SUMMARY:A|DTSTART;TZID=\"China Standard Time\":20300304T000000|DTEND;TZID=\"China Standard Time\":20300305T000000"), "A off [2030-03-04]"},
 		{"midnights in UTC", feed("SUMMARY:A|DTSTART:20300303T150000Z|DTEND:20300304T150000Z"), "A off [2030-03-04]"},
+		{"midnights in UTC of a zone in the east", withoutZone(feed("SUMMARY:A|DTSTART:20300303T160000Z|DTEND:20300304T160000Z")), "A off [2030-03-04]"},
+		{"midnights in UTC of a zone in the west", withoutZone(feed("SUMMARY:A|DTSTART:20300309T050000Z|DTEND:20300311T040000Z")), "A off [2030-03-09 2030-03-10]"},
+		{"a midnight with no end", feed("SUMMARY:A|DTSTART:20300304T000000|DTEND:20300304T000000"), "A off [2030-03-04]"},
+		{"a fold inside a character", feed("SUMMARY:\xe6\x98| \xa5节|DTSTART:20300304"), "春节 off [2030-03-04]"},
+		{"small letters and bare returns", strings.ToLower(strings.ReplaceAll(feed(single), "\n", "")), "a off [2030-03-04]"},
+		{"a property after the events", strings.Replace(feed(single), "END:VEVENT", "END:VEVENT\r\nX-WR-CALNAME:Days", 1), "A off [2030-03-04]"},
+		{"two calendars", feed(single) + feed("SUMMARY:B|DTSTART:20310304"), "A off [2030-03-04]; B off [2031-03-04]"},
+		{"repeats since 1601", feed("SUMMARY:A|DTSTART:16011225|RRULE:FREQ=YEARLY;INTERVAL=100"), "A off [2001-12-25]"},
 		{"a meeting", feed("SUMMARY:A|DTSTART:20300304T090000|DTEND:20300304T100000"), "A ignored [2030-03-04]"},
 		{"a cancelled day", feed(single + "|STATUS:CANCELLED"), "A ignored [2030-03-04]"},
 		{

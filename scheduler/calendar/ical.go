@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"bytes"
 	"context"
 	"regexp"
 	"slices"
@@ -20,6 +19,8 @@ const (
 	readingTime = 5 * time.Second
 
 	appleMark = "X-APPLE-SPECIAL-DAY"
+
+	calendarBegins, calendarEnds = "BEGIN:VCALENDAR", "END:VCALENDAR"
 )
 
 // icalEvent is a VEVENT.
@@ -86,19 +87,19 @@ func readICalendar(ctx context.Context, data []byte, now time.Time) (Holidays, e
 }
 
 func parseICalendar(data []byte) (*icalFile, error) {
-	switch {
-	case !bytes.HasPrefix(data, []byte("BEGIN:VCALENDAR")):
+	switch upper := strings.ToUpper(string(data)); {
+	case !strings.HasPrefix(upper, calendarBegins):
 		return nil, brokenFile(phrase.New("is not an iCalendar file, which starts with BEGIN:VCALENDAR; for a JSON file, choose holiday-cn"))
-	case !bytes.HasSuffix(data, []byte("END:VCALENDAR")):
+	case !strings.HasSuffix(upper, calendarEnds):
 		return nil, brokenFile(phrase.New("does not end with END:VCALENDAR, and may have been cut short"))
 	}
-	parsed, err := ics.ParseCalendar(bytes.NewReader(data))
+	parsed, err := ics.ParseCalendar(strings.NewReader(asOneCalendar(string(data))))
 	if err != nil {
 		return nil, brokenFile(phrase.New("is not valid iCalendar: %.200s", err.Error()))
 	}
 	file := &icalFile{replaced: map[string][]time.Time{}, zone: time.UTC}
 	for _, property := range parsed.CalendarProperties {
-		if property.IANAToken != string(ics.PropertyXWRTimezone) {
+		if !strings.EqualFold(property.IANAToken, string(ics.PropertyXWRTimezone)) {
 			continue
 		}
 		if zone, err := time.LoadLocation(property.Value); err == nil {

@@ -19,6 +19,8 @@ const (
 	oneDay = 24 * time.Hour
 	// nearlyADay allows for the programs that end a whole day at 23:59.
 	nearlyADay = oneDay - time.Minute
+	// farthestEast is how far New Zealand's summer is ahead of UTC.
+	farthestEast = 13 * time.Hour
 )
 
 // occurrences is when an event takes place.
@@ -38,7 +40,7 @@ func (f *icalFile) occurrences(ctx context.Context, e icalEvent) (found occurren
 	if !ok {
 		return found, phrase.New("has an end that is not valid, or is before its start")
 	}
-	if isDate := !strings.Contains(e.text("DTSTART"), "T"); isDate {
+	if isDate := !strings.Contains(e.text("DTSTART"), "T"); isDate || length == 0 && start.Equal(start.Truncate(oneDay)) {
 		length = max(length, oneDay) // Feeds leave out the end of a single day, or make it equal to the start.
 	}
 	starts := append(f.wallTimes(e, "RDATE"), start)
@@ -59,8 +61,26 @@ func (f *icalFile) occurrences(ctx context.Context, e icalEvent) (found occurren
 		}
 	}
 	found.wholeDays = length >= nearlyADay
-	found.dates = datesCovered(slices.DeleteFunc(starts, func(t time.Time) bool { return leftOut[DateOf(t)] }), length)
+	starts = slices.DeleteFunc(starts, func(t time.Time) bool { return leftOut[DateOf(t)] })
+	if found.wholeDays && strings.HasSuffix(e.text("DTSTART"), "Z") {
+		starts, length = toNearestMidnights(starts, length)
+	}
+	found.dates = datesCovered(starts, length)
 	return found, fault
+}
+
+// toNearestMidnights is for whole days that are given in UTC, from midnight to midnight of a zone that
+// the file may not name. A change of the clocks makes them an hour longer or shorter.
+func toNearestMidnights(starts []time.Time, length time.Duration) ([]time.Time, time.Duration) {
+	days := length.Round(oneDay)
+	if (length - days).Abs() > time.Hour {
+		return starts, length
+	}
+	midnights := make([]time.Time, len(starts))
+	for i, start := range starts {
+		midnights[i] = start.Add(farthestEast).Truncate(oneDay)
+	}
+	return midnights, days
 }
 
 // datesCovered stops once it has more dates than a calendar can list. An event's end is not part of it.
@@ -146,6 +166,9 @@ func (f *icalFile) repeats(ctx context.Context, text string, start time.Time) (s
 	}
 	// Only dates matter, and lists of times would multiply the work.
 	options.Dtstart, options.Byhour, options.Byminute, options.Bysecond = start.Truncate(oneDay), nil, nil, nil
+	if options.Until.IsZero() { // The library stops after 290 years, and some programs start a yearly event in 1601.
+		options.Until = LastDayOf(LastYear).Time()
+	}
 	rule, err := rrule.NewRRule(*options)
 	if err != nil {
 		return nil, false, phrase.New("repeats by a rule that cannot be read: %.100s", err.Error())
