@@ -7,6 +7,7 @@ import (
 	"github.com/belfry/belfry/scheduler/calendar"
 	"github.com/belfry/belfry/scheduler/internal/ledger"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -31,10 +32,12 @@ const (
 // Explanation is what became of a job at a time.
 type Explanation struct {
 	Verdict        Verdict
-	DueAt          time.Time  // The due time that the answer is about, if there was one.
-	Execution      *Execution // The due time's own, if it has one.
-	RunLater       *Execution // The latest run by hand or by a backfill, for a time that did not run when it was due.
-	MissedFor      Reason     // Why a pending due time was missed, if it waits to be caught up under fire_all.
+	DueAt          time.Time     // The due time that the answer is about, if there was one.
+	Execution      *Execution    // The due time's own, if it has one.
+	RunLater       *Execution    // The latest run by hand or by a backfill, for a time that did not run when it was due.
+	MissedFor      Reason        // Why a pending due time was missed, if it waits to be caught up under fire_all.
+	Jitter         time.Duration // How long the job's jitter put off a due time that ran.
+	HeldBy         *Freeze       // The freeze that kept a due time that ran from starting.
 	Actor, Reason  string
 	Since          time.Time
 	Until          time.Time // When the pause that the job is in now ends, if the answer is that pause.
@@ -144,6 +147,11 @@ func (r *reader) explainRow(session *store.Session, row *store.Execution, due in
 	case row.Status == Cancelled && row.Attempt == 0:
 		found.Verdict = WasCancelled
 	}
+	if found.Verdict == Ran {
+		if err := noteDelays(session, row, &found); err != nil {
+			return found, err
+		}
+	}
 	if !row.Status.Finished() {
 		queued, err := session.QueueRowOf(row)
 		if err == nil {
@@ -156,6 +164,26 @@ func (r *reader) explainRow(session *store.Session, row *store.Execution, due in
 	}
 	found.RunLater, err = r.runLater(session, row, due)
 	return found, err
+}
+
+// noteDelays says what put off the start of a due time on purpose.
+func noteDelays(session *store.Session, row *store.Execution, found *Explanation) error {
+	version, err := session.JobVersionAt(row.JobID, row.ScheduledAt)
+	if err != nil {
+		return err
+	}
+	if version != nil && row.Trigger == job.TriggerSchedule {
+		rules, _ := version.Definition.Policy.Rules() // What can be read of it is enough.
+		found.Jitter = span(store.JitterAt(row.JobID, row.ScheduledAt, rules.Jitter))
+	}
+	freezes, err := session.Freezes()
+	heldUntil := row.ScheduledAt + found.Jitter.Milliseconds()
+	for _, f := range freezes {
+		if f.Covers(row.JobGroup) && heldUntil < f.EndsAt && f.EndsAt <= row.StartedAt {
+			found.HeldBy, heldUntil = new(freezeOf(f)), f.EndsAt
+		}
+	}
+	return err
 }
 
 // runLater is nil unless the row's due time was skipped or missed, and has been run by hand since.

@@ -133,6 +133,11 @@ func TestOnceAndFixedDelayJobsRunWhenTheFreezeEnds(t *testing.T) {
 		same(w.cluster, "start", n.reaches(e.ID, scheduler.Success).StartedAt, noonAnd(20))
 	}
 	same(w.cluster, "the delay's next due time", n.job(delay.ID).NextDueAt, noonAnd(21))
+	why, err := n.Explain(n.ctx, once.ID, noonAnd(1))
+	n.ok(err)
+	if why.HeldBy == nil || why.HeldBy.ID != second.ID {
+		t.Errorf("the late start is put down to %v, want the second freeze", why.HeldBy)
+	}
 }
 
 func TestARetryWaitsOutAFreezeAndRaisesNoAlert(t *testing.T) {

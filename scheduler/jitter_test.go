@@ -54,4 +54,7 @@ func TestJitterPutsOffTheStartAndLeavesTheDueTime(t *testing.T) {
 	w.to(startAt)
 	same(w.cluster, "start", n.reaches(waiting.ID, scheduler.Success).StartedAt, startAt)
 	same(w.cluster, "the handler's due time", called.all()[0].ScheduledAt.UTC(), due)
+	why, err := n.Explain(n.ctx, j.ID, due)
+	n.ok(err)
+	same(w.cluster, "the jitter that explains the start", why.Jitter, startAt.Sub(due))
 }

@@ -305,7 +305,7 @@ func (plan BackfillPlan) preview() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = headline(state{tone: either(len(times) == 0, Quiet, Busy), icon: "icon-info"}, plan.words(ctx)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = headline(state{tone: either(len(times) == 0, Quiet, Busy), icon: "icon-info"}, plan.words(ctx)+either(len(times) == 0, "", thenWaitsForThaw(ctx, plan.Job))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

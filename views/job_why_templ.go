@@ -358,6 +358,17 @@ func explanationState(answer scheduler.Explanation) state {
 // noticeablyLate is longer than a healthy node ever takes to start a run.
 const noticeablyLate = 5 * time.Second
 
+// delayWords are sentences on what put off a run on purpose, to go before another.
+func delayWords(ctx context.Context, answer scheduler.Explanation) (words string) {
+	if answer.Jitter > 0 {
+		words = t(ctx, "Its jitter put it off by %s.", span(ctx, answer.Jitter)) + " "
+	}
+	if f := answer.HeldBy; f != nil {
+		words += t(ctx, "A freeze held it until %s.", absolute(ctx, f.Until)) + thenFreezeCause(ctx, f) + " "
+	}
+	return words
+}
+
 func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation) string {
 	if answer.Root != "" {
 		return stepExplanation(ctx, at, answer)
@@ -367,7 +378,7 @@ func explanation(ctx context.Context, at time.Time, answer scheduler.Explanation
 	case scheduler.Ran:
 		e := *answer.Execution
 		if late := e.StartedAt.Sub(answer.DueAt); late >= noticeablyLate {
-			return t(ctx, "It was due at %s, and started %s late, at %s. %s", due, span(ctx, late), absolute(ctx, e.StartedAt), verdict(ctx, e))
+			return t(ctx, "It was due at %s, and started %s late, at %s. %s", due, span(ctx, late), absolute(ctx, e.StartedAt), delayWords(ctx, answer)+verdict(ctx, e))
 		}
 		return t(ctx, "It ran for %s. %s", due, verdict(ctx, e))
 	case scheduler.WasCancelled:
