@@ -9,6 +9,7 @@ import (
 	"github.com/belfry/belfry/internal/harness/portaltest"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 func (c *cluster) pool() scheduler.Pool {
@@ -46,6 +47,10 @@ func TestAPoolIsMadeChosenAndWaitedFor(t *testing.T) {
 	b.audit("execution-waiting")
 	b.click("See the pool")
 	b.see("Places taken: 1 of 1. Waiting: 1.")
+	b.until("the jobs' names show whole", `() => {
+		const names = [...document.querySelectorAll("tbody a .font-medium")];
+		return names.length === 2 && names.every((name) => name.scrollWidth <= name.clientWidth);
+	}`)
 	b.audit("pool")
 	b.click("Edit…")
 	b.fill("Limit", "2")
@@ -63,6 +68,11 @@ func TestAFreezeHasABannerAndEveryRunByHandAsksFirst(t *testing.T) {
 	b := visit(t, p, rbac.Operator)
 	b.open("/freezes")
 	b.click("New freeze")
+	b.until("an untouched date has the border of any other field", `() => {
+		const border = (name) => getComputedStyle(document.querySelector("#freeze-form").elements[name]).borderColor;
+		document.activeElement.blur();
+		return border("until") === border("reason");
+	}`)
 	b.click("billing")
 	b.fill("Until", time.Now().AddDate(0, 0, 3).Format("2006-01-02T15:04"))
 	b.fill("Reason", "Release 4.2")
@@ -74,6 +84,14 @@ func TestAFreezeHasABannerAndEveryRunByHandAsksFirst(t *testing.T) {
 	b.open("/jobs")
 	b.see("gave the reason “Release 4.2”")
 	b.audit("jobs-frozen")
+	once := p.AddJob("Cut-over", "demo.noop", nil, func(d *scheduler.Definition) {
+		d.Group, d.Schedule = "billing", schedule.Spec{Kind: schedule.Once, At: time.Now().Add(time.Hour).Truncate(time.Second)}
+	})
+	_, err = p.Scheduler.EnableJob(p.As("dana"), once.ID)
+	p.Must(err)
+	b.open(at("/jobs/%s/why", once.ID))
+	b.click("Due after")
+	b.see("so it will run when that ends")
 	b.open("/jobs/" + j.ID.String())
 	b.see("It is frozen until")
 	b.click("Run now")
