@@ -26,7 +26,12 @@ func (s *Server) renderWithGrants(c *gin.Context, page func(views.GrantChoices) 
 	if err != nil {
 		return err
 	}
-	return s.render(c, page(views.GrantChoices{Roles: roles, Groups: groups, ByGroup: len(groups) > 1 || grantedByGroup}))
+	return s.render(c, page(views.GrantChoices{Roles: roles, Groups: groups, ByGroup: severalTeams(groups) || grantedByGroup}))
+}
+
+// severalTeams does not count the group of Belfry's own jobs, which every installation has.
+func severalTeams(groups []string) bool {
+	return len(slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return group == "system" })) > 1
 }
 
 // grants reads the ticked roles, each with its groups.

@@ -49,7 +49,7 @@ func (s *Server) loadTokens(ctx context.Context, owned *views.OwnedTokens) error
 	}
 	owned.Tokens = tokens
 	owned.Form = cmp.Or(owned.Form, views.NewForm(url.Values{"lifetime": {"90d"}}))
-	owned.ByGroup = len(groups) > 1 || owned.Form.Values.Get("groups") != ""
+	owned.ByGroup = severalTeams(groups) || owned.Form.Values.Get("groups") != ""
 	return nil
 }
 
