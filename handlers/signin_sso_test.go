@@ -149,6 +149,26 @@ func TestSomeoneWhoMatchesNoMappingSeesTheirClaims(t *testing.T) {
 	v.isSignedOut()
 }
 
+func TestAnAddressCountsOnlyIfTheProviderVerifiedThatOne(t *testing.T) {
+	provider := providertest.Start(t, false)
+	p := withProvider(t, provider, portaltest.Options{})
+	const boss, own = "boss@example.com", "ann@example.com"
+	_, err := p.Access.CreateMapping(p.As("dana"), rbac.Mapping{Claim: "email", Value: boss, Grant: rbac.Grant{Role: rbac.Admin}})
+	p.Must(err)
+	for _, c := range []struct {
+		token, info claims
+		status      int
+	}{
+		{claims{"sub": "1", "email": boss}, claims{"email": own, "email_verified": true}, http.StatusForbidden},
+		{claims{"sub": "1", "email_verified": true}, claims{"email": boss}, http.StatusForbidden},
+		{claims{"sub": "1", "email": boss}, claims{"email": boss, "email_verified": true}, http.StatusSeeOther},
+	} {
+		provider.Behave(providertest.Behaviour{Claims: c.token, UserInfo: c.info})
+		v := stranger(t, p)
+		v.get(v.toProvider(provider, "")).is(c.status)
+	}
+}
+
 func TestWithoutPasswordsOrTheProviderJobsRunAndALinkSignsIn(t *testing.T) {
 	provider := providertest.Start(t, false)
 	provider.Behave(providertest.Behaviour{Down: "/.well-known/openid-configuration"})

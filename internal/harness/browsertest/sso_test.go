@@ -103,6 +103,11 @@ func TestSigningInThroughARealProviderOnTwoNodes(t *testing.T) {
 	admin.open("/users")
 	admin.see("From the claim groups = payments-team")
 	admin.audit("sso-users")
+	admin.eval(`() => { document.cookie = "belfry_theme=dark"; document.cookie = "belfry_language=zh" }`)
+	admin.resize(375, 740)
+	admin.open("/users/mappings")
+	admin.see("声明映射")
+	admin.audit("sso-mappings-narrow-dark-zh")
 
 	// When the sign-in ends under a form, the next is made in another tab.
 	b.fill("Name", "Typed before lunch")
