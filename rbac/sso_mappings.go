@@ -98,17 +98,6 @@ func (s *Service) MappedClaims(ctx context.Context) (claims []string, err error)
 	return claims, stores.Explain(err)
 }
 
-// MappedPermissions gives what a mapping to a role would allow, which is nothing for an unknown role.
-func (s *Service) MappedPermissions(ctx context.Context, role string) ([]Permission, error) {
-	roles, err := s.Roles(ctx)
-	for _, known := range roles {
-		if fold(known.Name) == fold(role) {
-			return known.Permissions, nil
-		}
-	}
-	return nil, err
-}
-
 func mappingsMatching(tx *gorm.DB, claims openid.Claims) (ids []int64, err error) {
 	var rows []mappingRow
 	err = tx.Order("id").Find(&rows).Error

@@ -50,7 +50,7 @@ func (s *server) listMappings(ctx context.Context, in Paging) (List[ClaimMapping
 }
 
 func (s *server) createMapping(ctx context.Context, in struct{ Body ClaimMapping }) (ClaimMapping, error) {
-	if err := s.checkMappedRole(ctx, in.Body.Role); err != nil {
+	if err := s.checkHandingOut(ctx, rbac.ForAllGroups(in.Body.Role)); err != nil {
 		return ClaimMapping{}, err
 	}
 	created, err := s.Access.CreateMapping(ctx, in.Body.parse(0))
@@ -68,7 +68,7 @@ type mappingEdit struct {
 }
 
 func (s *server) updateMapping(ctx context.Context, id scheduler.ID, in mappingEdit) (ClaimMapping, error) {
-	if err := cmp.Or(s.checkStoredMapping(ctx, id), s.checkMappedRole(ctx, in.Body.Role)); err != nil {
+	if err := cmp.Or(s.checkStoredMapping(ctx, id), s.checkHandingOut(ctx, rbac.ForAllGroups(in.Body.Role))); err != nil {
 		return ClaimMapping{}, err
 	}
 	updated, err := s.Access.UpdateMapping(ctx, in.Body.parse(id))
@@ -87,14 +87,5 @@ func (s *server) checkStoredMapping(ctx context.Context, id scheduler.ID) error 
 	if err != nil {
 		return err
 	}
-	return s.checkMappedRole(ctx, stored.Grant.Role)
-}
-
-// checkMappedRole keeps a narrow token from giving, or taking away, a role that is wider than itself.
-func (s *server) checkMappedRole(ctx context.Context, role string) error {
-	permissions, err := s.Access.MappedPermissions(ctx, role)
-	if err != nil {
-		return err
-	}
-	return ctx.Value(principalKey{}).(rbac.Principal).CheckHandingOut(permissions)
+	return s.checkHandingOut(ctx, rbac.ForAllGroups(stored.Grant.Role))
 }
