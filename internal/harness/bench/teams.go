@@ -19,7 +19,8 @@ func (b *bench) teams() {
 	defer in.remove()
 	during(fmt.Sprintf("making %d jobs in %d groups, and %d executions", jobs, teamCount, jobs*10), func() { in.fillTeams(jobs) })
 	// The first group has one of the jobs that make half of all history, and the other has none.
-	for _, team := range []string{"team-000", "team-077"} {
+	teams := []string{"team-000", "team-077"}
+	for _, team := range teams {
 		cmd := in.command("user", "add", team, "--role", "editor", "--group", team)
 		cmd.Stdin, cmd.Stderr = strings.NewReader(password), nil
 		must(cmd.Output())
@@ -27,16 +28,16 @@ func (b *bench) teams() {
 	in.start(1)
 	time.Sleep(warmUp)
 
-	ofAdmin := in.timeTeamPages("admin")
-	for _, team := range []string{"team-000", "team-077"} {
-		ofTeam := in.timeTeamPages(team)
-		paths := slices.SortedFunc(maps.Keys(ofTeam), func(a, b string) int { return cmp.Compare(ofTeam[b], ofTeam[a]) })
-		for _, path := range paths {
-			progress("%-40s p95 %8v for %s, and %8v for an admin", path, ofTeam[path], team, ofAdmin[path])
+	for _, team := range teams {
+		ofTeam, ofAdmin := in.timeBesideAdmin(team)
+		names := slices.SortedFunc(maps.Keys(ofTeam), func(a, b string) int { return cmp.Compare(ofTeam[b], ofTeam[a]) })
+		for _, name := range names {
+			progress("%-32s median %8v for %s, and %8v for an admin", name, ofTeam[name], team, ofAdmin[name])
 		}
 		admins := slices.Collect(maps.Values(ofAdmin))
-		b.result("%d pages with %d jobs in %d groups, for an editor of %s: p95 of the slowest %v (%s), of the median %v; for an admin %v and %v",
-			len(paths), jobs, teamCount, team, ofTeam[paths[0]], paths[0], ofTeam[paths[len(paths)/2]], percentile(admins, 100), percentile(admins, 50))
+		b.result("%d pages with %d jobs in %d groups, for an editor of %s: the slowest takes %v (%s), the median %v; for an admin %v and %v",
+			len(names), jobs, teamCount, team, ofTeam[names[0]], names[0], percentile(slices.Collect(maps.Values(ofTeam)), 50),
+			percentile(admins, 100), percentile(admins, 50))
 	}
 }
 
@@ -52,8 +53,8 @@ func (in *installation) fillTeams(jobs int) {
 	in.exec("ANALYZE TABLE belfry_executions, belfry_attempts, belfry_jobs, belfry_marks")
 }
 
-func (in *installation) timeTeamPages(user string) map[string]time.Duration {
-	browser, p95 := in.signInAs(user), map[string]time.Duration{}
+// timeBesideAdmin gives each page's median time for both. They take turns, so that they meet the same load.
+func (in *installation) timeBesideAdmin(user string) (ofUser, ofAdmin map[string]time.Duration) {
 	ago := func(d time.Duration) string {
 		return url.QueryEscape(time.Now().Add(-d).UTC().Format("2006-01-02T15:04"))
 	}
@@ -64,13 +65,14 @@ func (in *installation) timeTeamPages(user string) map[string]time.Duration {
 	} {
 		pages[path] = path
 	}
+	member, admin := in.signInAs(user), in.signIn()
+	ofUser, ofAdmin = map[string]time.Duration{}, map[string]time.Duration{}
 	for name, path := range pages {
-		browser.time(path) // The first reading of each comes from disk.
-		times := make([]time.Duration, 20)
-		for i := range times {
-			times[i] = browser.time(path)
+		var own, admins []time.Duration
+		for range 15 {
+			own, admins = append(own, member.time(path)), append(admins, admin.time(path))
 		}
-		p95[name] = percentile(times, 95)
+		ofUser[name], ofAdmin[name] = percentile(own, 50), percentile(admins, 50)
 	}
-	return p95
+	return ofUser, ofAdmin
 }

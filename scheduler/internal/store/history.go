@@ -58,6 +58,11 @@ func (s *Session) during(q ExecutionQuery, index string) *gorm.DB {
 	return s.from("belfry_executions", index).Where("listed_at >= ? AND listed_at < ?", q.From, cmp.Or(q.To, Never))
 }
 
+// probe counts the rows of one filter in the query's period, up to probeDepth.
+func (s *Session) probe(q ExecutionQuery, f indexedFilter) (int64, error) {
+	return count(s.db.Table("(?) AS probe", s.during(q, f.index).Select("1").Where(f.column+" = ?", f.value).Limit(probeDepth)))
+}
+
 // matchingExecutions reads through the index of the rarest filter, which the optimizer, knowing
 // only averages, does not find among ten failures and millions of successes.
 func (s *Session) matchingExecutions(q ExecutionQuery) (*gorm.DB, error) {
@@ -67,8 +72,7 @@ func (s *Session) matchingExecutions(q ExecutionQuery) (*gorm.DB, error) {
 		var rows int64
 		if len(filters) > 1 {
 			var err error
-			probe := s.during(q, f.index).Select("1").Where(f.column+" = ?", f.value).Limit(probeDepth)
-			if rows, err = count(s.db.Table("(?) AS probe", probe)); err != nil {
+			if rows, err = s.probe(q, f); err != nil {
 				return nil, err
 			}
 		}

@@ -63,15 +63,19 @@ func (s *Session) nextMatchesAmong(q ExecutionQuery, limit int, narrow []narrowi
 // skim looks for the jobs' rows at the front of all matching history, for a bounded time. That is
 // quicker than asking each job if the jobs are many, or if few rows of any job match.
 func (s *Session) skim(q ExecutionQuery, limit int, narrow []narrowing) (found []Execution, complete bool, err error) {
-	among, budget := q.Among, 0
+	among, budget, size := q.Among, 0, 4*limit
 	if len(among.JobIDs) > manyJobs {
 		budget = rowsSkimmedPerJob * len(among.JobIDs)
 	}
-	if q.Node != "" || q.Trigger != "" || q.Status != "" && !q.Status.Finished() {
-		budget += probeDepth
+	rare, err := s.hasRareFilter(q)
+	if err != nil {
+		return nil, false, err
+	}
+	if rare {
+		budget, size = probeDepth, probeDepth
 	}
 	q.Among = nil
-	for size := 4 * limit; budget > 0; budget, size = budget-size, 2*size {
+	for ; budget > 0; budget, size = budget-size, 2*size {
 		rows, err := s.nextMatches(q, size, func(query *gorm.DB) *gorm.DB { return positions(query, narrow) })
 		if err != nil {
 			return nil, false, err
@@ -87,6 +91,19 @@ func (s *Session) skim(q ExecutionQuery, limit int, narrow []narrowing) (found [
 		q.After = rows[size-1].Position()
 	}
 	return nil, false, nil
+}
+
+// hasRareFilter reports whether all history has few rows for one of the filters that no index by job has.
+func (s *Session) hasRareFilter(q ExecutionQuery) (bool, error) {
+	if failureKey(0, q.Status) != "" {
+		q.Status = ""
+	}
+	for _, f := range q.filters() {
+		if rows, err := s.probe(q, f); err != nil || rows < probeDepth {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 // front is when a job's next entry in an index is listed. None of its matches comes before that.
