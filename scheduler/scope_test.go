@@ -37,12 +37,15 @@ var onlyByHand = schedule.Spec{Kind: schedule.Manual}
 
 func succeeding() job.Definition { return handler("ok", func(context.Context) error { return nil }) }
 
-// Most rows share their instant with many others, as those of jobs with one schedule do.
+// In the last hours rows share their instant with many others, as those of jobs with one schedule do. Earlier ones do not.
 func addMixedHistory(n node, jobs []scheduler.Job, count int) {
 	random, now := rand.New(rand.NewPCG(1, 2)), time.Now().Truncate(time.Minute).UnixMilli()
 	rows, outcomes := make([]store.Execution, count), make([]store.Outcome, count)
 	for i, id := range random.Perm(count) {
 		j, at := jobs[random.IntN(1+random.IntN(len(jobs)))], now-random.Int64N(30)*(20*time.Minute).Milliseconds()
+		if at < now-5*time.Hour.Milliseconds() {
+			at -= random.Int64N(time.Hour.Milliseconds())
+		}
 		rows[i] = store.Execution{
 			ID: store.ID(id + 1), ManualID: store.ID(i + 1), JobID: j.ID, JobGroup: j.Group, Handler: j.Handler, Params: "{}", DueCount: 1,
 			ListedAt: at, ScheduledAt: at, LastScheduledAt: at, FinishedAt: at, Node: []string{"a", "b"}[random.IntN(2)], Trigger: job.TriggerManual,
@@ -84,7 +87,8 @@ func TestAGroupsHistoryIsItsPartOfAllHistory(t *testing.T) {
 	}
 	recently := time.Now().Add(-time.Hour)
 	for _, filter := range []scheduler.ExecutionFilter{
-		{Limit: 200}, {Limit: 3, From: recently}, {Limit: 7, From: recently, OldestFirst: true}, {Limit: 40, Status: scheduler.Failed},
+		{Limit: 200}, {Limit: 4, To: recently.Add(-9 * time.Hour)}, {Limit: 4, To: recently.Add(-9 * time.Hour), OldestFirst: true},
+		{Limit: 3, From: recently}, {Limit: 7, From: recently, OldestFirst: true}, {Limit: 40, Status: scheduler.Failed},
 		{Limit: 90, Status: scheduler.Success, To: recently}, {Limit: 90, Node: "a"}, {Limit: 1000, Trigger: job.TriggerManual},
 	} {
 		got := n.everyPage(pay, filter)

@@ -115,9 +115,15 @@ type front struct {
 // mergeJobs asks the jobs in the order of their fronts, until the rest cannot have a row on the page.
 func (s *Session) mergeJobs(q ExecutionQuery, limit int, narrow []narrowing) (found []Execution, err error) {
 	fronts, err := s.fronts(q)
-	for len(fronts) > 0 && err == nil {
+	if err != nil {
+		return nil, err
+	}
+	if page, complete, err := s.readLeaders(q, fronts, limit, narrow); err != nil || complete {
+		return page, err
+	}
+	for batch := 4; len(fronts) > 0 && err == nil; batch = min(4*batch, jobsPerUnion) {
 		var rows []Execution
-		asked := min(len(fronts), limit, jobsPerUnion)
+		asked := min(len(fronts), batch)
 		if len(found) == limit {
 			last := found[limit-1].ListedAt
 			if q.compareTimes(fronts[0].listedAt, last) > 0 {
@@ -137,6 +143,25 @@ func (s *Session) mergeJobs(q ExecutionQuery, limit int, narrow []narrowing) (fo
 		found, fronts = q.firstOf(append(found, rows...), limit), fronts[asked:]
 	}
 	return found, err
+}
+
+// readLeaders reads with one statement all that the leading jobs have before the front of the next. That is
+// a whole page and little more, unless some of them run far more often than the rest or a filter takes most rows.
+func (s *Session) readLeaders(q ExecutionQuery, fronts []front, limit int, narrow []narrowing) (page []Execution, complete bool, err error) {
+	leaders, most := fronts[:min(len(fronts), limit+limit/2)], 4*limit
+	if len(leaders) == 0 || len(leaders) > BatchSize {
+		return nil, false, nil
+	}
+	query := unordered(positions(s.matchingJobs(q, keys(IDsOf(leaders, func(f front) ID { return f.jobID }))), narrow))
+	hasOthers := len(leaders) < len(fronts)
+	if hasOthers && q.OldestFirst {
+		query = query.Where("listed_at < ?", fronts[len(leaders)].listedAt)
+	} else if hasOthers {
+		query = query.Where("listed_at > ?", fronts[len(leaders)].listedAt)
+	}
+	rows, err := all[Execution](query.Limit(most))
+	complete = len(rows) < most && (len(rows) >= limit || !hasOthers)
+	return q.firstOf(rows, limit), complete, err
 }
 
 // compareTimes is negative if the query lists a before b.
