@@ -95,19 +95,24 @@ func plantTeam(admin *visitor, group string) *team {
 }
 
 // stored gives the rows that the team has in the tables that only a person's act can change.
-func (t *team) stored(admin *visitor) string {
+func (t *team) stored(admin *visitor) (found []string) {
 	marks := append(t.allIDs(), t.group)
-	var found []string
 	for _, table := range []string{"jobs", "job_versions", "executions", "parts", "queue", "runs", "backfills", "freezes", "log_lines"} {
 		var rows []map[string]any
 		admin.portal.Must(admin.portal.Stores.DB.Table("belfry_" + table).Find(&rows).Error)
 		for _, row := range rows {
+			delete(row, "revision") // It moves when a job of any group comes to follow this one.
 			text := fmt.Sprint(table, row)
 			if !strings.Contains(text, ownGroup) && slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) }) {
 				found = append(found, text)
 			}
 		}
 	}
-	slices.Sort(found)
-	return strings.Join(found, "\n")
+	return found
+}
+
+// changesSince gives the rows that the team has lost or gained.
+func (t *team) changesSince(admin *visitor, before []string) []string {
+	now := t.stored(admin)
+	return slices.DeleteFunc(slices.Concat(before, now), func(row string) bool { return slices.Contains(before, row) && slices.Contains(now, row) })
 }

@@ -67,8 +67,8 @@ func TestAPersonOfAnotherGroupLearnsAndChangesNothing(t *testing.T) {
 			t.Errorf("%s %s: status %d, and not 404. If it needs a body, give it one in requestsAt", a.method, a.address, a.status)
 		}
 	}
-	if now := c.theirs.stored(c.admin); now != before {
-		t.Errorf("the other group had:\n%s\nand has:\n%s", before, now)
+	for _, row := range c.theirs.changesSince(c.admin, before) {
+		t.Errorf("the other group has lost or gained %s", row)
 	}
 	if made := c.admin.list("/jobs?search=intruder"); len(made) > 0 {
 		t.Errorf("a job was put into the other group, or after one of its jobs: %v", made)
@@ -119,8 +119,8 @@ func TestAPersonWhoOnlySeesAGroupIsRefusedAndShownNoButton(t *testing.T) {
 			}
 		}
 	}
-	if now := c.theirs.stored(c.admin); now != before {
-		t.Errorf("the other group had:\n%s\nand has:\n%s", before, now)
+	for _, row := range c.theirs.changesSince(c.admin, before) {
+		t.Errorf("the other group has lost or gained %s", row)
 	}
 }
 
@@ -134,7 +134,7 @@ func TestTheWalkFindsWhatIsNotScoped(t *testing.T) {
 			t.Errorf("the walk never read %s", mark)
 		}
 	}
-	if c.theirs.stored(c.admin) == before {
+	if len(c.theirs.changesSince(c.admin, before)) == 0 {
 		t.Error("the walk changed nothing")
 	}
 }
