@@ -82,7 +82,7 @@ func (s *Server) finishSSO(c *gin.Context) error {
 	}
 	value, err := s.Access.SignInAs(ctx, identity, s.Provider.SignInLifetime, s.Provider.TokenLifetime)
 	if errors.Is(err, rbac.ErrNoMapping) {
-		s.refusal(c, err)
+		_ = s.refusal(c, err) // It sets the status. The page has words of its own.
 		return s.render(c, views.NoMapping(identity.Claims, next))
 	} else if err != nil {
 		return s.refuseSSO(c, err, next)

@@ -50,7 +50,9 @@ func (v *visitor) toProvider(provider *providertest.Provider, query string) stri
 	there := *v
 	there.base, there.client = "", &http.Client{Transport: provider.Client().Transport, CheckRedirect: v.client.CheckRedirect}
 	back := there.get(v.get("/login/oidc" + query).is(http.StatusSeeOther).header.Get("Location")).header.Get("Location")
-	return back[strings.Index(back, "/login/oidc/callback"):]
+	const callback = "/login/oidc/callback"
+	_, answer, _ := strings.Cut(back, callback)
+	return callback + answer
 }
 
 func (v *visitor) isSignedOut() {

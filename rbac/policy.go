@@ -105,7 +105,7 @@ func (p *policy) grantsOf(userID int64) ([]Grant, error) {
 	// Casbin adds a name to its graph while it asks about it, so two such questions must not overlap.
 	p.enforcer.GetLock().Lock()
 	defer p.enforcer.GetLock().Unlock()
-	domains, err := p.enforcer.Enforcer.GetDomainsForUser(userSubject(userID))
+	domains, err := p.enforcer.GetDomainsForUser(userSubject(userID))
 	if err != nil {
 		return nil, err
 	}

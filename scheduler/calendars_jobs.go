@@ -155,9 +155,9 @@ func (s *calendarShelf) find(name string) (namedCalendar, error) {
 }
 
 // assume has jobs judged as if a valid calendar, which does not exist, did.
-func (shelf *calendarShelf) assume(d *calendar.Definition) {
-	if _, assumed := shelf.read[typed.Fold(d.Name)]; !assumed {
-		shelf.read[typed.Fold(d.Name)] = namedCalendar{name: d.Name, days: d.WorkingDays()}
+func (s *calendarShelf) assume(d *calendar.Definition) {
+	if _, assumed := s.read[typed.Fold(d.Name)]; !assumed {
+		s.read[typed.Fold(d.Name)] = namedCalendar{name: d.Name, days: d.WorkingDays()}
 	}
 }
 

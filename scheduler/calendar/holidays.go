@@ -58,10 +58,10 @@ type Source struct {
 func (s Source) Read(ctx context.Context, now time.Time) (found Holidays, err error) {
 	var wrong problem.Fields
 	format := typed.Choice(&wrong, "format", s.Format, "", ICalendar, HolidayCN, ByCountry)
-	switch {
-	case format == "":
+	switch format {
+	case "":
 		return found, problem.InField(problem.Invalid, "format", "must be one of: %s", "ics, holiday-cn, country")
-	case format == ByCountry:
+	case ByCountry:
 		found, err = ofCountry(s.Country, now)
 	default:
 		found, err = readFile(ctx, format, s.File, now)

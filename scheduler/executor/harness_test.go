@@ -72,7 +72,7 @@ func (c *cluster) start(settings executor.Settings) *node {
 	var running sync.WaitGroup
 	running.Go(func() { n.service.Run(ctx) })
 	running.Go(func() {
-		if err := n.Scheduler.Run(ctx); err != nil {
+		if err := n.Run(ctx); err != nil {
 			c.Error(err)
 		}
 	})

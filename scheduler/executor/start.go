@@ -134,7 +134,7 @@ func (a *attempt) send(ctx context.Context, run *store.ExecutorRun, e store.Exec
 		return context.Cause(ctx)
 	}
 	request := xxl.Run{
-		JobID: run.JobKey, Handler: a.Params.Handler, Param: a.Param, LogID: run.LogID, SentAt: run.SentAt, Shard: a.run.Shard, Shards: a.run.Shards,
+		JobID: run.JobKey, Handler: a.Handler, Param: a.Param, LogID: run.LogID, SentAt: run.SentAt, Shard: a.run.Shard, Shards: a.run.Shards,
 	}
 	if run.Deadline != 0 { // The executor is told too, in case no node is up by then.
 		request.Timeout = int32(math.Ceil(float64(run.Deadline-run.SentAt) / 1000))
@@ -144,7 +144,7 @@ func (a *attempt) send(ctx context.Context, run *store.ExecutorRun, e store.Exec
 	switch {
 	case err == nil:
 		a.run.Log.Info(fmt.Sprintf("Sent to %s with the log id %d.", run.Address, run.LogID))
-		a.noteHandler(ctx, e, a.Params.Handler)
+		a.noteHandler(ctx, e, a.Handler)
 	case refused:
 		a.withdraw(ctx, run)
 		return fmt.Errorf("the executor at %s refused the run: %s", run.Address, a.tidy(err.Error()))

@@ -37,7 +37,10 @@ func runNode() {
 		defer pprof.StopCPUProfile()
 	}
 	if os.Args[1] == "worker" {
-		os.Exit(cli.Main(os.Args[1:], []job.Definition{lateHandler}))
+		if cli.Main(os.Args[1:], []job.Definition{lateHandler}) != 0 {
+			panic("the worker failed")
+		}
+		return
 	}
 	if code := cli.Main(os.Args[1:], []job.Definition{
 		job.NewHandler("noop", "", func(context.Context, struct{}) error { return nil }),

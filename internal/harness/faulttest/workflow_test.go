@@ -31,7 +31,8 @@ func (c *cluster) addWorkflow(when schedule.Spec) []scheduler.Job {
 	root.Schedule = when // Only now, so that every run has every step.
 	root, err := c.desk().UpdateJob(c.ctx, root.ID, 0, root.Definition)
 	c.ok(err)
-	c.jobs = append(ordinary, root)
+	c.jobs = ordinary
+	c.jobs = append(c.jobs, root)
 	return []scheduler.Job{root, left, right, join, cleanUp}
 }
 
