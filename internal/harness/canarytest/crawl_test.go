@@ -28,6 +28,7 @@ func survey(admin *visitor) site {
 		}
 		return ids
 	}
+	serviceAccount := admin.create("/users", object{"name": "script", "grants": []object{{"role": "support"}}})
 	known := map[string][]string{
 		"jobs": idsOf("id", "/jobs?limit=1000", "/jobs?state=deleted"), "executions": idsOf("id", "/executions?limit=1000"),
 		"agents": idsOf("id", "/agents"), "secrets": idsOf("id", "/secrets"), "handlers": idsOf("key", "/handlers"),
@@ -37,7 +38,8 @@ func survey(admin *visitor) site {
 		"mappings":     idsOf("id", "/claim-mappings"), "claim-mappings": idsOf("id", "/claim-mappings"),
 		"backfills": idsOf("id", "/backfills"),
 		"calendars": idsOf("id", "/calendars"),
-		"users":     {"1", "2"}, "attempts": {"1"}, "versions": {"1", "2"},
+		"users":     {"1", "2", serviceAccount}, "roles": {"auditor"}, "tokens": idsOf("id", "/tokens"),
+		"attempts": {"1"}, "versions": {"1", "2"},
 	}
 	fanned := admin.list("/executions?job_id=" + idsOf("id", "/jobs?search=fanned")[0])[0]["id"].(string)
 	known["executions"] = append(known["executions"], idsOf("id", "/executions/"+fanned+"/parts")...)
