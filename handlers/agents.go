@@ -117,7 +117,12 @@ func (s *Server) offerAgents(c *gin.Context, handler scheduler.Handler, form *vi
 	if name := c.Query(agent.Param); name != "" {
 		form.Values.Set("params."+agent.Param, name)
 	}
+	allowance, err := s.Scheduler.Allowance(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	chosen := form.Values.Get("params." + agent.Param)
 	agents, err := s.Agents.Agents(c.Request.Context())
-	form.OfferAgents(agents)
+	form.OfferAgents(slices.DeleteFunc(agents, func(a agent.Agent) bool { return a.Name != chosen && !allowance.HasAgent(a.Name) }))
 	return err
 }

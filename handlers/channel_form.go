@@ -52,6 +52,9 @@ func (s *Server) renderChannelForm(c *gin.Context, channel alert.Channel, form *
 		return err
 	}
 	editor := views.ChannelEditor{Form: form, Channel: channel}
+	if editor.ByGroup, err = s.hasTeams(c.Request.Context()); err != nil {
+		return err
+	}
 	for id, name := range names {
 		editor.Jobs = append(editor.Jobs, views.Option{Value: id.String(), Label: name})
 	}

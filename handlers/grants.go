@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -22,11 +23,23 @@ func (s *Server) renderWithGrants(c *gin.Context, page func(views.GrantChoices) 
 	if err != nil {
 		return err
 	}
-	grantedByGroup, err := s.Access.GrantsByGroup(ctx)
+	byGroup, err := s.hasTeams(ctx)
 	if err != nil {
 		return err
 	}
-	return s.render(c, page(views.GrantChoices{Roles: roles, Groups: groups, ByGroup: severalTeams(groups) || grantedByGroup}))
+	return s.render(c, page(views.GrantChoices{Roles: roles, Groups: groups, ByGroup: byGroup}))
+}
+
+// hasTeams reports whether jobs are in several groups, or someone has a role for some only.
+func (s *Server) hasTeams(ctx context.Context) (bool, error) {
+	groups, err := s.Scheduler.Groups(ctx)
+	if err != nil {
+		return false, err
+	}
+	if severalTeams(groups) {
+		return true, nil
+	}
+	return s.Access.GrantsByGroup(ctx)
 }
 
 // severalTeams does not count the group of Belfry's own jobs, which every installation has.

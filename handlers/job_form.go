@@ -103,8 +103,12 @@ func (s *Server) openJobForm(c *gin.Context, editor views.JobEditor, d scheduler
 	if err != nil {
 		return err
 	}
-	if reach := authority.Of(c.Request.Context()).Reach; !reach.Has(d.Group) {
-		d.Group = reach.Names()[0] // A new job starts out in a group where it can be saved.
+	if !authority.Of(c.Request.Context()).Reach.Has(d.Group) {
+		groups, err := s.Scheduler.GroupsInReach(c.Request.Context())
+		if err != nil {
+			return err
+		}
+		d.Group = groups[0] // A new job starts out in a group where it can be saved.
 	}
 	values := url.Values{}
 	if handler.Params != nil {
@@ -143,6 +147,11 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 	if editor.Pools, err = s.Scheduler.PoolDefinitions(c.Request.Context()); err != nil {
 		return err
 	}
+	allowance, err := s.Scheduler.Allowance(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	editor.KeepWithin(allowance)
 	if editor.Preview.Upstream, err = s.upstreamChoices(c, editor.Form.Values); err != nil {
 		return err
 	}

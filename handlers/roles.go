@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/internal/base/phrase"
@@ -22,7 +23,17 @@ func (s *Server) roleRoutes() {
 	s.handle(views.DeleteRoleRoute, s.deleteRole)
 }
 
-func (s *Server) roles(c *gin.Context) error { return s.renderWithRoles(c, views.Roles) }
+func (s *Server) roles(c *gin.Context) error {
+	hasTeams, err := s.hasTeams(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	limits, err := s.Scheduler.GroupLimits(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	return s.renderWithRoles(c, func(roles []rbac.Role) templ.Component { return views.Roles(roles, hasTeams || len(limits) > 0) })
+}
 
 func (s *Server) newRole(c *gin.Context) error {
 	return s.render(c, views.RoleForm(rbac.Role{}, views.NewForm(url.Values{"permissions": {string(rbac.JobList), string(rbac.LogList)}})))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
@@ -156,19 +155,19 @@ func (c *change) requireJobsWithinLimit(foldedGroup string, handlers handlerSet)
 		count, strings.Join(named, ", "), first)}
 }
 
-// renameInLimits keeps a renamed pool or agent allowed to the groups whose lists name it.
-func (c *change) renameInLimits(listOf func(LimitLists) []string, old, renamed string) error {
+// renameInLimits keeps a renamed pool or agent allowed to the groups whose lists allow it.
+func (c *change) renameInLimits(listOf func(*LimitLists) *[]string, old, renamed string) error {
 	rows, err := c.session.GroupLimits()
 	if err != nil {
 		return err
 	}
 	for i := range rows {
-		row, list := &rows[i], listOf(rows[i].LimitLists)
-		at := slices.IndexFunc(list, func(entry string) bool { return typed.Fold(entry) == typed.Fold(old) })
-		if at < 0 {
+		row, list := &rows[i], listOf(&rows[i].LimitLists)
+		entries := limits.Renamed(*list, old, renamed)
+		if slices.Equal(entries, *list) {
 			continue
 		}
-		list[at] = renamed
+		*list = entries
 		row.Version, row.UpdatedAt = row.Version+1, c.now
 		if err := c.session.SaveGroupLimit(row); err != nil {
 			return err
@@ -177,7 +176,7 @@ func (c *change) renameInLimits(listOf func(LimitLists) []string, old, renamed s
 	return nil
 }
 
-// RenameAgentInLimits keeps a renamed agent allowed to the groups whose limits name it.
+// RenameAgentInLimits keeps a renamed agent allowed to the groups whose limits allow it.
 func (a Amendment) RenameAgentInLimits(old, renamed string) error {
-	return a.change.renameInLimits(func(lists LimitLists) []string { return lists.Agents }, old, renamed)
+	return a.change.renameInLimits(func(lists *LimitLists) *[]string { return &lists.Agents }, old, renamed)
 }

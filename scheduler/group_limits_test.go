@@ -53,6 +53,24 @@ func TestAGroupUsesOnlyWhatItsLimitLists(t *testing.T) {
 	c.ok(err)
 }
 
+func TestAPoolThatAPatternAllowsStaysAllowedUnderANewName(t *testing.T) {
+	c := newCluster(t)
+	n := c.start(defaults, noop)
+	pool := n.pool("pay-db", 1)
+	payments := n.limit("payments", scheduler.LimitLists{Pools: []string{"PAY-*"}})
+	growth := n.limit("growth", scheduler.LimitLists{Pools: []string{"grow-*"}})
+	open := n.limit("open", scheduler.LimitLists{Pools: []string{"*"}})
+
+	n.editPool(pool, "ledger", 1)
+	for id, want := range map[scheduler.ID]string{payments.ID: "PAY-* ledger", growth.ID: "grow-*", open.ID: "*"} {
+		limit, err := n.GroupLimit(n.ctx, id)
+		c.ok(err)
+		if got := strings.Join(limit.Pools, " "); got != want {
+			t.Errorf("%s may use the pools %q, want %q", limit.Group, got, want)
+		}
+	}
+}
+
 func TestNoJobIsEverLeftOutsideItsLimit(t *testing.T) {
 	c := newCluster(t)
 	n := c.start(defaults, noop, blocks)

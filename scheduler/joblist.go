@@ -161,12 +161,13 @@ func (s *Scheduler) JobIDs(ctx context.Context, filter JobFilter) (ids []ID, err
 func (s *Scheduler) JobsByID(ctx context.Context, ids []ID) ([]Job, error) { return s.jobs(ctx, ids) }
 
 // GroupsInReach lists the groups that a request which makes a job or a freeze may name: those in use, or
-// for a caller with only some groups, just those.
+// for a caller with only some groups, just those, spelled as their jobs spell them.
 func (s *Scheduler) GroupsInReach(ctx context.Context) ([]string, error) {
+	inUse, err := s.Groups(ctx)
 	if reach := authority.Of(ctx).Reach; !reach.All() {
-		return reach.Names(), nil
+		return authority.GroupsNamed(append(reach.Names(), inUse...)...).Intersection(reach).Names(), err
 	}
-	return s.Groups(ctx)
+	return inUse, err
 }
 
 // DeletedGroups lists the groups that have only deleted jobs, up to MaxLimit of them.

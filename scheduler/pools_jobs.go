@@ -159,7 +159,7 @@ func (c *change) renamePoolInJobs(ctx context.Context, old, renamed store.Pool) 
 			return err
 		}
 	}
-	if err := c.renameInLimits(func(lists LimitLists) []string { return lists.Pools }, old.Name, renamed.Name); err != nil {
+	if err := c.renameInLimits(func(lists *LimitLists) *[]string { return &lists.Pools }, old.Name, renamed.Name); err != nil {
 		return err
 	}
 	return c.session.RenamePoolInQueue(old.FoldedName, renamed.FoldedName)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
-	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/placeholder"
 	"github.com/belfry/belfry/internal/base/problem"
@@ -60,10 +59,13 @@ func (s *Scheduler) Secrets(ctx context.Context) ([]Secret, error) {
 
 // SecretsFor lists the named secrets that some job of a handler could use.
 func (s *Scheduler) SecretsFor(ctx context.Context, handler Handler) ([]Secret, error) {
+	allowance, err := s.Allowance(ctx)
+	if err != nil {
+		return nil, err
+	}
 	secrets, err := s.Secrets(ctx)
-	reach := authority.Of(ctx).Reach
 	return slices.DeleteFunc(secrets, func(secret Secret) bool {
-		if len(secret.Groups) > 0 && !slices.ContainsFunc(secret.Groups, reach.Has) {
+		if !allowance.hasSecret(secret) {
 			return true
 		}
 		if handler.Key == templated.RequestHandler {

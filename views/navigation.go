@@ -48,6 +48,9 @@ var navigation = []sectionGroup{
 
 func (s section) current(ctx context.Context) bool {
 	pattern := ViewerOf(ctx).Route.Pattern
+	if strings.HasPrefix(pattern, GroupLimitsRoute.Pattern) {
+		pattern = RolesRoute.Pattern // They are reached from there.
+	}
 	return pattern == s.route.Pattern || strings.HasPrefix(pattern, s.route.Pattern+"/")
 }
 

@@ -139,7 +139,7 @@ func (e JobEditor) poolPicker() templ.Component {
 		for _, pool := range e.Pools {
 			options = append(options, Option{pool.Name, t(ctx, "%s (%s at once)", pool.Name, number(pool.Limit))})
 		}
-		hint := either(len(e.Pools) > 0, t(ctx, "Limits how many jobs run at once, together."), t(ctx, "Limits how many jobs run at once, together. There is no pool yet: an admin adds one under Settings."))
+		hint := either(len(e.Pools) > 0 || e.hasOtherPools, t(ctx, "Limits how many jobs run at once, together."), t(ctx, "Limits how many jobs run at once, together. There is no pool yet: an admin adds one under Settings."))
 		templ_7745c5c3_Err = e.Form.Select(Field{Name: "pool", Label: t(ctx, "Pool"), Hint: hint}, options).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

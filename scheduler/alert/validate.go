@@ -63,6 +63,9 @@ func checkGroups(wrong *problem.Fields, given []string) []string {
 	}
 	var names []string
 	for _, name := range given {
+		if strings.TrimSpace(name) == scheduler.Anything {
+			wrong.Add("groups", "must name each group: for all of them, let the channel cover all jobs")
+		}
 		if strings.TrimSpace(name) != "" {
 			names = append(names, typed.Name(wrong, "groups", name))
 		}

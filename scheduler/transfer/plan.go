@@ -107,6 +107,9 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 	if err != nil {
 		return nil, err
 	}
+	if err := p.giveOwnGroup(ctx, file.entries); err != nil {
+		return nil, err
+	}
 	entries, err := withChildJobs(file.entries)
 	if err != nil {
 		return nil, err

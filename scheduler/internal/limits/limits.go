@@ -52,6 +52,36 @@ func namesOf(entries []string) names {
 
 func (n names) allow(name string) bool { return n.pattern.MatchString(typed.Fold(name)) }
 
+// Renamed gives a list that allows under its new name what the entries allowed under its old one.
+func Renamed(entries []string, old, renamed string) []string {
+	entries = slices.Clone(entries)
+	allowed := namesOf(entries)
+	if at := slices.IndexFunc(entries, func(entry string) bool { return typed.Fold(entry) == typed.Fold(old) }); at >= 0 {
+		entries[at] = renamed
+	} else if allowed.allow(old) && !allowed.allow(renamed) {
+		entries = append(entries, renamed)
+	}
+	return entries
+}
+
+// AllowsHandler reports whether some job may use the handler that has these keys. One app of the executors is enough.
+func (l *Limit) AllowsHandler(keys []string) bool {
+	namesApp := func(entry string) bool {
+		handler, _, hasApp := strings.Cut(entry, "/")
+		return hasApp && namesOf([]string{handler}).allow(templated.ExecutorHandler)
+	}
+	return slices.ContainsFunc(keys, l.handlers.allow) || keys[0] == templated.ExecutorHandler && slices.ContainsFunc(l.handlers.entries, namesApp)
+}
+
+// AllowsSecret reports whether jobs may use a named secret.
+func (l *Limit) AllowsSecret(name string) bool { return l.secrets.allow(name) }
+
+// AllowsAgent reports whether jobs may use an agent.
+func (l *Limit) AllowsAgent(name string) bool { return l.agents.allow(name) }
+
+// AllowsPool reports whether jobs may use a pool.
+func (l *Limit) AllowsPool(name string) bool { return l.pools.allow(name) }
+
 // refuse blames a field for a name that is not among the entries.
 func refuse(wrong *problem.Fields, field, group, name string, entries []string) {
 	if len(entries) == 0 {

@@ -35,3 +35,10 @@ func TestWhatALimitAllows(t *testing.T) {
 		}
 	}
 }
+
+func TestOneAppIsEnoughForTheExecutorsHandlerToBeOffered(t *testing.T) {
+	limit := Of(store.LimitLists{Handlers: []string{"xxl.executor/billing"}})
+	if !limit.AllowsHandler([]string{templated.ExecutorHandler}) || limit.AllowsHandler([]string{templated.RequestHandler}) {
+		t.Error("only the executors' handler should be offered")
+	}
+}

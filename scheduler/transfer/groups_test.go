@@ -1,0 +1,33 @@
+package transfer_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/belfry/belfry/internal/base/authority"
+	"github.com/belfry/belfry/scheduler/transfer"
+)
+
+func TestSomeoneWithOneGroupImportsAnotherSchedulersJobsIntoIt(t *testing.T) {
+	s := newSite(t)
+	s.apply(jobs("name: first, group: payments"), transfer.Options{})
+	const crontab = "0 1 * * * /bin/pay\n"
+	const ruoyi = "job_id,job_name,job_group,invoke_target,cron_expression\n1,a,DEFAULT,x.y,0 0 1 * * ?\n2,b,growth,x.y,0 0 1 * * ?\n"
+	for _, c := range []struct{ granted, format, file, want string }{
+		{"PAYMENTS", transfer.Crontab, crontab, "payments"},
+		{"PAYMENTS", transfer.RuoYi, ruoyi, "payments growth"},
+		{"PAYMENTS", transfer.YAML, jobs("name: a, group: default"), "default"},
+		{"payments growth", transfer.Crontab, crontab, "crontab"},
+	} {
+		may := authority.Reader(authority.GroupsNamed(strings.Fields(c.granted)...))
+		may.AddJobs = may.Reach
+		options := transfer.Options{Format: c.format, Zone: "UTC"}
+		plan, err := transfer.NewPlan(authority.With(s.Context(), may), s.Scheduler, strings.NewReader(c.file), options)
+		s.ok(err)
+		var groups []string
+		for _, item := range plan.Items {
+			groups = append(groups, item.Job().Group)
+		}
+		s.equal(strings.Join(groups, " "), c.want)
+	}
+}
