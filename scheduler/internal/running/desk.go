@@ -36,6 +36,9 @@ type Desk struct {
 	endings    singleflight.Group
 	logWriters chan struct{}
 
+	// hasNoWork is set while the taker's last look found nothing for workers, so a new poll need not wake it.
+	hasNoWork atomic.Bool
+
 	open    atomic.Bool
 	closing chan struct{}
 

@@ -235,7 +235,9 @@ func (d *Desk) Poll(ctx context.Context, worker roster.Worker, most int, wait ti
 
 func (d *Desk) awaitAttempts(ctx context.Context, p *poll) []*attempt {
 	d.polls.add(p)
-	d.Cluster.Notices.Queue.Raise()
+	if !d.hasNoWork.Load() {
+		d.Cluster.Notices.Queue.Raise()
+	}
 	select {
 	case <-p.wake:
 	case <-ctx.Done():

@@ -41,21 +41,30 @@ type taker struct {
 type reading struct {
 	after     store.Place
 	beganAt   time.Duration
-	fruitless time.Duration // How long was spent on pages from which nothing was taken.
+	fruitless time.Duration // How long was spent on pages of which this node could start nothing.
 	restUntil time.Duration
+	// passedRefused is set once it has passed an execution that this node may not start.
+	passedRefused bool
 }
 
 // advance takes what became of a page, and reports whether the line has more to read now.
-func (r *reading) advance(page []store.Place, wasFull bool, taken map[store.QueueKey]bool, took, now time.Duration) (more bool) {
-	passed := slices.DeleteFunc(slices.Clone(page), func(p store.Place) bool { return taken[p.QueueKey] })
-	if len(page) > 0 && len(passed) == len(page) {
+func (r *reading) advance(page []store.Place, wasFull bool, result takings, took, now time.Duration) (more bool) {
+	passed := slices.DeleteFunc(slices.Clone(page), func(p store.Place) bool { return result.left[p.QueueKey] })
+	refusedSome := slices.ContainsFunc(page, func(p store.Place) bool { return result.refused[p.QueueKey] })
+	tookSome := len(passed) < len(page)
+	// To lose a page to another node is no reason to rest, since it shows that the line is moving.
+	if refusedSome && !tookSome {
 		r.fruitless += took
 	}
 	if !wasFull || now-r.beganAt > longestReading {
 		*r = reading{beganAt: now, restUntil: now + restFactor*r.fruitless}
-		return len(passed) < len(page)
+		return tookSome
 	}
-	if len(passed) > 0 {
+	r.passedRefused = r.passedRefused || refusedSome
+	switch {
+	case tookSome && !r.passedRefused:
+		r.after = store.Place{} // The other node may not have had room for all that it locked.
+	case len(passed) > 0:
 		r.after = page[len(page)-1]
 	}
 	return true
@@ -65,6 +74,7 @@ func (r *Runner) takeFromQueue(ctx context.Context) {
 	t := &taker{Runner: r, readings: map[store.Line]*reading{}, courtesies: map[store.Line]*courtesy{}}
 	for wait := time.Duration(0); loop.Pause(ctx, r.clock, wait, r.Cluster.Notices.Queue.Signal); {
 		wait = pollInterval
+		r.Desk.hasNoWork.Store(false)
 		if !r.Cluster.TakesWork() || !r.Cluster.HoldsLease() || r.attempts.freeOrWait()+r.Desk.polls.room(nil) == 0 {
 			continue
 		}
@@ -89,6 +99,7 @@ func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	t.fronts = fronts
+	t.Desk.hasNoWork.Store(!slices.ContainsFunc(slices.Collect(maps.Keys(fronts)), t.isForWorkers))
 	wait, err := t.takeFromLines(ctx, session, fronts)
 	if err != nil {
 		return 0, err
@@ -119,7 +130,7 @@ func (t *taker) takeFromLines(ctx context.Context, session *store.Session, front
 	result, err := t.begin(ctx, keys, "", t.mayTake)
 	now := t.clock.Uptime()
 	for line, page := range pages {
-		if t.readings[line].advance(page, len(page) == shares[line], result.left, now-startedAt, now) {
+		if t.readings[line].advance(page, len(page) == shares[line], result, now-startedAt, now) {
 			wait = 0
 		}
 	}
@@ -180,6 +191,7 @@ func (t *taker) readyLines(fronts map[store.Line]int64) (lines []store.Line, wai
 // takings is what one transaction made of some waiting executions.
 type takings struct {
 	left        map[store.QueueKey]bool // These have left their lines: they have begun, or were set aside.
+	refused     map[store.QueueKey]bool // These were free to take and had room here, but this node may not start them.
 	frozenLines map[store.Line]bool     // The lines that some were set aside from.
 	poolWasBusy bool
 }
@@ -196,7 +208,7 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 	var changed []*store.Work
 	err = t.Cluster.WriteHistory(ctx, taking, func(session *store.Session) error {
 		launch.Abandon()
-		result, changed = takings{frozenLines: map[store.Line]bool{}}, nil
+		result, changed = takings{refused: map[store.QueueKey]bool{}, frozenLines: map[store.Line]bool{}}, nil
 		gate, err := queue.OpenGate(session, t.clock.Millis())
 		if err != nil {
 			return err
@@ -215,6 +227,7 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 			if line := work.Line; gate.SetAside(work) {
 				result.frozenLines[line] = true
 			} else if !may(work) || !launch.TryBegin(gate, work) {
+				result.refused[work.QueueKey] = t.roomFor(line) > 0
 				continue
 			}
 			changed = append(changed, work)
