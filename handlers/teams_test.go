@@ -1,9 +1,11 @@
 package handlers_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/belfry/belfry/handlers"
 	"github.com/belfry/belfry/handlers/internal/web"
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
@@ -59,5 +61,16 @@ func TestAgentsAndTheirToolKeepToATeamsGroup(t *testing.T) {
 		if !problem.Is(err, problem.Forbidden) {
 			t.Errorf("%s: %v", what, err)
 		}
+	}
+}
+
+func TestAReportKeepsToItsGroupWhereAProgramBringsTheGrants(t *testing.T) {
+	t.Parallel()
+	nobody := func(*http.Request) (*rbac.HostUser, error) { return nil, nil }
+	p := portaltest.Start(t, portaltest.Options{Host: handlers.Host{Authenticate: nobody}})
+	p.Run(p.AddJob("payout", "demo.fail", nil).ID)
+	p.Run(p.AddJob("campaign", "demo.fail", nil, func(d *scheduler.Definition) { d.Group = "growth" }).ID)
+	if report := p.Run(p.AddJob("report", agent.FailuresKey, nil).ID).Result; !strings.Contains(report, "payout") || strings.Contains(report, "campaign") {
+		t.Errorf("it is told: %s", report)
 	}
 }

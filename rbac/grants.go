@@ -85,6 +85,10 @@ func checkGroups(wrong *problem.Fields, field string, groups []string) {
 		return
 	}
 	for _, group := range groups {
+		if strings.TrimSpace(group) == "*" {
+			wrong.Add(field, "must not name the group *: for all groups, name none")
+			return
+		}
 		var faults problem.Fields
 		typed.Name(&faults, field, group)
 		if len(faults) > 0 {

@@ -60,6 +60,7 @@ func TestARoleHoldsOnlyInTheGroupsOfItsGrant(t *testing.T) {
 	c.reaches(c.bearer(token), "ops", rbac.JobRun)
 	c.reaches(c.bearer(token), "", rbac.JobEdit)
 	c.refused(c.a.SetGrants(c.ctx, bot.ID, rbac.AnyVersion, in(rbac.Editor, " ")), problem.Invalid, "cannot be the name of a group")
+	c.refused(c.a.SetGrants(c.ctx, bot.ID, rbac.AnyVersion, in(rbac.Editor, "*")), problem.Invalid, "for all groups, name none")
 }
 
 func TestTheLastReleaseFindsNoGrantForSomeGroups(t *testing.T) {

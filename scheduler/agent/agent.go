@@ -28,6 +28,8 @@ type Service struct {
 	stores    *stores.Stores
 	store     *store.Store
 	offered   bool
+
+	teamsAreUnknown bool
 }
 
 // NewScheduler is scheduler.New with agents: their handler, their rules, and the service that manages them.

@@ -24,11 +24,16 @@ func guardFailures(ctx context.Context, _ *store.Session) (func(scheduler.Propos
 	}, nil
 }
 
+// ExpectUnknownTeams is for a node whose users bring grants that are not stored, so that any group but that
+// of system jobs may be a team's. It must be called before the scheduler runs.
+func (s *Service) ExpectUnknownTeams() { s.teamsAreUnknown = true }
+
 // reportedGroups are those that the running job may be told of. A team reads the logs of its own jobs,
 // so a job in a team's group is told of no other.
-func reportedGroups(ctx context.Context, session *store.Session) (authority.Groups, error) {
+func (s *Service) reportedGroups(ctx context.Context, session *store.Session) (authority.Groups, error) {
 	teams, err := session.GrantedGroups()
-	if own := job.From(ctx).JobGroup; err != nil || teams.Has(own) {
+	own := job.From(ctx).JobGroup
+	if err != nil || teams.Has(own) || s.teamsAreUnknown && own != "system" {
 		return authority.GroupsNamed(own), err
 	}
 	return authority.AllGroups(), nil

@@ -108,6 +108,9 @@ func Wire(ctx context.Context, opened *stores.Stores, cfg Config, definitions ..
 	if n.Scheduler, n.Agents, err = newScheduler(opened, cfg.Scheduler, definitions...); err != nil {
 		return nil, err
 	}
+	if cfg.Host.Authenticate != nil {
+		n.Agents.ExpectUnknownTeams()
+	}
 	if n.Access, err = rbac.New(ctx, opened, cfg.Log, append(cfg.Access, rbac.ReadOnly(cfg.Scheduler.ReadOnly))...); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry/belfry/handlers"
 	"github.com/belfry/belfry/internal/app/node"
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/openid"
@@ -40,6 +41,7 @@ type Options struct {
 	Definitions []job.Definition
 	Access      []rbac.Option
 	Executors   executor.Settings
+	Host        handlers.Host
 	SSO         openid.Settings
 	Outbound    outbound.Settings
 	PublicURL   string    // With the base path.
@@ -70,7 +72,7 @@ func Start(t *testing.T, options Options) *Portal {
 			Lease: cmp.Or(options.Lease, time.Minute), // A machine that stalls under load must not look like a node that died.
 		},
 		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath, Executors: options.Executors,
-		SSO: options.SSO, Outbound: options.Outbound, PublicURL: options.PublicURL, Log: slog.New(log),
+		Host: options.Host, SSO: options.SSO, Outbound: options.Outbound, PublicURL: options.PublicURL, Log: slog.New(log),
 	}, append(builtin.Demo(), options.Definitions...)...)
 	p := &Portal{Node: wired, t: t}
 	p.Must(err)
