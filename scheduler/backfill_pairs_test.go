@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,12 +20,17 @@ func TestABackfillOfARootRunsWholeWorkflowsInTurn(t *testing.T) {
 	same(c, "calls", s.dueTimes("04"), "51:backfill 51:after 52:backfill 52:after 53:backfill 53:after")
 	same(c, "failed runs", b.Failed, 3)
 	same(c, "the step's state", n.job(last.ID).State, scheduler.StateEnabled)
+	unsuccessful := threeOldMinutes
+	unsuccessful.Which = scheduler.WhichUnsuccessful
+	same(c, "unsuccessful", n.wouldBackfill(root.ID, unsuccessful, "04"), "51 52 53")
+	same(c, "missing", n.wouldBackfill(root.ID, threeOldMinutes, "04"), "")
 
 	s.byName.Clear()
 	resumed := n.history(root.ID)[0].ID
 	n.resume(resumed)
 	n.comesTo(resumed, "SUCCESS: last=SUCCESS root=SUCCESS")
 	same(c, "outcomes after a resume", n.backfillEnd(b).Done(), 3)
+	same(c, "unsuccessful after a resume", len(strings.Fields(n.wouldBackfill(root.ID, unsuccessful, "04"))), 2)
 
 	s.hold("last")
 	b = n.backfill(root.ID, period("2021-01-01 00:00:00", "2021-01-02 00:00:00", ""))
