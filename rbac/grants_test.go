@@ -41,13 +41,13 @@ func (c *cluster) reaches(who rbac.Principal, want string, permissions ...rbac.P
 
 func TestARoleHoldsOnlyInTheGroupsOfItsGrant(t *testing.T) {
 	c := newCluster(t)
-	bot := c.serviceAccount("bot", in("Editor", " 支付 "), in(rbac.Support, "growth", "*"), in(rbac.Admin, "ops"), in(rbac.Editor, "billing"))
-	if got := rbac.DescribeGrants(bot.Grants); !slices.Equal(got, []string{"admin (ops)", "editor (billing, 支付)", "support (*, growth)"}) {
+	bot := c.serviceAccount("bot", in("Editor", " 支付 "), in(rbac.Support, "growth", ".*"), in(rbac.Admin, "ops"), in(rbac.Editor, "billing"))
+	if got := rbac.DescribeGrants(bot.Grants); !slices.Equal(got, []string{"admin (ops)", "editor (billing, 支付)", "support (.*, growth)"}) {
 		t.Errorf("the grants are %q", got)
 	}
 	token := c.token(bot)
 	who := c.bearer(token)
-	c.reaches(who, "* billing growth ops 支付", rbac.JobList)
+	c.reaches(who, ".* billing growth ops 支付", rbac.JobList)
 	c.reaches(who, "billing ops 支付", rbac.JobList, rbac.JobEdit)
 	c.reaches(who, "ops", rbac.LogRemove)
 	c.reaches(who, "", rbac.UserManage)

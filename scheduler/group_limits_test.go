@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/builtin"
@@ -128,7 +129,8 @@ func TestAGroupsRequestsStayUnderItsPrefixes(t *testing.T) {
 	n.refusesToCreate(requestTo("/pay?key=${secret:growth-key}"), `may not use "growth-key"`)
 	within := n.create(requestTo("/pay?to=/pay/next"))
 	same(c, "a redirect within", n.outcome(n.runNow(within.ID).ID).Status, scheduler.Success)
-	_, err = n.RunNow(n.ctx, within.ID, params.Values{"url": server.URL + "/growth"})
+	givesParams := authority.With(c.ctx, authority.Authority{Reach: authority.AllGroups(), GiveParams: authority.AllGroups()})
+	_, err = n.RunNow(givesParams, within.ID, params.Values{"url": server.URL + "/growth"})
 	c.refused(err, problem.Invalid, "may call only URLs under")
 	outside := n.create(requestTo("/pay?to=/growth"))
 	same(c, "a redirect outside", n.outcome(n.runNow(outside.ID).ID).Status, scheduler.Failed)
