@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
@@ -84,8 +85,9 @@ func TestAJobThatIsSettledAheadOfTheClockCanBeBroughtBack(t *testing.T) {
 	same(c, "due times that stay missed", n.with(j.ID, scheduler.Missed)[0].Count, 2)
 	same(c, "the early run", n.outcome(early.ID).Trigger, job.TriggerManual)
 
-	// The due time that ran early has its id taken, and runs under another.
-	w.past(early.ScheduledAt)
+	// The due time that ran early has its id taken, and runs under another. The clock stands still, so it must not stop
+	// within a second of where it stopped before: the claim that the first node made then would look fresh for ever.
+	w.to(early.ScheduledAt.Add(4500 * time.Millisecond))
 	same(c, "due time", n.awaitCount(j.ID, scheduler.Success, 2)[1].ScheduledAt, early.ScheduledAt)
 	n.accounted(j)
 }
