@@ -16,6 +16,9 @@ func (s *Scheduler) Cancel(ctx context.Context, id ID) (Execution, error) {
 	if err := s.writable(); err != nil {
 		return Execution{}, err
 	}
+	if err := s.admitIfArrived(ctx, id); err != nil {
+		return Execution{}, err
+	}
 	err := s.store.Transact(ctx, func(session *store.Session) error {
 		row, err := executionRow(session, id)
 		if err != nil {

@@ -17,8 +17,9 @@ import (
 
 // Execution is one due time or one manual run, or a SKIPPED or MISSED range of due times.
 type Execution struct {
-	ID, JobID ID
-	RootID    ID // The execution that began its workflow's run, which may be this one, or 0.
+	ID     ID
+	JobID  ID // It is 0 for a task.
+	RootID ID // The execution that began its workflow's run, which may be this one, or 0.
 	// These are as they were when it was stored, and outlive the job. Params hold no secret.
 	JobName, JobGroup, Handler string
 	Params                     params.Values
@@ -51,6 +52,7 @@ type Execution struct {
 	Part *Part
 
 	// Only Scheduler.Execution fills these in.
+	Task            *TaskDetails // It is nil unless the execution is a task.
 	Attempts        []Attempt
 	RetryAt         time.Time // When a retrying execution goes on.
 	CancelRequested bool
@@ -99,6 +101,9 @@ func (r *reader) readExecution(row *store.Execution) (Execution, error) {
 		Error: r.errorOf(row, row.Summary), Result: r.output(row, row.Result),
 		AttemptStartedAt: instant(row.AttemptStartedAt),
 		ProgressDone:     row.ProgressDone, ProgressTotal: row.ProgressTotal, Unresponsive: row.Unresponsive, Part: r.part(row),
+	}
+	if row.IsTask() {
+		e.JobID = 0
 	}
 	if row.Reason == ReasonNothingToDo {
 		e.SkipText, e.Error = e.Error, ""
@@ -161,6 +166,9 @@ func executionOrPart(session *store.Session, id ID) (*store.Execution, error) {
 
 // Execution returns an execution, or a part of one, with its attempts.
 func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
+	if err := s.admitIfArrived(ctx, id); err != nil {
+		return Execution{}, err
+	}
 	session := s.store.Session(ctx)
 	row, err := executionOrPart(session, id)
 	if err != nil {
@@ -171,6 +179,11 @@ func (s *Scheduler) Execution(ctx context.Context, id ID) (Execution, error) {
 	if err != nil {
 		return e, err
 	}
+	details, err := taskDetails(session, *row)
+	if err != nil {
+		return e, err
+	}
+	e.Task = details[id]
 	if err := addOwner(session, &e); err != nil {
 		return e, err
 	}
@@ -262,7 +275,7 @@ func (f ExecutionFilter) query() (store.ExecutionQuery, error) {
 		JobID: f.JobID, Node: strings.TrimSpace(f.Node), From: millis(f.From), To: millis(f.To), OldestFirst: f.OldestFirst,
 		FinishedBy: millis(f.FinishedBy),
 		Status:     typed.Choice(&wrong, "status", f.Status, "", Statuses()...),
-		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter, job.TriggerBackfill),
+		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter, job.TriggerBackfill, job.TriggerTask),
 	}
 	typed.Text(&wrong, "node", q.Node, NameLimit)
 	if !f.To.IsZero() && (q.To <= 0 || f.To.Before(f.From)) {

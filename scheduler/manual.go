@@ -33,11 +33,14 @@ func (s *Scheduler) RunAlone(ctx context.Context, id ID, oneOff params.Values) (
 }
 
 // RunAgain runs an execution's job as it is now, for the same due time and with the same one-off
-// params, which only a caller who may give such params can repeat.
+// params, which only a caller who may give such params can repeat. Of a task, it enqueues a copy.
 func (s *Scheduler) RunAgain(ctx context.Context, executionID ID) (Execution, error) {
 	earlier, err := executionRow(s.store.Session(ctx), executionID)
 	if err != nil {
 		return Execution{}, err
+	}
+	if earlier.IsTask() {
+		return s.runTaskAgain(ctx, earlier)
 	}
 	group, err := groupOf(s.store.Session(ctx), earlier)
 	if err != nil {

@@ -44,6 +44,9 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	if err := s.eraseOrphanedLogs(ctx, before); err != nil {
 		return err
 	}
+	if err := s.forgetTaskKeys(ctx); err != nil {
+		return err
+	}
 	if err := session.DropIncidentsOfDeletedJobs(); err != nil {
 		return err
 	}

@@ -64,16 +64,23 @@ func (s *Scheduler) PlanResume(ctx context.Context, id ID) (ResumePlan, error) {
 
 // Resume runs again what failed or was cancelled in the run that an execution belongs to, and what was
 // skipped because of that. The steps keep their ids and get more attempts, with their jobs' present definitions.
-// Of a fan-out, only the parts that failed or were cancelled run again.
+// Of a fan-out, only the parts that failed or were cancelled run again. A task is retried.
 // Unless it is nil, seen is how many times the caller knows the run to have been resumed. Any more refuses this one.
 func (s *Scheduler) Resume(ctx context.Context, id ID, seen *int) (Execution, error) {
 	if err := s.writable(); err != nil {
 		return Execution{}, err
 	}
+	row, err := executionOrPart(s.store.Session(ctx), id)
+	if err != nil {
+		return Execution{}, err
+	}
+	if row.IsTask() {
+		return s.retryTask(ctx, row)
+	}
 	if !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil {
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
 	}
-	err := s.store.Transact(ctx, func(session *store.Session) error {
+	err = s.store.Transact(ctx, func(session *store.Session) error {
 		lone, err := loneFanOut(session, id)
 		if err != nil {
 			return err

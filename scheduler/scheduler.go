@@ -130,6 +130,7 @@ type Scheduler struct {
 
 	calendarWarnings atomic.Pointer[calendarWarnings]
 	groupCharts      groupCharts
+	taskSource       taskSource
 }
 
 // Check reports every mistake in the definitions, and needs no stores.

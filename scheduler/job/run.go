@@ -17,6 +17,7 @@ const (
 	TriggerCatchUp  Trigger = "catch_up" // A missed due time is run late.
 	TriggerAfter    Trigger = "after"    // The jobs that it runs after have ended.
 	TriggerBackfill Trigger = "backfill" // Someone asked for the due times of a past period.
+	TriggerTask     Trigger = "task"     // An application enqueued it. It has no job.
 )
 
 // Run is the attempt that a handler has been called for. Its methods and its logger are safe for

@@ -7,7 +7,7 @@ type sealedColumn struct {
 	table, column string
 	key           []string // The table's primary key.
 	// holder is what to call a row whose secret a person can enter again, as an SQL expression. Such a
-	// row has an id and a name. It is empty for a table that keeps copies of a job's secrets.
+	// row has an id and a name. It is empty for a table that keeps copies of a job's secrets, or those of tasks.
 	holder string
 }
 
@@ -20,7 +20,12 @@ var sealedColumns = []sealedColumn{
 	{"belfry_queue", "secrets", []string{"job_id", "slot"}, ""},
 	{"belfry_worker_attempts", "secrets", []string{"execution_id", "attempt"}, ""},
 	{"belfry_job_versions", "secrets", []string{"job_id", "number"}, ""},
+	{"belfry_tasks", "secrets", []string{"execution_id"}, ""},
+	{"belfry_task_arrivals", "secrets", []string{"execution_id"}, ""},
 }
+
+// copiesLookedAt bounds the search for secrets in a table of copies, which may have millions of rows and none.
+const copiesLookedAt = 10_000
 
 // Sealed is a stored secret, and what it belongs to. A copy has only its text.
 type Sealed struct{ Holder, ID, Name, Text string }
@@ -32,8 +37,12 @@ func sealed(db *gorm.DB, limit int) (all []Sealed, err error) {
 		if c.holder != "" {
 			selected += ", id, name, " + c.holder + " AS holder"
 		}
+		rows := db.Table(c.table)
+		if c.holder == "" {
+			rows = db.Table("(?) AS newest", rows.Select(c.column).Order(c.key[0]+" DESC").Limit(copiesLookedAt))
+		}
 		var found []Sealed
-		err := db.Table(c.table).Select(selected).Where(c.column + " <> ''").Limit(limit).Scan(&found).Error
+		err := rows.Select(selected).Where(c.column + " <> ''").Limit(limit).Scan(&found).Error
 		if err != nil {
 			return nil, err
 		}

@@ -23,6 +23,11 @@ const (
 	mysqlDuplicate = 1062
 	mysqlDeadlock  = 1213
 
+	mysqlDatabaseDenied = 1044
+	mysqlNoDatabase     = 1049
+	mysqlTableDenied    = 1142
+	mysqlNoTable        = 1146
+
 	deadlockReruns = 10
 )
 
@@ -78,6 +83,21 @@ func Explain(err error) error {
 		return err
 	}
 	refusal := problem.New(problem.Unavailable, "the database is unavailable")
+	refusal.Cause = err
+	return refusal
+}
+
+// ExplainInsertInto is Explain for an insert into one of Belfry's tables over an application's own connection.
+func ExplainInsertInto(database, table string, err error) error {
+	var refusal *problem.Error
+	switch mysqlCode(err) {
+	case mysqlNoDatabase, mysqlNoTable:
+		refusal = problem.New(problem.Invalid, "the transaction is on a server that does not have Belfry's database %s", database)
+	case mysqlDatabaseDenied, mysqlTableDenied:
+		refusal = problem.New(problem.Forbidden, "the transaction's user needs the privilege INSERT on %s.%s, on the server that has Belfry's database", database, table)
+	default:
+		return Explain(err)
+	}
 	refusal.Cause = err
 	return refusal
 }

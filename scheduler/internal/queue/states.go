@@ -118,7 +118,8 @@ func fail(w *store.Work, rules store.Rules, text string, now int64) {
 		wait = min(2*wait, longestRetry.Milliseconds())
 	}
 	endAttempt(w, store.Retry, text, now)
-	w.Execution.Status, w.Lane, w.NotBefore = store.Retrying, store.Retries, now+wait
+	w.Execution.Status, w.NotBefore = store.Retrying, now+wait
+	moveToLane(w, store.Retries)
 	w.Retries++
 	LetGo(w)
 }
@@ -159,11 +160,19 @@ func cancelWaiting(w *store.Work, now int64) {
 }
 
 func requeue(w *store.Work, now int64) {
-	w.Execution.Status, w.Lane = store.Queued, store.FirstAttempts
-	if w.Pool == "" { // In a pool it keeps its age, and so does not wait its turn a second time.
+	w.Execution.Status = store.Queued
+	moveToLane(w, store.FirstAttempts)
+	if w.Pool == "" && !w.HasTasks() { // The others keep their age, and so do not wait their turn a second time.
 		w.NotBefore = now
 	}
 	LetGo(w)
+}
+
+// moveToLane leaves a task where it is, since tasks have one lane for all of their attempts.
+func moveToLane(w *store.Work, lane store.Lane) {
+	if !w.HasTasks() {
+		w.Lane = lane
+	}
 }
 
 // LetGo leaves an execution in the queue for any node.

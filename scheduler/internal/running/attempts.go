@@ -54,8 +54,11 @@ type attempts struct {
 	runningByJob  map[store.ID]int
 	runningByNeed map[string]int
 	usedSlots     int
-	suspects      int
-	slotWanted    bool // Something was turned away, so the next slot to be freed should wake the taker.
+	// taskSlots is how many of the used slots tasks have. They are counted in tasksByHandler, and not by job or need.
+	taskSlots      int
+	tasksByHandler map[string]int
+	suspects       int
+	slotWanted     bool // Something was turned away, so the next slot to be freed should wake the taker.
 }
 
 // reserved is how many slots are kept for the first attempt of a job that has nothing running here.
@@ -78,9 +81,7 @@ func (s *attempts) add(a *attempt) bool {
 		return false
 	}
 	s.byID[a.hold.ExecutionID] = a
-	s.runningByJob[a.hold.JobID]++
-	s.runningByNeed[a.need]++
-	s.usedSlots++
+	s.countSlot(a, 1)
 	if a.suspect {
 		s.suspects++
 	}
@@ -103,16 +104,27 @@ func (s *attempts) addWithoutSlot(a *attempt) bool {
 func (s *attempts) freeSlot(a *attempt) (wanted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.usedSlots--
-	s.runningByNeed[a.need]--
-	if s.runningByNeed[a.need] == 0 {
-		delete(s.runningByNeed, a.need)
-	}
-	s.runningByJob[a.hold.JobID]--
-	if s.runningByJob[a.hold.JobID] == 0 {
-		delete(s.runningByJob, a.hold.JobID)
-	}
+	s.countSlot(a, -1)
 	return s.takeWanted()
+}
+
+// countSlot counts an attempt's slot as taken for a change of 1, and as free again for -1.
+func (s *attempts) countSlot(a *attempt, change int) {
+	s.usedSlots += change
+	if a.hold.JobID.IsTaskKind() {
+		s.taskSlots += change
+		addToCount(s.tasksByHandler, a.need, change)
+		return
+	}
+	addToCount(s.runningByNeed, a.need, change)
+	addToCount(s.runningByJob, a.hold.JobID, change)
+}
+
+func addToCount[K comparable](counts map[K]int, key K, change int) {
+	counts[key] += change
+	if counts[key] == 0 {
+		delete(counts, key)
+	}
 }
 
 // remove forgets an attempt whose slot is free already, and reports whether anything is waiting for that.
@@ -146,6 +158,8 @@ func (s *attempts) openToLocked(line store.Line) int {
 	switch {
 	case line.HasParts():
 		return s.openToParts(line)
+	case line.HasTasks():
+		return s.openToTasks(line)
 	case line.Lane != store.FirstAttempts:
 		return s.freeLocked() - s.reserved()
 	case s.runningByNeed[line.Need] > 0:

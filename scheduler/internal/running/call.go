@@ -59,6 +59,7 @@ func (r *Runner) afterEnding(work *store.Work) {
 		r.Firer.Finished(work) // Its claim is done with, whichever node ends its last part.
 	case !work.Execution.Status.Finished():
 		r.announce(work)
+	case work.HasTasks(): // It has no claim, and no due time waits for it.
 	case work.IsPart():
 		r.Firer.Unpark(work.Execution.JobID)
 	default:
@@ -123,6 +124,9 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 	run := &job.Run{
 		JobID: x.JobID.String(), JobName: x.JobName, JobGroup: x.JobGroup, ExecutionID: x.ID.String(), Attempt: x.Attempt,
 		Trigger: x.Trigger, ScheduledAt: due, Log: buffer.Logger(),
+	}
+	if x.IsTask() {
+		run.JobID, run.JobName = "", ""
 	}
 	run.SetUpstream(inheritance.Upstream)
 	setPart(run, x)

@@ -10,7 +10,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-// This file gives out the places of pools, oldest first. Every node reads the fronts of all of a pool's
+// This file gives out the places of pools, oldest first and to jobs before tasks. Every node reads the fronts of all of a pool's
 // lines, also those that it cannot serve, and takes only what is among the oldest. The rest of the free
 // places it leaves to the nodes that can run the others, but not for ever: it may be that none can.
 
@@ -72,6 +72,15 @@ func (t *taker) takeFromPools(ctx context.Context, session *store.Session, front
 		return 0, err
 	}
 	for pool := range lines {
+		if _, exists := free[pool]; !exists {
+			freed, err := t.freeTasksOfLostPool(session, lines[pool])
+			if err != nil {
+				return 0, err
+			}
+			if freed {
+				wait = 0
+			}
+		}
 		if free[pool] == 0 {
 			t.endCourtesies(pool)
 			continue
@@ -140,9 +149,15 @@ func (p *poolTurn) oldest(lines []store.Line, fronts map[store.Line]int64) (olde
 			rank[line] = 1
 		}
 	}
-	slices.SortFunc(lines, func(a, b store.Line) int { return cmp.Or(cmp.Compare(fronts[a], fronts[b]), rank[a]-rank[b]) })
+	inTurn := func(a, b candidate) int {
+		return cmp.Or(tasksLast(a.line, b.line), cmp.Compare(a.NotBefore, b.NotBefore), rank[a.line]-rank[b.line])
+	}
+	firstOf := func(line store.Line) candidate {
+		return candidate{Place: store.Place{NotBefore: fronts[line]}, line: line}
+	}
+	slices.SortFunc(lines, func(a, b store.Line) int { return inTurn(firstOf(a), firstOf(b)) })
 	for _, line := range lines {
-		if len(oldest) == p.free && cmp.Or(cmp.Compare(oldest[p.free-1].NotBefore, fronts[line]), rank[oldest[p.free-1].line]-rank[line]) <= 0 {
+		if len(oldest) == p.free && inTurn(oldest[p.free-1], firstOf(line)) <= 0 {
 			break
 		}
 		places, err := p.frontOf(line, rank[line] == 0)
@@ -152,9 +167,7 @@ func (p *poolTurn) oldest(lines []store.Line, fronts map[store.Line]int64) (olde
 		for _, place := range places {
 			oldest = append(oldest, candidate{Place: place, line: line, served: rank[line] == 0})
 		}
-		slices.SortStableFunc(oldest, func(a, b candidate) int {
-			return cmp.Or(cmp.Compare(a.NotBefore, b.NotBefore), rank[a.line]-rank[b.line])
-		})
+		slices.SortStableFunc(oldest, inTurn)
 		oldest = oldest[:min(len(oldest), p.free)]
 	}
 	return oldest, nil

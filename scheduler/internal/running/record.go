@@ -74,6 +74,8 @@ func (r *Runner) inboxOf(w *write) *loop.Inbox[*write] {
 		return r.splits
 	case w.work.IsPart():
 		return r.partEndings
+	case w.work.HasTasks():
+		return r.taskEndings
 	}
 	return r.endings
 }

@@ -62,7 +62,10 @@ type Runner struct {
 	endings     *loop.Inbox[*write]
 	splits      *loop.Inbox[*write]
 	partEndings *loop.Inbox[*write]
+	taskEndings *loop.Inbox[*write]
 	stepsLeft   loop.Signal
+	// handlersWithWaitingTasks is as the taker last saw it, and is nil until it has looked.
+	handlersWithWaitingTasks atomic.Pointer[map[string]bool]
 	// sharedReadings has, by sharedReading, the function that gives a step's inheritance to its parts.
 	sharedReadings sync.Map
 	// life ends when the node exits. Until then an attempt waits for its ending to be stored.
@@ -73,8 +76,11 @@ type Runner struct {
 func New(cfg Config) *Runner {
 	r := &Runner{
 		Config: cfg, clock: cfg.Cluster.Clock, endings: loop.NewInbox[*write](), stepsLeft: loop.NewSignal(),
-		splits: loop.NewInbox[*write](), partEndings: loop.NewInbox[*write](),
-		attempts: attempts{limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{}},
+		splits: loop.NewInbox[*write](), partEndings: loop.NewInbox[*write](), taskEndings: loop.NewInbox[*write](),
+		attempts: attempts{
+			limit: cfg.Concurrency, byID: map[store.ID]*attempt{}, runningByJob: map[store.ID]int{}, runningByNeed: map[string]int{},
+			tasksByHandler: map[string]int{},
+		},
 	}
 	r.Desk = newDesk(r)
 	return r
@@ -84,7 +90,7 @@ func New(cfg Config) *Runner {
 func (r *Runner) Start(life *loop.Group) {
 	r.life = life.Context()
 	r.Desk.start(life)
-	life.Start(r.Logs.Run, r.record, r.recordSplits, r.recordParts, r.takeFromQueue, r.followHolds, r.continueRunsWhenWoken)
+	life.Start(r.Logs.Run, r.record, r.recordSplits, r.recordParts, r.recordTasks, r.takeFromQueue, r.admitArrivals, r.followHolds, r.continueRunsWhenWoken)
 }
 
 // Running counts the handlers that are running.

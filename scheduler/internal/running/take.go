@@ -99,6 +99,7 @@ func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	t.fronts = fronts
+	t.noteWaitingTasks(fronts)
 	t.Desk.hasNoWork.Store(!slices.ContainsFunc(slices.Collect(maps.Keys(fronts)), t.isForWorkers))
 	wait, err := t.takeFromLines(ctx, session, fronts)
 	if err != nil {
@@ -170,6 +171,10 @@ func (t *taker) readyLines(fronts map[store.Line]int64) (lines []store.Line, wai
 		if line.Pool != "" || !t.meets(line) {
 			continue
 		}
+		if line.HasTasks() && t.Firer.Hurried() {
+			wait = min(wait, hurryPause)
+			continue
+		}
 		notBefore += t.deference(line)
 		if t.readings[line] == nil {
 			t.readings[line] = &reading{beganAt: t.clock.Uptime()}
@@ -185,7 +190,9 @@ func (t *taker) readyLines(fronts map[store.Line]int64) (lines []store.Line, wai
 	}
 	slices.SortFunc(lines, func(a, b store.Line) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Need, b.Need)) })
 	t.turn = (t.turn + 1) % len(lines)
-	return slices.Concat(lines[t.turn:], lines[:t.turn]), wait
+	lines = slices.Concat(lines[t.turn:], lines[:t.turn])
+	slices.SortStableFunc(lines, tasksLast)
+	return lines, wait
 }
 
 // takings is what one transaction made of some waiting executions.
@@ -250,14 +257,16 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 	return result, nil
 }
 
-// lockReady locks those of the executions that wait and whose time has come, and returns them oldest first.
+// lockReady locks those of the executions that wait and whose time has come, and returns them oldest first, with tasks last.
 func lockReady(session *store.Session, keys []store.QueueKey, now int64) ([]*store.Work, error) {
 	rows, err := session.LockFreeQueueRows(keys)
 	if err != nil {
 		return nil, err
 	}
 	rows = slices.DeleteFunc(rows, func(row store.QueueRow) bool { return row.Owner != "" || row.NotBefore > now })
-	slices.SortStableFunc(rows, func(a, b store.QueueRow) int { return cmp.Compare(a.NotBefore, b.NotBefore) })
+	slices.SortStableFunc(rows, func(a, b store.QueueRow) int {
+		return cmp.Or(tasksLast(a.Line, b.Line), cmp.Compare(a.NotBefore, b.NotBefore))
+	})
 	return session.WithExecutions(rows)
 }
 
@@ -267,6 +276,9 @@ func lockReady(session *store.Session, keys []store.QueueKey, now int64) ([]*sto
 func (t *taker) mayTake(work *store.Work) bool {
 	if t.Catalog.CanTake(work) {
 		return true
+	}
+	if work.HasTasks() { // It holds no lock, so it can wait for a node that may run it.
+		return false
 	}
 	rules, err := t.Catalog.Rules(work.Policy)
 	return err == nil && t.Catalog.HasRunner(work.Ability(), rules.Labels) && !t.Firer.Refuses(work.Execution.JobID) &&

@@ -63,6 +63,9 @@ func (fs Freezes) At(group string, at int64) (found *Freeze) {
 // Holding returns the freeze that keeps an execution from beginning an attempt at a time, or nil. A
 // manual run goes ahead in the freezes that had begun when it was confirmed, and in no later one.
 func (fs Freezes) Holding(row *QueueRow, group string, at int64) *Freeze {
+	if row.HasTasks() {
+		return nil
+	}
 	unconfirmed := fs.For(row.Need)
 	for len(unconfirmed) > 0 && unconfirmed[0].StartsAt <= row.ConfirmedAt {
 		unconfirmed = unconfirmed[1:]

@@ -226,6 +226,9 @@ func (s *Session) DeleteExecutions(ids []ID) error {
 	if err := s.deleteWhere("belfry_attempts", "execution_id IN ?", keys(ids)); err != nil {
 		return err
 	}
+	if err := s.deleteTasks(ids); err != nil {
+		return err
+	}
 	if err := s.DeleteRuns(ids); err != nil {
 		return err
 	}

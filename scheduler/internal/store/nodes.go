@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -91,6 +92,31 @@ func (s *Session) nodes() *gorm.DB {
 // NodeHandlers returns each distinct description of handlers that the nodes have.
 func (s *Session) NodeHandlers(ids []string) ([]string, error) {
 	return pluck[string](s.db.Table("belfry_nodes").Distinct("handlers").Where("id IN ?", ids), "handlers")
+}
+
+// HandlerListsOfNodes returns each distinct description of handlers, of the nodes that run work and
+// hold a lease, and of those that no longer do. In both, that of the latest node to start comes first.
+func (s *Session) HandlerListsOfNodes() (live, down []string, err error) {
+	const mostNodes = 100
+	type nodeHandlers struct {
+		Handlers string
+		Leased   bool
+	}
+	ids, err := pluck[string](s.db.Table("belfry_nodes").Where("NOT read_only").Order("seen_at DESC").Limit(mostNodes), "id")
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := all[nodeHandlers](s.db.Table("belfry_nodes").Select("handlers, lease_until > "+s.sqlNow()+" AS leased").Where("id IN ?", ids).Order("started_at DESC"))
+	for _, row := range rows {
+		list := &down
+		if row.Leased {
+			list = &live
+		}
+		if !slices.Contains(*list, row.Handlers) {
+			*list = append(*list, row.Handlers)
+		}
+	}
+	return live, down, err
 }
 
 // NodesWithLease returns the nodes that hold a lease in SQL.

@@ -40,7 +40,7 @@ func (s *Session) LineFronts() (map[Line]int64, error) {
 		return rows.Scan(&r.Lane, &r.FrozenBy, &r.Pool, &r.Need, &r.NotBefore)
 	}
 	fronts := map[Line]int64{}
-	for _, lane := range []Lane{FirstAttempts, Retries} {
+	for _, lane := range []Lane{FirstAttempts, Retries, TaskLane} {
 		for last, more := (Line{Lane: lane}), true; more; {
 			condition, args := s.linesAfter(last)
 			rows, err := selectPlain(s, scan, "SELECT lane, frozen_by, pool, need, not_before FROM "+s.through("belfry_queue", "queue_lines")+

@@ -30,6 +30,9 @@ func New(st *stores.Stores) *Store {
 	return &Store{stores: st, writer: rand.Text(), Stored: func([]Outcome) {}}
 }
 
+// SharesTransactions reports whether an application can store tasks in a transaction of its own.
+func (s *Store) SharesTransactions() bool { return !s.stores.Embedded }
+
 // Session runs queries, inside a transaction or each on its own.
 type Session struct {
 	db       *gorm.DB
