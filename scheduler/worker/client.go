@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/outbound"
+	"github.com/belfry/belfry/internal/base/protocol"
 )
 
 // client calls the nodes. It stays with one until that fails, and then goes on to the next.
@@ -26,31 +25,12 @@ type client struct {
 	turn    atomic.Int64
 }
 
-// dialer notices within a lease that a node's machine has gone. A poll would wait out all its time there,
-// while the other nodes miss the due times of a worker that they no longer hear.
-var dialer = net.Dialer{
-	Timeout:         4 * time.Second,
-	KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interval: time.Second, Count: 3},
-}
-
 func newClient(servers []string, token string, network outbound.Network, connections int) (*client, error) {
-	c := &client{token: strings.TrimSpace(token)}
-	for _, server := range servers {
-		address, err := url.Parse(strings.TrimSpace(server))
-		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RawQuery != "" {
-			return nil, errors.New("--server: must be the portal's address, such as https://belfry.example.com")
-		}
-		c.servers = append(c.servers, strings.TrimSuffix(strings.TrimRight(address.String(), "/"), "/api/v1"))
+	portals, err := protocol.ParseServers(servers)
+	if err != nil {
+		return nil, err
 	}
-	c.http = &http.Client{
-		Transport: &http.Transport{
-			DialContext: dialer.DialContext,
-			Proxy:       http.ProxyFromEnvironment, TLSClientConfig: network.TLS(""), MaxIdleConnsPerHost: connections, IdleConnTimeout: time.Minute,
-		},
-		// Following one would turn the POST into a GET.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	return c, nil
+	return &client{servers: portals, token: strings.TrimSpace(token), http: protocol.NewClient(network.TLS(""), connections)}, nil
 }
 
 // refusal is an answer that is not a success.
@@ -77,7 +57,7 @@ func (c *client) call(ctx context.Context, timeout time.Duration, method, path s
 	server := c.servers[turn%int64(len(c.servers))]
 	call, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := c.send(call, method, server+"/api/v1/workers"+path, request, answer)
+	err := c.send(call, method, server+protocol.Prefix+"/workers"+path, request, answer)
 	if err != nil && ctx.Err() == nil && statusOf(err) != http.StatusConflict {
 		c.turn.CompareAndSwap(turn, turn+1)
 	}
