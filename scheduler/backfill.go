@@ -75,6 +75,11 @@ func (s *Scheduler) PreviewBackfill(ctx context.Context, jobID ID, request Backf
 // StartBackfill begins a backfill, of a job that is enabled or not. Unless it is nil, seen is the count
 // of the caller's preview, and any other count refuses the backfill.
 func (s *Scheduler) StartBackfill(ctx context.Context, jobID ID, request BackfillRequest, seen *int) (Backfill, error) {
+	keyed := keyedRequestIn(ctx, "backfill", jobID)
+	return startOnce(ctx, s, keyed, s.Backfill, func() (Backfill, error) { return s.startBackfill(ctx, jobID, request, seen, keyed) })
+}
+
+func (s *Scheduler) startBackfill(ctx context.Context, jobID ID, request BackfillRequest, seen *int, keyed keyedRequest) (Backfill, error) {
 	if err := s.writable(); err != nil {
 		return Backfill{}, err
 	}
@@ -96,6 +101,9 @@ func (s *Scheduler) StartBackfill(ctx context.Context, jobID ID, request Backfil
 		}
 		row, err := plan.lockAndRecheck(session)
 		if err != nil {
+			return err
+		}
+		if err := keyed.remember(session, started.ID, started.CreatedAt); err != nil {
 			return err
 		}
 		if err := session.Audit(ctx, jobEntry("job.backfill", row, describeBackfill(&started))); err != nil {

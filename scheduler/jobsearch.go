@@ -16,6 +16,7 @@ import (
 type JobFilter struct {
 	Search  string // Words, each of which is part of the name, the group or the handler's key.
 	Group   string
+	Name    string // The whole of it, in any letter case.
 	Handler string
 	Params  map[string]string // Text params of that handler that have just these values.
 	// State matches every job that it is true of: StateEnabled includes those that are failing.
@@ -67,6 +68,7 @@ func (s *Scheduler) search(ctx context.Context, f JobFilter) (q *jobSearch, err 
 	words, group := strings.Fields(typed.Fold(f.Search)), typed.Fold(strings.TrimSpace(f.Group))
 	typed.Text(&wrong, "search", f.Search, 2*NameLimit)
 	typed.Text(&wrong, "group", f.Group, NameLimit)
+	typed.Text(&wrong, "name", f.Name, NameLimit)
 	typed.Text(&wrong, "handler", f.Handler, NameLimit)
 	if len(words) > searchWordLimit {
 		wrong.Add("search", "must be at most %d words", searchWordLimit)
@@ -84,6 +86,9 @@ func (s *Scheduler) search(ctx context.Context, f JobFilter) (q *jobSearch, err 
 		return e.Deleted == (f.State == StateDeleted) && (f.System == nil || e.System == *f.System) && (group == "" || e.Group == group) &&
 			(f.State == "" || e.Deleted || e.Enabled == (f.State != StateDisabled))
 	})
+	if name := typed.Fold(strings.TrimSpace(f.Name)); name != "" {
+		q.where(func(e *directory.Entry) bool { return e.Name == name })
+	}
 	for _, word := range words {
 		q.where(func(e *directory.Entry) bool { return strings.Contains(e.Text, word) })
 	}

@@ -87,11 +87,17 @@ type manualRun struct {
 	due      time.Time
 	seen     *ID  // As for RunDueTime.
 	alone    bool // The jobs that run after it are left out.
+	keyed    keyedRequest
 	handlers handlerSet
 	node     string // It is empty for a handler that only workers have.
 }
 
 func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Execution, error) {
+	request.keyed = keyedRequestIn(ctx, "run", request.jobID)
+	return startOnce(ctx, s, request.keyed, s.Execution, func() (Execution, error) { return s.startManualRun(ctx, request) })
+}
+
+func (s *Scheduler) startManualRun(ctx context.Context, request manualRun) (Execution, error) {
 	id, oneOff := request.jobID, request.oneOff
 	if err := s.writable(); err != nil {
 		return Execution{}, err
@@ -224,6 +230,9 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	x.ManualID, x.Trigger, x.Actor, x.OneOff = x.ID, job.TriggerManual, audit.ActorOf(ctx).Name, joinNames(request.oneOff)
 	x.ScheduledAt = cmp.Or(millis(request.due), now)
 	x.LastScheduledAt = x.ScheduledAt
+	if err := request.keyed.remember(session, x.ID, now); err != nil {
+		return nil, err
+	}
 	if err := confirmInFreeze(ctx, session, work, now); err != nil {
 		return nil, err
 	}

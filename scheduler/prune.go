@@ -47,6 +47,9 @@ func (s *Scheduler) prune(ctx context.Context, _ struct{}) error {
 	if err := s.forgetTaskKeys(ctx); err != nil {
 		return err
 	}
+	if err := session.ForgetRequests(s.Now().Add(-requestMemory).UnixMilli()); err != nil {
+		return err
+	}
 	if err := session.DropIncidentsOfDeletedJobs(); err != nil {
 		return err
 	}

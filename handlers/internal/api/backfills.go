@@ -81,6 +81,7 @@ type BackfillAnswer struct {
 
 type backfillInput struct {
 	ByID
+	Idempotent
 	Body BackfillRequest
 }
 
@@ -103,7 +104,7 @@ func (s *server) startOrPreviewBackfill(ctx context.Context, id scheduler.ID, in
 		request.Parallel = *in.Body.Parallel
 	}
 	if !in.Body.DryRun {
-		b, err := s.Scheduler.StartBackfill(ctx, id, request, nil)
+		b, err := s.Scheduler.StartBackfill(scheduler.WithIdempotencyKey(ctx, in.IdempotencyKey), id, request, nil)
 		return backfillOutput{http.StatusAccepted, BackfillAnswer{ID: b.ID.String(), Count: b.Count}}, err
 	}
 	preview, err := s.Scheduler.PreviewBackfill(ctx, id, request)

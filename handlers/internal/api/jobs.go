@@ -114,6 +114,7 @@ type jobQuery struct {
 	Paging
 	Search     string `query:"search" doc:"Words, each of which is part of the name, the group or the handler."`
 	Group      string `query:"group"`
+	Name       string `query:"name" doc:"The whole name, in any letter case. With group, it finds one job."`
 	Handler    string `query:"handler"`
 	State      string `query:"state" doc:"Any job that the state is true of: enabled includes failing."`
 	System     string `query:"system" enum:"true,false"`
@@ -123,7 +124,7 @@ type jobQuery struct {
 
 func (s *server) listJobs(ctx context.Context, in jobQuery) (List[Job], error) {
 	filter := scheduler.JobFilter{
-		Search: in.Search, Group: in.Group, Handler: in.Handler, State: scheduler.JobState(in.State),
+		Search: in.Search, Group: in.Group, Name: in.Name, Handler: in.Handler, State: scheduler.JobState(in.State),
 		Order: scheduler.JobOrder(in.Order), Descending: in.Descending, Limit: in.Limit, Cursor: in.Cursor,
 	}
 	if in.System != "" {

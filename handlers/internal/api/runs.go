@@ -23,13 +23,21 @@ type OneOff struct {
 	Followers *bool         `json:"followers,omitempty" doc:"False leaves out the jobs that run after this one."`
 }
 
+// Idempotent is part of the input of a call that starts work. It is in the query, so that a node which
+// does not know it refuses the call, where it would ignore a header.
+type Idempotent struct {
+	IdempotencyKey string `query:"idempotency_key" maxLength:"255" doc:"For a day, your calls about this job with this key start nothing more, and answer with what the first one started."`
+}
+
 type runRequest struct {
 	ByID
+	Idempotent
 	InFreeze
 	Body *OneOff
 }
 
 func (s *server) runJob(ctx context.Context, id scheduler.ID, in runRequest) (scheduler.Execution, error) {
+	ctx = scheduler.WithIdempotencyKey(ctx, in.IdempotencyKey)
 	run := s.Scheduler.RunNow
 	if in.Body != nil && in.Body.Followers != nil && !*in.Body.Followers {
 		run = s.Scheduler.RunAlone
