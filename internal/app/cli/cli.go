@@ -21,8 +21,9 @@ type commandLine struct {
 	Config string   `placeholder:"FILE" help:"Read settings and commands from a YAML file."`
 	Log    logFlags `embed:""`
 
-	Serve  serveCommand  `cmd:"" help:"Run a node: the scheduler, the portal and the API."`
-	Worker workerCommand `cmd:"" help:"Run commands and this program's handlers for nodes elsewhere, with only a URL and a token."`
+	Serve  serveCommand   `cmd:"" help:"Run a node: the scheduler, the portal and the API."`
+	Worker workerCommand  `cmd:"" help:"Run commands and this program's handlers for nodes elsewhere, with only a URL and a token."`
+	Client clientCommands `embed:"" group:"With a URL and a token:"`
 	User   struct {
 		Add    userAddCommand    `cmd:"" help:"Add a user. The password is read from a prompt or standard input."`
 		List   userListCommand   `cmd:"" help:"List users and service accounts, with their roles."`
@@ -75,7 +76,7 @@ func Main(args []string, definitions []job.Definition) int {
 	}
 	if err := chosen.Run(line.Log.open()); err != nil {
 		fmt.Fprintln(os.Stderr, "belfry:", err)
-		return 1
+		return exitStatusOf(err)
 	}
 	return 0
 }

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -54,11 +52,5 @@ func (c *cronCommand) after(zone *time.Location) (time.Time, error) {
 	if c.After == "" {
 		return time.Now(), nil
 	}
-	text := strings.Replace(strings.ToUpper(strings.TrimSpace(c.After)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if after, err := time.ParseInLocation(layout, text, zone); err == nil {
-			return after, nil
-		}
-	}
-	return time.Time{}, errors.New("--after: must be a time such as 2026-03-08T01:30:00Z or 2026-03-08 01:30")
+	return parseTime("--after", c.After, zone)
 }

@@ -90,7 +90,7 @@ func (c *Client) Call(ctx context.Context, request Request, answer any) error {
 		return err
 	}
 	var received []byte
-	err = c.persist(ctx, request.Repeatable || request.Method == http.MethodGet, func(server string) (err error) {
+	err = c.persist(ctx, request, func(server string) (err error) {
 		received, err = c.send(ctx, server, request, body)
 		return err
 	})

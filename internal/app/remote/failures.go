@@ -42,6 +42,7 @@ type outage struct {
 	cause    error
 	answered bool // A proxy or a node answered, so the address is likely right.
 	unsent   bool // The request cannot have arrived.
+	lasting  bool // A node met something unforeseen, which waiting seldom cures.
 }
 
 func (o *outage) Error() string { return o.cause.Error() }
@@ -78,7 +79,7 @@ func failureIn(server string, response *http.Response) error {
 	}
 	// While no node is up, a proxy may have no route at all.
 	if isPassing(response.StatusCode) || !fromNode && (response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusTooManyRequests) {
-		return &outage{cause: cause, answered: true}
+		return &outage{cause: cause, answered: true, lasting: fromNode && response.StatusCode == http.StatusInternalServerError}
 	}
 	return cause
 }
