@@ -7,7 +7,7 @@ import (
 
 func TestACallWithAKeyStartsWorkOnce(t *testing.T) {
 	n := start(t)
-	job := n.do("POST /jobs", `{"name":"daily","handler":"demo.progress","params":{"duration":"1h"},"overlap":"allow",`+
+	job := n.do("POST /jobs", `{"name":"daily","handler":"demo.progress","params":{"duration":"1h"},`+
 		`"schedule":{"kind":"cron","cron":"0 9 * * *"}}`).is(201).text("id")
 	run := "POST /jobs/" + job + "/run?idempotency_key=a"
 	n.do(run, `{"params":{"steps":0}}`).is(422)

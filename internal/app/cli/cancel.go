@@ -12,7 +12,7 @@ import (
 
 type cancelCommand struct {
 	Target string      `arg:"" name:"job-or-id" completes:"job" help:"The id of an execution or a backfill, or a job as GROUP/NAME."`
-	All    bool        `help:"Cancel all of a job's unfinished executions, if it has several."`
+	All    bool        `env:"-" help:"Cancel all of a job's unfinished executions, if it has several."`
 	Client clientFlags `embed:""`
 }
 

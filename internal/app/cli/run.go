@@ -14,9 +14,9 @@ import (
 type runCommand struct {
 	jobArgument
 	Follow       bool              `short:"f" help:"Print the log as it comes, and exit 0 only on success. Ctrl-C leaves the job running."`
-	Param        map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"Give a param another value for this run. Repeatable."`
-	Alone        bool              `help:"Leave out the jobs that run after this one."`
-	IgnoreFreeze bool              `help:"Run it even if its group is frozen."`
+	Param        map[string]string `env:"-" mapsep:"none" placeholder:"NAME=VALUE" help:"Give a param another value for this run. Repeatable."`
+	Alone        bool              `env:"-" help:"Leave out the jobs that run after this one."`
+	IgnoreFreeze bool              `env:"-" help:"Run it even if its group is frozen."`
 	Client       clientFlags       `embed:""`
 }
 
