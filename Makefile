@@ -1,6 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MYSQL := $(CURDIR)/.tools/mysql-8.4
+KUBERNETES := $(CURDIR)/.tools/kubernetes-1.34
 NODE_MODULES := static/node_modules/.package-lock.json
 NPM_EXECUTOR := internal/harness/npmexecutor
 NPM_EXECUTOR_MODULES := $(NPM_EXECUTOR)/node_modules/.package-lock.json
@@ -22,7 +23,7 @@ STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImpo
 QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-java-client.jar=libmariadb-java \
 	HikariCP.jar=libhikaricp-java c3p0.jar=libc3p0-java slf4j-api.jar=libslf4j-java)
 
-.PHONY: test test-mysql soak bench lint lint-clients generate check-generated check-api record-api snapshot dist programs
+.PHONY: test test-mysql soak bench lint lint-clients generate check-generated check-api record-api snapshot dist image check-chart programs
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
 test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
@@ -86,6 +87,15 @@ dist:
 	@.ci/install-missing zip=zip shasum=perl
 	.ci/dist $(VERSION)
 
+IMAGE ?= belfry:$(VERSION)
+image:
+	docker build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
+
+# Installs the Helm chart on a real control plane, in which no pod runs.
+check-chart: $(KUBERNETES)/bin/kube-apiserver
+	@.ci/install-missing openssl=openssl python3=python3
+	PATH="$(KUBERNETES)/bin:$$PATH" .ci/check-chart
+
 programs:
 	@.ci/install-missing mariadbd=mariadb-server-core mariadb-install-db=mariadb-server redis-server=redis-server \
 		chromium=chromium npm=npm promtool=prometheus gcc=build-essential python3=python3 javac=default-jdk-headless
@@ -105,3 +115,8 @@ $(GOLANGCI_LINT):
 $(MYSQL)/bin/mysqld:
 	@command -v micromamba >/dev/null || { echo "make test-mysql needs micromamba, to install MySQL 8.4 from conda-forge" >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(MYSQL) --override-channels --channel conda-forge mysql-server=8.4
+
+$(KUBERNETES)/bin/kube-apiserver:
+	@command -v micromamba >/dev/null || { echo "make check-chart needs micromamba, to install Kubernetes from conda-forge" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(KUBERNETES) --override-channels --channel conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd
