@@ -43,7 +43,7 @@ func (c *jobsCommand) Run(ctx context.Context) error {
 		for _, whole := range jobs {
 			job := whole.Fields
 			schedule := terminal.Shorten(terminal.Line(job.ScheduleDescription), longestSchedule)
-			if job.Schedule.Zone != "" {
+			if job.Schedule.Kind == "cron" {
 				schedule += " (" + job.Schedule.Zone + ")"
 			}
 			rows = append(rows, []string{job.String(), job.State, showTime(job.NextDueAt, time.Local), job.Handler, schedule})

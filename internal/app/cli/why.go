@@ -52,10 +52,13 @@ func (c *whyCommand) ask(ctx context.Context, client *remote.Client, job remote.
 	explain := func() error {
 		return client.Get(ctx, "/jobs/"+job.ID+"/explain", url.Values{"at": {at.UTC().Format(time.RFC3339)}}, &answer)
 	}
-	if at = time.Now(); c.At != "" {
+	switch at = time.Now(); {
+	case c.At != "":
 		if at, err = parseTime("--at", c.At, job.Zone()); err != nil {
 			return answer, at, err
 		}
+	case !job.Enabled: // The answer is how it stood when the second began, which may be before it was switched off.
+		at = at.Add(time.Second)
 	}
 	if err = explain(); err == nil && c.At == "" && answer.Fields.Verdict == scheduler.NotDue && !answer.Fields.Previous.IsZero() {
 		at = answer.Fields.Previous

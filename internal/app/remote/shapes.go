@@ -46,7 +46,7 @@ func (w Whole[T]) MarshalJSON() ([]byte, error) { return w.json, nil }
 type Job struct {
 	ID, Name, Group, Handler, State string
 	Enabled                         bool
-	Schedule                        struct{ Zone string }
+	Schedule                        struct{ Kind, Zone string }
 	ScheduleDescription             string    `json:"schedule_description"`
 	NextDueAt                       time.Time `json:"next_due_at"`
 	DisabledBy                      string    `json:"disabled_by"`

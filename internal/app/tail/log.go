@@ -67,7 +67,7 @@ func (t *Tail) noteAttemptsBefore(number int, l *log, attempts []remote.Attempt)
 		case remote.Retry:
 			t.printer.note(l.Source, fmt.Sprintf("attempt %d failed: %s", attempt.Number, cause))
 		case remote.Lost:
-			t.printer.note(l.Source, strings.TrimSuffix(fmt.Sprintf("attempt %d was lost: %s", attempt.Number, cause), ": "))
+			t.printer.note(l.Source, fmt.Sprintf("attempt %d was lost: %s", attempt.Number, strings.TrimPrefix(cause, "lost: ")))
 		default:
 			continue
 		}
