@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/belfry/belfry/internal/app/node"
 	"github.com/belfry/belfry/internal/base/openid"
 	"github.com/belfry/belfry/internal/base/outbound"
@@ -111,6 +113,10 @@ type Config struct {
 
 	// Log receives the node's own log, not those of jobs. The default is [slog.Default].
 	Log *slog.Logger
+	// TracerProvider gets a span for each attempt, and stays yours to shut down. The default is one of
+	// Belfry's own if the OTEL_* variables name an endpoint, and else no tracing. That of OpenTelemetry's
+	// package noop switches tracing off whatever they say. The global provider is neither read nor set.
+	TracerProvider trace.TracerProvider
 }
 
 func (c Config) forNode() node.Config {
@@ -122,6 +128,7 @@ func (c Config) forNode() node.Config {
 		Scheduler: scheduler.Config{
 			Node: c.Node, Labels: c.Labels, ReadOnly: c.ReadOnly, Lease: c.Lease, MisfireWindow: c.MisfireWindow, Grace: c.Grace,
 			Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, Retention: c.Retention, KeepLatest: c.KeepLatest,
+			TracerProvider: c.TracerProvider,
 		},
 		SSO: openid.Settings{
 			Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, Scopes: c.OIDCScopes,

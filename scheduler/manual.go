@@ -239,6 +239,9 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if err := session.Audit(ctx, jobEntry("job.run", row, runDetail(work))); err != nil {
 		return nil, err
 	}
+	if err := session.SaveTraceparent(x.ID, s.tracer.RequestIn(ctx)); err != nil {
+		return nil, err
+	}
 
 	blockers, err := queue.Blockers(session, map[ID]*catalog.Job{row.ID: j})
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jonboulle/clockwork"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/faultlog"
@@ -29,6 +30,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/directory"
 	"github.com/belfry/belfry/scheduler/internal/engine"
 	"github.com/belfry/belfry/scheduler/internal/registry"
+	"github.com/belfry/belfry/scheduler/internal/spans"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/job"
@@ -54,6 +56,8 @@ type Config struct {
 	// KeyNeeds says, by handler key, whether a job with some params needs a secret that is stored apart
 	// from the job. Only a node with no secret key asks. See Amendment.Reconsider.
 	KeyNeeds map[string]func(params.Values) bool
+	// TracerProvider gets a span for each attempt. Without one, tracing is off.
+	TracerProvider trace.TracerProvider
 }
 
 // The defaults of Config.
@@ -120,6 +124,7 @@ type Scheduler struct {
 	stores    *stores.Stores
 	registry  *registry.Registry
 	node      *engine.Node
+	tracer    *spans.Tracer
 	store     *store.Store
 	clock     *coord.Clock
 	ids       *store.IDs
@@ -158,10 +163,11 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 	}
 	c := s.config
 	labels, _ := label.Set(c.Labels).Tidy() // Check has passed them.
+	s.tracer = spans.NewTracer(c.TracerProvider, st.Key("traces"), c.Version)
 	s.node = engine.New(st, engine.Config{
 		Name: c.Node, Version: fmt.Sprintf("%.128s", c.Version), Lease: c.Lease, Window: c.MisfireWindow, Grace: c.Grace,
 		Concurrency: c.Concurrency, ManualRuns: c.ManualRuns, ReadOnly: c.ReadOnly, Labels: labels, Log: c.Log, Clock: c.Clock,
-		Registry: s.registry, KeyNeeds: c.KeyNeeds, Handlers: string(described), Declared: declared, Declare: s.declare,
+		Registry: s.registry, KeyNeeds: c.KeyNeeds, Handlers: string(described), Declared: declared, Declare: s.declare, Tracer: s.tracer,
 	})
 	s.store, s.clock, s.ids, s.schedules, s.declared = store.New(st), s.node.Cluster.Clock, &s.node.Queue.IDs, &s.node.Catalog.Schedules, declared
 	s.store.Stored = s.node.Meter.Settled

@@ -44,6 +44,7 @@ func (s *Scheduler) newTaskChecker(ctx context.Context, session *store.Session, 
 func (s *Scheduler) checkTasks(ctx context.Context, session *store.Session, batch taskBatch) ([]*store.NewTask, error) {
 	checker := s.newTaskChecker(ctx, session, batch.handlers)
 	tasks := make([]*store.NewTask, len(batch.specs))
+	traceparent := s.tracer.RequestIn(ctx)
 	for i, spec := range batch.specs {
 		task, err := checker.checkTask(spec)
 		if refusal, ok := errors.AsType[*problem.Error](err); ok && len(tasks) > 1 && len(refusal.Fields) > 0 {
@@ -54,7 +55,7 @@ func (s *Scheduler) checkTasks(ctx context.Context, session *store.Session, batc
 		if err != nil {
 			return nil, err
 		}
-		task.ExecutionID = batch.firstID + ID(i)
+		task.ExecutionID, task.Traceparent = batch.firstID+ID(i), traceparent
 		tasks[i] = task
 	}
 	return tasks, nil

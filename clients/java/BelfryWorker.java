@@ -122,6 +122,8 @@ public final class BelfryWorker {
         public final String item;
         public final int shard;
         public final int shards;
+        /** It names the attempt's span, and is empty while tracing is off. */
+        public final String traceparent;
         public final List<Map<String, Object>> upstream = new ArrayList<>();
 
         private final Output output;
@@ -136,6 +138,7 @@ public final class BelfryWorker {
             item = (String) given.get("item");
             shard = ((Number) given.get("shard")).intValue();
             shards = ((Number) given.get("shards")).intValue();
+            traceparent = (String) given.getOrDefault("traceparent", "");
             Json.array(given.get("upstream")).forEach(result -> upstream.add(Json.object(result)));
             this.output = output;
         }

@@ -84,6 +84,7 @@ class Run:
         self.shard: int = given["shard"]
         self.shards: int = given["shards"]
         self.upstream: list[Json] = given["upstream"] or []
+        self.traceparent: str = given.get("traceparent", "")  # The attempt's span. Empty while tracing is off.
         self.stopped = threading.Event()  # Set by a cancel, a timeout, a lost lease or a shutdown.
         self.log = logging.Logger(given["handler"], logging.DEBUG)
         self.log.addHandler(output)

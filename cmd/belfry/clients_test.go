@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/belfry/belfry/internal/harness/testserver"
+	"github.com/belfry/belfry/internal/harness/tracetest"
 )
 
 // wire is a proxy between a worker and its node.
@@ -94,14 +95,16 @@ func tryClient(s *shell, command ...string) {
 	s.run(password, "user", "add", "fleet", "--role", "worker")
 	c := &clientSite{shell: s, command: command, wire: newWire(s, "http://"+address)}
 	c.workerToken = strings.TrimSpace(s.run("", "token", "create", "fleet", "--handler", "client.*"))
+	collector := tracetest.StartCollector(s.T)
 	serve := func() {
-		c.node = s.serve("--listen", address, "--lease", "6s")
+		c.node = s.with(collector.Environment()...).serve("--listen", address, "--lease", "6s")
 		c.node.token = adminToken
 	}
 	serve()
 	c.startWorker()
 
 	c.givesTextBackAsItCame()
+	c.isToldItsSpan(collector)
 	c.endsInEachWay()
 	c.sendsEachLineOnceOverALossyWire()
 	c.node.ends(c.begin("logs more lines than a call takes", "client.blanks", "{}"), "SUCCESS")
@@ -181,6 +184,13 @@ func (c *clientSite) givesTextBackAsItCame() {
 		c.Errorf("the log is %+v", lines)
 	}
 	c.hasOnce(c.node.api("GET", "/executions/"+id, ""), `"progress_done":3`, `"progress_total":4`)
+}
+
+func (c *clientSite) isToldItsSpan(collector *tracetest.Collector) {
+	id := c.begin("traced", "client.span", "{}")
+	if got, want := c.node.ends(id, "SUCCESS").Result, collector.Attempt(id, 1).Traceparent(); got != want {
+		c.Errorf("its traceparent is %q, want %s", got, want)
+	}
 }
 
 func (c *clientSite) endsInEachWay() {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/belfry/belfry/internal/harness/testserver"
+	"github.com/belfry/belfry/internal/harness/tracetest"
 )
 
 // startProgram runs something other than belfry in the shell's folder.
@@ -146,8 +147,9 @@ func TestAnInstallationOfXXLJobMovesWithItsRealExecutor(t *testing.T) {
 	s.must(err)
 	s.hasOnce(s.run("", "import", "--format", "xxl-job", "--zone", "Asia/Shanghai", "--enable", "--source", oldInstallation(s)), "Imported: 4 created")
 	adminToken := s.adminToken()
+	collector := tracetest.StartCollector(t)
 	serve := func() *server {
-		srv := s.serve("--listen", address, "--xxl-job-network", "127.0.0.1/32", "--lease", "3s", "--log-level", "debug")
+		srv := s.with(collector.Environment()...).serve("--listen", address, "--xxl-job-network", "127.0.0.1/32", "--lease", "3s", "--log-level", "debug")
 		srv.token = adminToken
 		return srv
 	}
@@ -161,6 +163,7 @@ func TestAnInstallationOfXXLJobMovesWithItsRealExecutor(t *testing.T) {
 		t.Errorf("got %+v of %+v", greeted, srv.jobNamed("问候"))
 	}
 	s.hasOnce(srv.logOf(id), "is running", `hello " 世界\r\n${due} "`, "shard 0 of 1", "is finished")
+	collector.Await(1, "belfry.execution.id", id, "belfry.handler", "xxl.executor", "belfry.outcome", "SUCCESS")
 	var children []seen
 	testserver.Eventually(t, "the child job starts", func() bool {
 		children = srv.see("GET", "/executions?job_id="+srv.jobNamed("child").ID, "").Items

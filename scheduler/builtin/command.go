@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/tracing"
 	"github.com/belfry/belfry/scheduler/internal/declared"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/job"
@@ -133,7 +134,7 @@ func (c Command) run(ctx context.Context, values any) error {
 	decoder, _ := decoderFor(c.Encoding) // Commands has checked the name.
 	text := &textWriter{out: lines, decoder: decoder}
 	leftRunning, err := launch{
-		argv: c.argvWith(values), dir: dir, env: slices.Concat(c.environment(run), results, c.variablesOf(values)),
+		argv: c.argvWith(values), dir: dir, env: slices.Concat(c.environment(ctx, run), results, c.variablesOf(values)),
 		stdin: c.Stdin, output: text, grace: cmp.Or(c.KillGrace, usualKillGrace),
 	}.run(ctx)
 	text.flush()
@@ -166,13 +167,16 @@ func (c Command) hidePassedOn() func(line string) string {
 }
 
 // environment relies on exec keeping the last of a repeated name.
-func (c Command) environment(run *job.Run) []string {
+func (c Command) environment(ctx context.Context, run *job.Run) []string {
 	// Python would hold back what it prints to a pipe, and so put it after the errors that followed.
 	variables := []string{"PYTHONUNBUFFERED=1"}
 	for _, name := range slices.Concat(inherited, c.PassEnv) {
 		if value, ok := os.LookupEnv(name); ok {
 			variables = append(variables, name+"="+value)
 		}
+	}
+	if traceparent := tracing.Traceparent(ctx); traceparent != "" {
+		variables = append(variables, "TRACEPARENT="+traceparent)
 	}
 	for name, value := range c.Env {
 		variables = append(variables, name+"="+value)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/tracing"
 	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/job"
 )
@@ -85,6 +86,7 @@ func (r requester) send(ctx context.Context, p Request) error {
 		return job.Permanent(err)
 	}
 	request.Header.Set("User-Agent", "Belfry")
+	tracing.SetHeader(request)
 	for name, value := range p.Headers {
 		request.Header.Set(name, value)
 	}

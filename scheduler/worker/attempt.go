@@ -11,6 +11,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/protocol"
+	"github.com/belfry/belfry/internal/base/tracing"
 	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/registry"
@@ -87,7 +88,7 @@ func (a *attempt) call(handler *registry.Handler) protocol.Finish {
 	if err != nil {
 		return protocol.Finish{Status: "FAILED", Error: err.Error(), Permanent: true}
 	}
-	ctx, began := process.WithLink(a.ctx, &a.process), time.Now()
+	ctx, began := process.WithLink(tracing.WithTraceparent(a.ctx, a.Traceparent), &a.process), time.Now()
 	if a.TimeoutMS > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(a.TimeoutMS)*time.Millisecond, job.ErrTimeout)

@@ -19,6 +19,7 @@ import (
 	"github.com/belfry/belfry/internal/base/openid"
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/base/tracing"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
@@ -58,6 +59,7 @@ type Node struct {
 	Server    *handlers.Server
 
 	cfg     Config
+	traces  *tracing.Provider // It is nil unless the node made its own from the OTEL_* variables.
 	started atomic.Bool
 	closed  atomic.Bool
 }
@@ -72,14 +74,21 @@ func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node
 	if cfg.OnSetupLink == nil && cfg.Host.Authenticate == nil {
 		cfg.OnSetupLink = printSetupLink
 	}
+	traces, err := cfg.startTraces(ctx)
+	if err != nil {
+		return nil, err
+	}
 	opened, err := stores.Open(ctx, cfg.Stores)
 	if err != nil {
+		traces.Close()
 		return nil, err
 	}
 	n, err := Wire(ctx, opened, cfg, definitions...)
 	if err != nil {
+		traces.Close()
 		return nil, errors.Join(err, opened.Close())
 	}
+	n.traces = traces
 	return n, nil
 }
 
@@ -181,6 +190,9 @@ func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Belfry has stopped", http.StatusServiceUnavailable)
 		return
 	}
+	if tracing.IsOn(n.cfg.Scheduler.TracerProvider) {
+		r = tracing.FromHeader(r)
+	}
 	n.Server.ServeHTTP(w, r)
 }
 
@@ -190,5 +202,6 @@ func (n *Node) Close() error {
 		return nil
 	}
 	n.Server.Close()
+	n.traces.Close()
 	return n.Stores.Close()
 }

@@ -72,6 +72,7 @@ type Assignment struct {
 	JobGroup       string           `json:"job_group"`
 	Trigger        string           `json:"trigger"`
 	TimeoutMS      int64            `json:"timeout_ms" doc:"It is 0 for no timeout."`
+	Traceparent    string           `json:"traceparent,omitempty" doc:"The attempt's span, as a W3C traceparent. It is left out while tracing is off."`
 }
 
 // UpstreamResult is how a job ended that this one runs directly after.

@@ -19,7 +19,7 @@ public final class Served {
             run.progress(3, 4);
             return run.params;
         });
-        worker.handler("client.blanks", Served::blanks).handler("client.later", Served::later);
+        worker.handler("client.blanks", Served::blanks).handler("client.later", Served::later).handler("client.span", run -> run.traceparent);
         worker.handler("client.end", Served::end).handler("client.flood", Served::flood).handler("client.wait", Served::await).run();
     }
 

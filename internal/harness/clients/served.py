@@ -19,6 +19,11 @@ def echo(run: Run) -> object:
     return run.params
 
 
+@worker.handler("client.span")
+def span(run: Run) -> str:
+    return run.traceparent
+
+
 @worker.handler("client.end")
 def end(run: Run) -> None:
     raise {"skip": Skip, "permanent": Permanent}.get(run.params["how"], RuntimeError)(f"原因 {run.attempt}")

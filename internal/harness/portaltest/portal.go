@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/belfry/belfry/handlers"
 	"github.com/belfry/belfry/internal/app/node"
 	"github.com/belfry/belfry/internal/base/audit"
@@ -46,6 +48,8 @@ type Options struct {
 	Outbound    outbound.Settings
 	PublicURL   string    // With the base path.
 	ProcessLog  io.Writer // Gets every level. By default the test's output gets the warnings.
+
+	TracerProvider trace.TracerProvider
 }
 
 // Portal is a running node.
@@ -70,6 +74,8 @@ func Start(t *testing.T, options Options) *Portal {
 		Scheduler: scheduler.Config{
 			Node: cmp.Or(options.Node, "node-1"), ReadOnly: options.ReadOnly, ManualRuns: options.ManualRuns, Grace: 1,
 			Lease: cmp.Or(options.Lease, time.Minute), // A machine that stalls under load must not look like a node that died.
+
+			TracerProvider: options.TracerProvider,
 		},
 		NoAgents: options.NoAgents, Access: options.Access, BasePath: options.BasePath, Executors: options.Executors,
 		Host: options.Host, SSO: options.SSO, Outbound: options.Outbound, PublicURL: options.PublicURL, Log: slog.New(log),

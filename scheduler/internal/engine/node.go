@@ -22,6 +22,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/registry"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
 	"github.com/belfry/belfry/scheduler/internal/running"
+	"github.com/belfry/belfry/scheduler/internal/spans"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -36,6 +37,7 @@ type Config struct {
 	Labels                  label.Set
 	Log                     *slog.Logger
 	Clock                   clockwork.Clock
+	Tracer                  *spans.Tracer
 
 	Registry *registry.Registry
 	KeyNeeds map[string]func(params.Values) bool
@@ -76,7 +78,7 @@ func New(st *stores.Stores, cfg Config) *Node {
 	n.Cluster.Store.Stored = n.Meter.Settled
 	n.Runner = running.New(running.Config{
 		Cluster: n.Cluster, Catalog: n.Catalog, Queue: n.Queue, Meter: n.Meter, Log: cfg.Log, Concurrency: cfg.Concurrency,
-		Lease: cfg.Lease, Sealer: st.Sealer, PagesStore: store.New(st),
+		Lease: cfg.Lease, Sealer: st.Sealer, PagesStore: store.New(st), Tracer: cfg.Tracer,
 		Logs: runlog.NewWriter(runlog.WriterConfig{Clock: n.clock, Log: cfg.Log, Transact: n.Cluster.Transact, Stored: n.Cluster.Notices.Moved}),
 	})
 	n.Firer = firing.New(firing.Config{

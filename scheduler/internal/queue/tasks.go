@@ -58,6 +58,9 @@ func (q *Queue) AdmitTasks(session *store.Session, a Admission) ([]Admitted, err
 	if err := session.AddTasks(rows); err != nil {
 		return nil, err
 	}
+	if err := session.SaveTraceparentsOf(settled.entering); err != nil {
+		return nil, err
+	}
 	if slices.ContainsFunc(works, func(w *store.Work) bool { return w.Owner == "" && w.NotBefore <= a.Now+foundByPolling }) {
 		session.AfterCommit(q.WakeTakers)
 	}

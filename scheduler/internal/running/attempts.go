@@ -8,6 +8,7 @@ import (
 
 	"github.com/belfry/belfry/scheduler/internal/process"
 	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/spans"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/job"
 )
@@ -23,7 +24,8 @@ type attempt struct {
 	ctx     context.Context
 	endCtx  context.CancelCauseFunc
 	process process.Link
-	poll    *poll // It is set if the node only passes the attempt on to a worker. Such a one has no slot.
+	traced  *spans.Call // It is set once the handler has returned, if tracing is on.
+	poll    *poll       // It is set if the node only passes the attempt on to a worker. Such a one has no slot.
 	// suspect is set for an execution that has lost so many nodes that it may be what kills them.
 	suspect bool
 

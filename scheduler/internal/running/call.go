@@ -40,6 +40,9 @@ func (r *Runner) conclude(a *attempt, rules store.Rules, ending queue.Ending, bu
 		work.Execution.Result = r.Logs.Finish(r.life, buffer)
 	}
 	accepted := r.store(a)
+	if accepted { // This comes first, since a node that is leaving waits only until its attempts are removed.
+		r.traceCall(a.traced, work)
+	}
 	if r.attempts.remove(a) {
 		r.wakeForSlot()
 	}
@@ -91,6 +94,7 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 	if !rules.FanOut.IsZero() {
 		return rules, r.fanOut(a, rules, inheritance.Upstream), nil
 	}
+	request := r.requestsOf(work)[work.Execution.Origin()]
 	ready, err := r.prepare(a, due, inheritance.Upstream)
 	if !r.Cluster.HoldsLease() { // The process was paused after the row was written.
 		a.cancel(job.ErrLeaseLost)
@@ -130,7 +134,10 @@ func (r *Runner) call(a *attempt) (store.Rules, queue.Ending, *runlog.Buffer) {
 	}
 	run.SetUpstream(inheritance.Upstream)
 	setPart(run, x)
-	ending := r.await(ctx, a, func() error { return handler.Call(ctx, run, buffer, ready.values) })
+	inSpan, traced := r.Tracer.Call(ctx, x, request)
+	ending := r.await(ctx, a, func() error { return handler.Call(inSpan, run, buffer, ready.values) })
+	traced.Returned()
+	a.traced = traced
 	queue.SetStart(work, ending.CalledAt)
 	r.Meter.Ran(handler.Key, r.clock.Millis()-ending.CalledAt)
 	if ending.Err != nil {

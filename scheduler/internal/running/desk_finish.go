@@ -204,6 +204,7 @@ func (d *Desk) end(ctx context.Context, l *lookup, then func()) (stored bool, er
 		}
 		then()
 		d.afterEnding(work)
+		d.traceEndings(work)
 		return l, nil
 	})
 	select {

@@ -45,6 +45,7 @@ func (d *Desk) pass(ctx context.Context, worker roster.Worker, attempts []*attem
 	if len(p.offers) == 0 {
 		return nil, nil
 	}
+	requests := d.requestsOfOffers(p.offers)
 	err := cmp.Or(ctx.Err(), stillAllowed())
 	if err == nil {
 		err = d.passings.Do(p)
@@ -57,6 +58,7 @@ func (d *Desk) pass(ctx context.Context, worker roster.Worker, attempts []*attem
 			continue
 		}
 		d.Meter.Started(o.work)
+		o.assignment.Traceparent = d.Tracer.Pass(&o.work.Execution, requests[o.work.Execution.Origin()])
 		if d.attempts.remove(o.attempt) {
 			d.wakeForSlot()
 		}

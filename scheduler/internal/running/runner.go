@@ -18,6 +18,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/meter"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/runlog"
+	"github.com/belfry/belfry/scheduler/internal/spans"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -28,6 +29,7 @@ type Config struct {
 	Queue       *queue.Queue
 	Logs        *runlog.Writer
 	Meter       *meter.Meter
+	Tracer      *spans.Tracer
 	Log         *slog.Logger
 	Concurrency int
 	Lease       time.Duration
@@ -68,6 +70,8 @@ type Runner struct {
 	handlersWithWaitingTasks atomic.Pointer[map[string]bool]
 	// sharedReadings has, by sharedReading, the function that gives a step's inheritance to its parts.
 	sharedReadings sync.Map
+	// requestLookups is served only while tracing is on.
+	requestLookups *loop.Batcher[*requestLookup]
 	// life ends when the node exits. Until then an attempt waits for its ending to be stored.
 	life context.Context
 }
@@ -83,12 +87,16 @@ func New(cfg Config) *Runner {
 		},
 	}
 	r.Desk = newDesk(r)
+	r.requestLookups = loop.NewBatcher(store.BatchSize, r.readRequests)
 	return r
 }
 
 // Start begins the runner's loops. They go on through the grace time, until the group is stopped.
 func (r *Runner) Start(life *loop.Group) {
 	r.life = life.Context()
+	if r.Tracer != nil {
+		life.Start(r.requestLookups.Run)
+	}
 	r.Desk.start(life)
 	life.Start(r.Logs.Run, r.record, r.recordSplits, r.recordParts, r.recordTasks, r.takeFromQueue, r.admitArrivals, r.followHolds, r.continueRunsWhenWoken)
 }

@@ -67,6 +67,7 @@ func (r *Runner) free(ctx context.Context, owner string, keys []store.QueueKey) 
 		r.Cluster.Notices.Moved(work.ExecutionID)
 	}
 	r.Cluster.Notices.Queue.SendSoon()
+	r.traceEndings(freed...)
 	return nil
 }
 

@@ -229,6 +229,9 @@ func (s *Session) DeleteExecutions(ids []ID) error {
 	if err := s.deleteTasks(ids); err != nil {
 		return err
 	}
+	if err := s.deleteTraceparents(ids); err != nil {
+		return err
+	}
 	if err := s.DeleteRuns(ids); err != nil {
 		return err
 	}

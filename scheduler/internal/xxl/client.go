@@ -14,6 +14,8 @@ import (
 	"net/http/httptrace"
 	"sync/atomic"
 	"time"
+
+	"github.com/belfry/belfry/internal/base/tracing"
 )
 
 const (
@@ -138,6 +140,7 @@ func (e Executor) post(ctx context.Context, path string, request any) (io.ReadCl
 	message.Header.Set("Content-Type", "application/json;charset=UTF-8")
 	message.Header.Set("User-Agent", "Belfry")
 	message.Header.Set(TokenHeader, e.Token)
+	tracing.SetHeader(message)
 	if e.NamesApp {
 		message.Header.Set(AppHeader, e.App)
 	}
