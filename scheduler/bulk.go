@@ -59,6 +59,17 @@ type survey struct {
 	reader   *reader
 	ids      map[string]ID
 	newIDs   map[string]ID // Stand-ins, for the wanted jobs that are not stored.
+	leaving  []proposal    // The jobs of workflows that are deleted in the same change.
+}
+
+func (s *Scheduler) newSurvey(ctx context.Context) (*survey, error) {
+	handlers, err := s.Handlers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session := s.store.Session(ctx)
+	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx), reader: s.readerFor(ctx)}
+	return v, v.readNames()
 }
 
 func (v *survey) readNames() error {
@@ -73,15 +84,14 @@ func (v *survey) readNames() error {
 // PlanJobs checks each job as CreateJob or UpdateJob would, and stores nothing. No two may have one Key.
 // A step that the caller has no authority for is refused.
 func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func(done int)) ([]Step, error) {
-	handlers, err := s.Handlers(ctx)
+	v, err := s.newSurvey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	session := s.store.Session(ctx)
-	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx), reader: s.readerFor(ctx)}
-	if err := v.readNames(); err != nil {
-		return nil, err
-	}
+	return v.planJobs(wanted, progress)
+}
+
+func (v *survey) planJobs(wanted []Wanted, progress func(done int)) ([]Step, error) {
 	v.numberNewJobs(wanted)
 	steps := make([]Step, 0, len(wanted))
 	for batch := range slices.Chunk(wanted, store.BatchSize) {
@@ -208,7 +218,12 @@ func (v *survey) mayCreate(enable bool, d Definition) error {
 		return problem.New(problem.Forbidden, "your role may not add jobs")
 	case !enable:
 		return nil
-	case !v.may.EnableJobs.Has(d.Group):
+	}
+	return v.mayEnable(d)
+}
+
+func (v *survey) mayEnable(d Definition) error {
+	if !v.may.EnableJobs.Has(d.Group) {
 		return problem.New(problem.Forbidden, "your role may not enable jobs")
 	}
 	return v.guards.judge(d.Handler, Proposal{Group: d.Group, Params: d.Params, Before: d.Params, Enabling: true})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/deadline"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -87,7 +88,7 @@ func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, unti
 	var edited, kept []ID
 	for _, p := range batch {
 		if v.ids[p.Key()] != p.ID {
-			return changedSincePlan(p)
+			return changedMeanwhile(p.Name)
 		}
 		if p.Action == Edited {
 			edited = append(edited, p.ID)
@@ -111,7 +112,7 @@ func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, unti
 	for _, p := range batch {
 		switch {
 		case p.ID != 0 && rows[p.ID].Version != p.Version:
-			return changedSincePlan(p)
+			return changedMeanwhile(p.Name)
 		case p.Action == Created:
 			err = c.createPlanned(p, v.handlers, untilCommit)
 		case p.Action == Edited:
@@ -130,9 +131,8 @@ func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, unti
 	return c.flush(ctx)
 }
 
-func changedSincePlan(p Planned) error {
-	return problem.New(problem.Conflict, "nothing was changed, because someone has changed %q since the plan was made", p.Name)
-}
+// withoutSecrets begins the reason of a job that arrived disabled for want of them.
+const withoutSecrets = "imported without its secrets: "
 
 func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.Duration) error {
 	wanted, err := c.onto(*p.Wanted, nil, handlers)
@@ -161,7 +161,7 @@ func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.
 		for _, slot := range wanted.lacks {
 			lacking = append(lacking, slot.Param)
 		}
-		d.DisabledBy, d.DisabledReason = c.actor, fmt.Sprintf("imported without its secrets: %.200s", strings.Join(slices.Compact(lacking), ", "))
+		d.DisabledBy, d.DisabledReason = c.actor, fmt.Sprintf("%s%.200s", withoutSecrets, strings.Join(slices.Compact(lacking), ", "))
 	}
 	c.save(d, Created, "")
 	return err
@@ -185,6 +185,9 @@ func (c *change) flush(ctx context.Context) error {
 		return nil
 	}
 	err := c.node.Queue.Redefine(c.session, c.jobs)
+	if err == nil {
+		err = deadline.Follow(c.session, c.jobs, c.now)
+	}
 	if err == nil {
 		err = c.session.SaveJobs(c.jobs, c.marks, c.versions)
 	}

@@ -34,6 +34,11 @@ func (c *change) delete(d *draft) error {
 	if err := c.refuseFollowed(d); err != nil {
 		return err
 	}
+	return c.remove(d)
+}
+
+// remove deletes a job that may go.
+func (c *change) remove(d *draft) error {
 	if err := c.endCatchUp(d, true); err != nil {
 		return err
 	}

@@ -286,8 +286,16 @@ func (c *change) refuseFollowed(d *draft) error {
 	if err != nil {
 		return err
 	}
+	if refusal := refusalFor(jobs.Followers(d.ID)); refusal != nil {
+		return refusal
+	}
+	return nil
+}
+
+// refusalFor says why a job that has these followers cannot be deleted. It is nil if there are none.
+func refusalFor(followers []*workflow.Job) *problem.Error {
 	var labels []string
-	for _, follower := range jobs.Followers(d.ID) {
+	for _, follower := range followers {
 		if follower.Hidden {
 			return problem.New(problem.Conflict, "a job of another group runs after this one: ask an admin to change or delete it first")
 		}

@@ -55,7 +55,10 @@ func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
 	}
 	links, err := visibleLinks(v.session, upstream...)
 	for _, link := range links {
-		everyJob.Add(link)
+		// A job that is being renamed goes by its new name.
+		if j := everyJob[link.ID]; j == nil || keyOf(j.Group, j.Name) == keyOf(link.Group, link.Name) {
+			everyJob.Add(link)
+		}
 	}
 	for _, spec := range specs {
 		*spec = withUpstreamNames(*spec, everyJob)
@@ -72,7 +75,7 @@ func (v *survey) refuseFaultyLinks(changing map[ID]*Step, everyJob workflow.Jobs
 	if len(proposals) == 0 {
 		return nil
 	}
-	jobs, _, err := workflowsWith(v.session, proposals...)
+	jobs, _, err := workflowsWith(v.session, slices.Concat(v.leaving, proposals)...)
 	if err != nil {
 		return err
 	}

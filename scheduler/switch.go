@@ -96,16 +96,17 @@ func (c *change) switchOff(d *draft, pause Pause) error {
 // reasonsLimit bounds the reasons that gather on one pause, in characters.
 const reasonsLimit = 4 * ReasonLimit
 
+const reasonSeparator = "; "
+
 // withReason adds a reason to those that a job has, unless it is among them.
 func withReason(reasons, another string) string {
-	const separator = "; "
 	switch {
 	case reasons == "":
 		return another
-	case another == "" || strings.Contains(separator+reasons+separator, separator+another+separator):
+	case another == "" || strings.Contains(reasonSeparator+reasons+reasonSeparator, reasonSeparator+another+reasonSeparator):
 		return reasons
 	}
-	return reasons + separator + another
+	return reasons + reasonSeparator + another
 }
 
 // ChangePause replaces the reason and the end of a disabled job's pause, unless the job has changed

@@ -221,6 +221,9 @@ func (item *Item) settle() {
 	default:
 		item.Action = Unchanged
 	}
+	if item.Action == Create && e.former != nil {
+		e.note("an import never renames a job, so this one is new")
+	}
 	item.noteNewCalendar()
 	item.noteNewPool()
 	for _, slot := range step.Lacks {

@@ -60,8 +60,9 @@ type entry struct {
 	source string // The line itself, in a crontab.
 	// running is what the file says of the job's switch, if it says anything.
 	running *bool
-	notes   []phrase.Phrase // What does not carry over as it is.
-	faults  []phrase.Phrase // What blocks it.
+	former  *scheduler.Definition // Only the group and name of the job that it renames.
+	notes   []phrase.Phrase       // What does not carry over as it is.
+	faults  []phrase.Phrase       // What blocks it.
 
 	// hasTemplates is set in a file of version 2. In any other, text that looks like a placeholder is none.
 	hasTemplates bool

@@ -28,7 +28,10 @@ type yamlFile struct {
 	pools     map[string]*scheduler.PoolDefinition // By poolKey.
 }
 
-func readYAML(text string) (contents, error) {
+func readYAML(text string) (contents, error) { return readYAMLWithOneOf(text, "jobs") }
+
+// readYAMLWithOneOf reads a file that has its version, and at least one of some top-level keys.
+func readYAMLWithOneOf(text string, keys ...string) (contents, error) {
 	stream, err := newYAMLStream(text)
 	if err != nil {
 		return contents{}, err
@@ -38,7 +41,7 @@ func readYAML(text string) (contents, error) {
 		root, err := f.next(index)
 		switch {
 		case err != nil:
-		case root == nil && f.seen["version"] && f.seen["jobs"]:
+		case root == nil && f.seen["version"] && slices.ContainsFunc(keys, func(key string) bool { return f.seen[key] }):
 			return contents{entries: f.finish(), calendars: f.calendars, pools: f.pools}, nil
 		case root == nil, index == 0 && root.Kind != yaml.MappingNode:
 			err = atLine(1, phrase.New("Belfry's YAML has version: 2 and a list under jobs; for another kind of file, give its format"))
@@ -150,6 +153,8 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 	case field == "enabled":
 		e.running = new(bool)
 		*e.running, err = definition.ParseBool(node.Value)
+	case field == "renamed_from":
+		e.former = readFormer(wrong, node)
 	case field == "secrets":
 		if node.Decode(&e.secrets) != nil {
 			err = problem.New(problem.Invalid, "must be a list of names; a secret's value goes under params")
@@ -182,6 +187,27 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 		err = problem.New(problem.Invalid, "is not a field of a job")
 	}
 	wrong.Nest(field, err)
+}
+
+// readFormer reads a name, or a group and a name.
+func readFormer(wrong *problem.Fields, node *yaml.Node) *scheduler.Definition {
+	const field = "renamed_from"
+	var former scheduler.Definition
+	if node.Kind != yaml.MappingNode {
+		former.Name = scalar(wrong, field, node)
+		return &former
+	}
+	for key, value := range mapping(wrong, field, node) {
+		switch strings.ToLower(key) {
+		case "name":
+			former.Name = scalar(wrong, field, value)
+		case "group":
+			former.Group = scalar(wrong, field, value)
+		default:
+			wrong.Add(field, "must be a name, or a group and a name")
+		}
+	}
+	return &former
 }
 
 // upstreamJobs reads a list of jobs, or a single one, each as a text or by its group and name.

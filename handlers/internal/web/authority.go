@@ -15,6 +15,7 @@ func AuthorityOf(principal rbac.Principal, needs ...rbac.Permission) authority.A
 		AddJobs:     principal.GroupsFor(rbac.JobAdd),
 		EditJobs:    principal.GroupsFor(rbac.JobEdit),
 		EnableJobs:  principal.GroupsFor(rbac.JobChangeStatus),
+		RemoveJobs:  principal.GroupsFor(rbac.JobRemove),
 		GiveParams:  principal.GroupsFor(rbac.JobRun, rbac.JobRunWithParams),
 
 		ManageCalendars: principal.Can(rbac.CalendarManage),

@@ -29,6 +29,7 @@ type Authority struct {
 	AddJobs     Groups
 	EditJobs    Groups // This includes seeing the params that are masked for others.
 	EnableJobs  Groups
+	RemoveJobs  Groups
 	GiveParams  Groups // One-off params, for a single run.
 
 	ManageCalendars bool
@@ -68,7 +69,7 @@ func Of(ctx context.Context) Authority {
 		all := AllGroups()
 		return Authority{
 			Roles: []string{AdminRole}, Reach: all, ListJobs: all, ListHistory: all, AddJobs: all, EditJobs: all, EnableJobs: all, GiveParams: all,
-			ManageCalendars: true, ManagePools: true,
+			RemoveJobs: all, ManageCalendars: true, ManagePools: true,
 		}
 	}
 	return Authority{}
