@@ -109,7 +109,11 @@ func (s *Server) job(c *gin.Context, j scheduler.Job) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, views.Job(j, handler, recent[j.ID], backfills.Items, workflow))
+	source, err := s.Scheduler.SourceOf(c.Request.Context(), j)
+	if err != nil {
+		return err
+	}
+	return s.render(c, views.Job(j, handler, recent[j.ID], backfills.Items, workflow, source))
 }
 
 // why starts at the job's latest due time, which is the one most often asked about.

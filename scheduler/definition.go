@@ -34,6 +34,12 @@ const (
 	Exponential = definition.Exponential
 )
 
+// Overlaps and Misfires list the policies.
+var (
+	Overlaps = definition.Overlaps
+	Misfires = definition.Misfires
+)
+
 // The defaults and limits of a definition.
 const (
 	DefaultGroup     = definition.DefaultGroup

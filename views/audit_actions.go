@@ -18,6 +18,7 @@ var auditActions = []worded{
 	{"job.rewind", phrase.New("Brought a job back from the future")},
 	{"job.declare", phrase.New("Declared a system job")},
 	{"job.import", phrase.New("Imported jobs")},
+	{"job.apply", phrase.New("Applied files of jobs")},
 	{"demo.add", phrase.New("Added the sample jobs")},
 	{"execution.cancel", phrase.New("Cancelled an execution")},
 	{"execution.resume", phrase.New("Resumed a run")},

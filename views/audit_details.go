@@ -104,6 +104,10 @@ func (trail AuditTrail) detailWords(ctx context.Context, event audit.Event) stri
 		return clearingWords(ctx, clearedBy(event))
 	case action == "job.import" && reads("%d created, %d updated, %d unchanged, %d left out\n", &a, &b, &c, &d):
 		return t(ctx, "%d created, %d updated, %d unchanged, %d left out", a, b, c, d)
+	case action == "job.apply" && reads("%d created, %d updated, %d deleted\n", &a, &b, &c):
+		return t(ctx, "%d created, %d updated, %d deleted", a, b, c)
+	case action == "job.disable":
+		return pauseReason(ctx, event.Detail)
 	case action == "key.rotate" && reads("%d resealed", &a):
 		return t(ctx, "Values sealed anew: %s", number(a))
 	}

@@ -210,7 +210,12 @@ func disabledBy(ctx context.Context, j scheduler.Job) string {
 	if j.DisabledReason == "" {
 		return t(ctx, "%s.", who)
 	}
-	return t(ctx, "%s: %s", who, j.DisabledReason)
+	return t(ctx, "%s: %s", who, pauseReason(ctx, j.DisabledReason))
+}
+
+// pauseReason translates the reason that Belfry gives for a file, and leaves people's as they are.
+func pauseReason(ctx context.Context, reason string) string {
+	return either(reason == scheduler.OffInFile, t(ctx, "its file has it disabled"), reason)
 }
 
 func latest(recent []scheduler.Execution, status scheduler.Status) (scheduler.Execution, bool) {

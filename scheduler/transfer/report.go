@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,9 @@ type absentReport struct {
 	Name    string `json:"name"`
 	Enabled bool   `json:"enabled"`
 }
+
+// linesToAdd begins the last note of an entry whose command is not declared.
+const linesToAdd = "the lines to add:\n"
 
 // absentPrinted is how many absent jobs a terminal is shown. The JSON has them all.
 const absentPrinted = 100
@@ -89,19 +93,13 @@ func (p *Plan) WriteJSON(to io.Writer, applied bool) error {
 		}
 		r := item.report()
 		if config := item.Config(); config != "" {
-			r.Notes = append(r.Notes, "the lines to add:\n"+config)
+			r.Notes = append(r.Notes, linesToAdd+config)
 		}
 		if err := encoder.Encode(r); err != nil {
 			return err
 		}
 	}
-	notes, absent := []string{}, []absentReport{}
-	for _, note := range p.Notes {
-		notes = append(notes, note.String())
-	}
-	for _, j := range p.Absent {
-		absent = append(absent, absentReport{j.ID.String(), j.Group, j.Name, j.Enabled})
-	}
+	notes, absent := p.notesAndAbsent()
 	fmt.Fprint(out, `],"notes":`)
 	err := encoder.Encode(notes)
 	fmt.Fprint(out, `,"absent":`)
@@ -112,17 +110,41 @@ func (p *Plan) WriteJSON(to io.Writer, applied bool) error {
 
 // WriteText writes the plan for a terminal.
 func (p *Plan) WriteText(to io.Writer) error {
+	reports := func(yield func(itemReport) bool) {
+		for _, item := range p.Items {
+			if !yield(item.report()) {
+				return
+			}
+		}
+	}
+	notes, absent := p.notesAndAbsent()
+	return writePlan(to, p.Config(len(p.Items)), reports, notes, absent)
+}
+
+func (p *Plan) notesAndAbsent() ([]string, []absentReport) {
+	notes, absent := []string{}, []absentReport{}
+	for _, note := range p.Notes {
+		notes = append(notes, note.String())
+	}
+	for _, j := range p.Absent {
+		absent = append(absent, absentReport{j.ID.String(), j.Group, j.Name, j.Enabled})
+	}
+	return notes, absent
+}
+
+func writePlan(to io.Writer, config string, reports iter.Seq[itemReport], notes []string, absent []absentReport) error {
 	out := bufio.NewWriter(to)
 	detail := func(text string) {
 		for line := range strings.Lines(text) {
 			fmt.Fprintln(out, "    "+printable(strings.TrimSuffix(line, "\n")))
 		}
 	}
-	if config := p.Config(len(p.Items)); config != "" {
+	if config != "" {
 		fmt.Fprint(out, "The lines to add to the config file:\n", config, "\n") // YAML escapes control characters.
 	}
-	for _, item := range p.Items {
-		r := item.report()
+	counts := map[Action]int{}
+	for r := range reports {
+		counts[r.Action]++
 		fmt.Fprintf(out, "line %d: %s %s/%s (%s)\n", r.Line, r.Action, printable(r.Job.Group), printable(r.Job.Name), printable(r.Job.Handler))
 		detail(strings.ReplaceAll(r.Source, "\t", " "))
 		if r.Words != "" && r.Action != Unchanged {
@@ -138,24 +160,24 @@ func (p *Plan) WriteText(to io.Writer) error {
 			detail("! " + note)
 		}
 	}
-	for _, note := range p.Notes {
-		fmt.Fprintln(out, "! "+printable(note.String()))
+	for _, note := range notes {
+		fmt.Fprintln(out, "! "+printable(note))
 	}
-	p.writeAbsent(out)
-	fmt.Fprintf(out, "Plan: %d to create, %d to update, %d unchanged, %d blocked.\n", p.Count(Create), p.Count(Update), p.Count(Unchanged), p.Count(Blocked))
+	writeAbsent(out, absent)
+	fmt.Fprintf(out, "Plan: %d to create, %d to update, %d unchanged, %d blocked.\n", counts[Create], counts[Update], counts[Unchanged], counts[Blocked])
 	return out.Flush()
 }
 
-func (p *Plan) writeAbsent(out io.Writer) {
-	if len(p.Absent) == 0 {
+func writeAbsent(out io.Writer, absent []absentReport) {
+	if len(absent) == 0 {
 		return
 	}
 	fmt.Fprintln(out, "These jobs are in the file's groups but not in the file, and stay as they are. If the file renames one, disable or delete it:")
 	switches := map[bool]string{true: "enabled", false: "disabled"}
-	for _, j := range p.Absent[:min(len(p.Absent), absentPrinted)] {
+	for _, j := range absent[:min(len(absent), absentPrinted)] {
 		fmt.Fprintf(out, "    %s/%s (%s)\n", printable(j.Group), printable(j.Name), switches[j.Enabled])
 	}
-	if more := len(p.Absent) - absentPrinted; more > 0 {
+	if more := len(absent) - absentPrinted; more > 0 {
 		fmt.Fprintf(out, "    and %d more, which --json lists\n", more)
 	}
 }

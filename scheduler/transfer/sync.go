@@ -65,6 +65,7 @@ type syncPlan struct {
 	folder
 	goal      scheduler.Goal
 	alignment *scheduler.Alignment
+	handlers  map[string]scheduler.Handler
 	notes     []string
 }
 
@@ -84,8 +85,8 @@ func planSync(ctx context.Context, s *scheduler.Scheduler, request SyncRequest) 
 	if err != nil {
 		return nil, err
 	}
-	p := &syncPlan{folder: files, goal: scheduler.Goal{Groups: groups, Prune: request.Prune}}
-	p.wantJobs(&binder{handlers: handlers})
+	p := &syncPlan{folder: files, handlers: handlers, goal: scheduler.Goal{Groups: groups, Prune: request.Prune}}
+	p.wantJobs()
 	p.wantWhatJobsUse()
 	p.alignment, err = s.PlanAlignment(ctx, p.goal)
 	return p, err
@@ -103,8 +104,8 @@ func checkGroups(names []string) (authority.Groups, error) {
 }
 
 // wantJobs blocks the entries that the files alone show to be faulty, and puts the others into the goal.
-func (p *syncPlan) wantJobs(binder *binder) {
-	firstWith := map[string]*filedEntry{}
+func (p *syncPlan) wantJobs() {
+	binder, firstWith := binder{handlers: p.handlers}, map[string]*filedEntry{}
 	for _, e := range p.entries {
 		binder.bind(&e.entry)
 		e.Group = cmp.Or(strings.TrimSpace(e.Group), scheduler.DefaultGroup)

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +60,7 @@ type SyncItem struct {
 	forbidden bool
 }
 
-// SyncChange is one field that changes.
+// SyncChange is one field that changes. Before and After are alike for a value that is masked.
 type SyncChange struct {
 	Field  string `json:"field"`
 	Before string `json:"before"`
@@ -68,6 +69,16 @@ type SyncChange struct {
 
 // HasChanges reports whether applying the plan would change anything.
 func (r SyncReport) HasChanges() bool { return r.Counts.Create+r.Counts.Update+r.Counts.Delete > 0 }
+
+// FirstFault says on one line why the first blocked item is so.
+func (r SyncReport) FirstFault() string {
+	for _, item := range r.Items {
+		if len(item.Faults) > 0 {
+			return printable(item.label() + ": " + item.Faults[0])
+		}
+	}
+	return ""
+}
 
 var syncActions = map[scheduler.Action]Action{scheduler.Created: Create, scheduler.Edited: Update, "": Unchanged}
 
@@ -106,7 +117,7 @@ func (p *syncPlan) report() SyncReport {
 		if !e.isFaulty {
 			step, steps = steps[0], steps[1:]
 		}
-		if item := jobItem(e, step); item.Action == Blocked {
+		if item := p.jobItem(e, step); item.Action == Blocked {
 			r.add(item)
 		} else {
 			r.add(item, step.LastChange, step.Enabled, *step.After)
@@ -177,7 +188,7 @@ func absentItem(j scheduler.AbsentJob, prune bool) SyncItem {
 	return item
 }
 
-func jobItem(e *filedEntry, step scheduler.AlignedJob) SyncItem {
+func (p *syncPlan) jobItem(e *filedEntry, step scheduler.AlignedJob) SyncItem {
 	item := SyncItem{Kind: "job", Action: syncActions[step.Action], Group: e.Group, Name: strings.TrimSpace(e.Name), File: e.file, Line: e.line}
 	if step.ID != 0 {
 		item.ID = step.ID.String()
@@ -192,7 +203,7 @@ func jobItem(e *filedEntry, step scheduler.AlignedJob) SyncItem {
 	case Create:
 		item.describeNew(e, step)
 	case Update:
-		item.change(scheduler.Diff(*step.Before, *step.After)...)
+		item.change(p.closedDiff(*step.Before, *step.After)...)
 		if step.NewSecrets {
 			item.change(scheduler.Difference{Field: "secrets", Before: params.Mask, After: params.Mask})
 		}
@@ -209,6 +220,21 @@ func jobItem(e *filedEntry, step scheduler.AlignedJob) SyncItem {
 		item.note("the secret %.128s is not in the file: enter it in the job's form", slot)
 	}
 	return item
+}
+
+// closedDiff shows params as those who cannot edit jobs see them, since anyone may read a pull request.
+// A change that it hides has two masks.
+func (p *syncPlan) closedDiff(before, after scheduler.Definition) []scheduler.Difference {
+	differences := scheduler.Diff(before, after)
+	before.Params, after.Params = p.handlers[before.Handler].Params.Masked(before.Params), p.handlers[after.Handler].Params.Masked(after.Params)
+	shown := scheduler.Diff(before, after)
+	for i, open := range differences {
+		differences[i] = scheduler.Difference{Field: open.Field, Before: params.Mask, After: params.Mask}
+		if at := slices.IndexFunc(shown, func(d scheduler.Difference) bool { return d.Field == open.Field }); at >= 0 {
+			differences[i] = shown[at]
+		}
+	}
+	return differences
 }
 
 func (item *SyncItem) describeNew(e *filedEntry, step scheduler.AlignedJob) {

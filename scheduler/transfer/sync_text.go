@@ -64,13 +64,20 @@ func (item SyncItem) writeText(out io.Writer) {
 	}
 	fmt.Fprintln(out)
 	for _, change := range item.Changes {
-		fmt.Fprintf(out, "    %s: %s -> %s\n", printable(change.Field), quoteOrNone(change.Before), quoteOrNone(change.After))
+		fmt.Fprintf(out, "    %s: %s\n", printable(change.Field), change.words())
 	}
 	for _, lines := range [][]string{item.Faults, item.Notes} {
 		for _, line := range lines {
 			fmt.Fprintln(out, "    "+printable(line))
 		}
 	}
+}
+
+func (c SyncChange) words() string {
+	if c.Before == c.After {
+		return "a masked value changes"
+	}
+	return quoteOrNone(c.Before) + " -> " + quoteOrNone(c.After)
 }
 
 func quoteOrNone(text string) string {

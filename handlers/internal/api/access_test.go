@@ -98,6 +98,7 @@ var leastRole = map[string]string{
 	"POST /freezes/{id}/end":                    "operator",
 	"DELETE /freezes/{id}":                      "operator",
 	"GET /export":                               "support",
+	"POST /apply":                               "support",
 	"POST /import":                              "editor",
 	"POST /jobs":                                "editor",
 	"PUT /jobs/{id}":                            "editor",

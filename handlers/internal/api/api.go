@@ -67,6 +67,7 @@ func Mount(engine *gin.Engine, config Config) {
 	s.backfillOperations()
 	s.versionOperations()
 	s.transferOperations()
+	s.applyOperations()
 	s.executionOperations()
 	s.partOperations()
 	s.historyOperations()
@@ -88,16 +89,9 @@ func Mount(engine *gin.Engine, config Config) {
 	s.tokenOperations()
 	s.auditOperations()
 
-	// The description holds nothing about the jobs, so it needs no token.
-	description := sync.OnceValues(s.api.OpenAPI().MarshalJSON)
-	routes.GET("/openapi.json", func(c *gin.Context) {
-		document, err := description()
-		if err != nil {
-			writeProblem(c, s.explain(c.Request.Context(), err))
-			return
-		}
-		c.Data(http.StatusOK, "application/json", document)
-	})
+	// These hold nothing about the jobs, so they need no token.
+	routes.GET("/openapi.json", s.serveDocument(s.api.OpenAPI().MarshalJSON))
+	routes.GET("/jobs.schema.json", s.serveDocument(fileSchema))
 
 	serve := func(c *gin.Context) {
 		c.Header("Cache-Control", "no-store")
@@ -107,6 +101,19 @@ func Mount(engine *gin.Engine, config Config) {
 	}
 	engine.Any(prefix, serve)
 	engine.Any(prefix+"/*call", serve)
+}
+
+// serveDocument serves JSON that never changes.
+func (s *server) serveDocument(write func() ([]byte, error)) gin.HandlerFunc {
+	written := sync.OnceValues(write)
+	return func(c *gin.Context) {
+		document, err := written()
+		if err != nil {
+			writeProblem(c, s.explain(c.Request.Context(), err))
+			return
+		}
+		c.Data(http.StatusOK, "application/json", document)
+	}
 }
 
 func (s *server) humaConfig(prefix string) huma.Config {

@@ -73,6 +73,8 @@ func (s *server) describe(op operation) huma.Operation {
 	bodyLimit := int64(web.BodyLimit)
 	if op.needs == rbac.WorkerConnect {
 		bodyLimit = protocol.BodyLimit
+	} else if op == applyJobs {
+		bodyLimit = applyBodyLimit
 	}
 	return huma.Operation{
 		MaxBodyBytes: bodyLimit + 1, // readJSON words the refusal.

@@ -42,6 +42,7 @@ type commandLine struct {
 	} `cmd:"" help:"Manage the secret key."`
 	Export  exportCommand  `cmd:"" help:"Print dynamic jobs as YAML, without secrets."`
 	Import  importCommand  `cmd:"" help:"Create and update jobs from YAML, a crontab, xxl-job or RuoYi."`
+	Apply   applyCommand   `cmd:"" help:"Make some groups what YAML files say, or check that they are."`
 	Cron    cronCommand    `cmd:"" help:"Put a cron expression into words, with its next times."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
@@ -72,7 +73,7 @@ func Main(args []string, definitions []job.Definition) int {
 	chosen, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "belfry:", err)
-		return 2
+		return statusOfUsageError(err)
 	}
 	if err := chosen.Run(line.Log.open()); err != nil {
 		fmt.Fprintln(os.Stderr, "belfry:", err)

@@ -9,20 +9,30 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/transfer"
 )
 
 type exportCommand struct {
-	Jobs   []string   `arg:"" optional:"" name:"id" help:"The jobs to export (default: every dynamic job)."`
-	Format string     `default:"yaml" help:"The only format of an export is yaml."`
-	Stores storeFlags `embed:"" group:"Stores:"`
+	Jobs   []string    `arg:"" optional:"" name:"id" help:"The jobs to export (default: every dynamic job)."`
+	Format string      `default:"yaml" help:"The only format of an export is yaml."`
+	Server serverFlags `embed:"" group:"Server:"`
+	Stores storeFlags  `embed:"" group:"Stores:"`
 }
 
-func (c *exportCommand) Run(ctx context.Context, p *program, log *slog.Logger) error {
+func (c *exportCommand) Run(ctx context.Context, line *kong.Context, p *program, log *slog.Logger) error {
 	if !strings.EqualFold(c.Format, transfer.YAML) {
 		return errors.New("--format: an export is always yaml")
+	}
+	client, err := clientUnlessStores(line, c.Server, c.Stores)
+	if err != nil {
+		return err
+	}
+	if client != nil {
+		return c.throughServer(ctx, client)
 	}
 	return withScheduler(ctx, c.Stores.existing(), handlerFlags{}, p, log, func(ctx context.Context, s *scheduler.Scheduler) error {
 		return transfer.Export(ctx, s, c.Jobs, os.Stdout)
@@ -41,13 +51,21 @@ type importCommand struct {
 	Map         map[string]string `placeholder:"OLD=NEW" help:"Use a registered handler in place of one that the file names. Repeatable."`
 	SkipBlocked bool              `help:"Leave blocked entries out, and import the rest."`
 
+	Server   serverFlags  `embed:"" group:"Server:"`
 	Handlers handlerFlags `embed:"" group:"Handlers:"`
 	Stores   storeFlags   `embed:"" group:"Stores:"`
 }
 
-func (c *importCommand) Run(ctx context.Context, p *program, log *slog.Logger) error {
+func (c *importCommand) Run(ctx context.Context, line *kong.Context, p *program, log *slog.Logger) error {
 	if (c.File == nil) == (c.Source == "") {
 		return errors.New("give either a file to import, or the database to read with --source")
+	}
+	client, err := clientUnlessStores(line, c.Server, c.Stores)
+	if err != nil {
+		return err
+	}
+	if client != nil {
+		return c.throughServer(ctx, client)
 	}
 	return withScheduler(ctx, c.Stores.config(), c.Handlers, p, log, func(ctx context.Context, s *scheduler.Scheduler) error {
 		plan, err := c.plan(ctx, s)

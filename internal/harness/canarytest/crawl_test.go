@@ -122,6 +122,17 @@ func (v *visitor) act(admin *visitor) {
 	// A plan compares a file with the stored job, so it could show the stored side.
 	v.call(http.MethodPost, "/import?dry_run=true", object{"version": 2, "jobs": []object{definition("plain", "demo.noop", object{})}})
 	v.call(http.MethodPost, "/import?dry_run=true", object{"version": 2, "jobs": []object{definition("plain", "http.request", object{"url": "http://belfry.invalid/"})}})
+	for _, j := range []object{definition("plain", "demo.noop", object{}), definition("plain", "http.request", object{"url": "http://belfry.invalid/"})} {
+		body := applying(j, "default")
+		body["dry_run"] = true
+		v.call(http.MethodPost, "/apply", body)
+	}
+}
+
+// applying is the body of a call that applies a file of one job.
+func applying(job object, groups ...string) object {
+	file, _ := json.Marshal(object{"version": 2, "jobs": []object{job}})
+	return object{"groups": groups, "files": []object{{"name": "jobs.yaml", "content": string(file)}}}
 }
 
 // database gives every value of every table.

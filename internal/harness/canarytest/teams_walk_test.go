@@ -79,6 +79,11 @@ func requestsAt(r route, t *team, shared map[string][]string) []request {
 			file := asJSON(object{"version": 2, "jobs": []object{j}})
 			requests = append(requests, file, request{"dry_run=true", file.body})
 		}
+	case "POST /apply":
+		moved := newJob(ownGroup, object{"renamed_from": object{"group": t.group, "name": t.words[2]}})
+		for _, j := range append(jobs, moved) {
+			requests = append(requests, asJSON(applying(j, ownGroup)), asJSON(applying(j, ownGroup, t.group)))
+		}
 	case "POST /freezes", "PUT /freezes/{id}":
 		requests = []request{asJSON(freeze)}
 	case "POST /jobs/{id}/backfill":
