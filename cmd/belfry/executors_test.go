@@ -163,7 +163,7 @@ func TestAnInstallationOfXXLJobMovesWithItsRealExecutor(t *testing.T) {
 		t.Errorf("got %+v of %+v", greeted, srv.jobNamed("问候"))
 	}
 	s.hasOnce(srv.logOf(id), "is running", `hello " 世界\r\n${due} "`, "shard 0 of 1", "is finished")
-	collector.Await(1, "belfry.execution.id", id, "belfry.handler", "xxl.executor", "belfry.outcome", "SUCCESS")
+	collector.Expect(1, "belfry.execution.id", id, "belfry.handler", "xxl.executor", "belfry.outcome", "SUCCESS")
 	var children []seen
 	testserver.Eventually(t, "the child job starts", func() bool {
 		children = srv.see("GET", "/executions?job_id="+srv.jobNamed("child").ID, "").Items

@@ -113,8 +113,8 @@ func (c *Collector) Spans(attributes ...string) []Span {
 	})
 }
 
-// Await waits for a number of spans with some attributes, and fails if there are more.
-func (c *Collector) Await(count int, attributes ...string) (spans []Span) {
+// Expect waits for a number of spans with some attributes, and fails if there are more.
+func (c *Collector) Expect(count int, attributes ...string) (spans []Span) {
 	c.t.Helper()
 	testserver.Eventually(c.t, "the spans arrive", func() bool {
 		spans = c.Spans(attributes...)
@@ -129,5 +129,5 @@ func (c *Collector) Await(count int, attributes ...string) (spans []Span) {
 // Attempt waits for the span of one attempt of an execution that has no parts.
 func (c *Collector) Attempt(executionID string, number int) Span {
 	c.t.Helper()
-	return c.Await(1, "belfry.execution.id", executionID, "belfry.attempt", strconv.Itoa(number))[0]
+	return c.Expect(1, "belfry.execution.id", executionID, "belfry.attempt", strconv.Itoa(number))[0]
 }

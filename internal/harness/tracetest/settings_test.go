@@ -65,7 +65,7 @@ func TestARatioSamplesWholeTraces(t *testing.T) {
 		id := s.RunWorkflow(root.ID).RootID
 		sampled := strings.HasSuffix(outcomeOf(t, s.Portal, id).Result, "-01")
 		if seen[sampled] = id.String(); sampled {
-			s.Await(2, "belfry.run.id", id.String())
+			s.Expect(2, "belfry.run.id", id.String())
 		}
 	}
 	s.Must(s.provider.ForceFlush(t.Context()))

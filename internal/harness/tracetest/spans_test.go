@@ -58,7 +58,7 @@ func TestEachAttemptIsASpanThatHoldsNothingPrivate(t *testing.T) {
 	if second.Attributes["belfry.outcome"] != "SUCCESS" || second.Failed || second.TraceID != first.TraceID || second.ID == first.ID {
 		t.Errorf("the second attempt is %+v", second)
 	}
-	inner := s.Await(2, "belfry.attempt", "")
+	inner := s.Expect(2, "belfry.attempt", "")
 	same(t, "the parents of the handler's own spans", inner[0].ParentID+inner[1].ParentID, first.ID+second.ID)
 	same(t, "a handler's span has the attempt's id", inner[0].ID == first.ID, false)
 	same(t, "something private was sent", strings.Contains(s.Received(), "canary"), false)
@@ -82,10 +82,10 @@ func TestARunsStepsAndPartsShareATraceAcrossNodes(t *testing.T) {
 	t.Log("A run that a request asked for is under that request.")
 	var asked struct{ ID string }
 	apiOf(t, s.Portal)(s.Portal, "/jobs/"+root.ID.String()+"/run", caller, "{}", &asked)
-	for _, span := range s.Await(3, "belfry.run.id", asked.ID) {
+	for _, span := range s.Expect(3, "belfry.run.id", asked.ID) {
 		isUnderCaller(t, span)
 	}
-	s.Await(2, "belfry.run.id", asked.ID, "belfry.node", "node-2")
+	s.Expect(2, "belfry.run.id", asked.ID, "belfry.node", "node-2")
 	same(t, "the handler's context", outcomeOf(t, s.Portal, idOf(t, asked.ID)).Result, s.Attempt(asked.ID, 1).Traceparent())
 
 	t.Log("Each due time has a trace of its own, which takes no storage.")
@@ -96,7 +96,7 @@ func TestARunsStepsAndPartsShareATraceAcrossNodes(t *testing.T) {
 		roots = s.Spans("belfry.job.name", "root", "belfry.trigger", "schedule")
 		return len(roots) >= 2
 	})
-	for _, span := range s.Await(3, "belfry.run.id", roots[0].Attributes["belfry.execution.id"]) {
+	for _, span := range s.Expect(3, "belfry.run.id", roots[0].Attributes["belfry.execution.id"]) {
 		same(t, "the trace and parent of "+span.Name, span.TraceID+span.ParentID, roots[0].TraceID)
 	}
 	same(t, "two due times share a trace", roots[0].TraceID == roots[1].TraceID, false)

@@ -21,7 +21,7 @@ func TestATaskFromTheCallersTransactionIsUnderTheCallersSpan(t *testing.T) {
 		scheduler.TaskSpec{Handler: "demo.noop"}, scheduler.TaskSpec{Handler: "demo.noop", Key: "order-1"})
 	s.Must(err)
 	s.Must(tx.Commit())
-	for _, span := range s.Await(2, "belfry.trigger", "task") {
+	for _, span := range s.Expect(2, "belfry.trigger", "task") {
 		isUnderCaller(t, span)
 	}
 }

@@ -78,7 +78,7 @@ func TestWithAProgramsProviderAWorkersSpansHaveAParentInTheAttemptsTrace(t *test
 	p.Begin(p.AddJob("report", "report", nil).ID)
 	given := worker.take(p)
 	worker.finish(p, given, "SUCCESS")
-	spans := collector.Await(2, "belfry.execution.id", given.ExecutionID)
+	spans := collector.Expect(2, "belfry.execution.id", given.ExecutionID)
 	same(t, "the spans", spans[0].Name+", "+spans[1].Name+" "+spans[1].Attributes["belfry.outcome"], "pass default/report, default/report SUCCESS")
 	same(t, "what the worker was given", given.Traceparent, spans[0].Traceparent())
 	same(t, "the attempt's trace", spans[1].TraceID, spans[0].TraceID)
