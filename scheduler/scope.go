@@ -154,7 +154,8 @@ func visibleNames(session *store.Session) ([]store.JobName, error) {
 // refuseHiddenUpstream keeps a job from coming to follow one that the caller cannot see, and whose result
 // it would be given. It may go on following one. old is nil for a new job.
 func refuseHiddenUpstream(session *store.Session, spec schedule.Spec, old *store.Job) error {
-	added := workflow.UpstreamIDs(spec)
+	// A job that is given by name has no id yet, and is looked for only among those that the caller sees.
+	added := slices.DeleteFunc(workflow.UpstreamIDs(spec), func(id ID) bool { return id == 0 })
 	if len(added) == 0 || session.Authority().Visible().All() {
 		return nil
 	}

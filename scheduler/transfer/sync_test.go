@@ -257,7 +257,8 @@ func TestSyncAsksForThePermissionsThatItsPlanNeeds(t *testing.T) {
 	}
 	const user = "name: user, pool: db, enabled: true, schedule: {kind: cron, cron: 0 9 * * *, calendar: work}"
 	s.sync(syncOf(teamFile(user, "name: edited", "name: off", "name: on, enabled: true", "name: gone"), settings(1, "2090-01-02")))
-	file := teamFile(user, "name: edited, owner: me", "name: off, enabled: true", "name: on, enabled: false", "name: new")
+	file := teamFile(user, "name: edited, owner: me", "name: off, enabled: true", "name: on, enabled: false", "name: new",
+		"name: step, schedule: {kind: after, jobs: [user]}", "name: tail, schedule: {kind: after, jobs: [step]}")
 	billing := authority.GroupsNamed("billing")
 	lacking := func(take func(*authority.Authority)) context.Context {
 		may := authority.Reader(billing)
@@ -266,7 +267,7 @@ func TestSyncAsksForThePermissionsThatItsPlanNeeds(t *testing.T) {
 		return authority.With(s.as("ci"), may)
 	}
 	request, none := pruning(file, settings(1, "2090-01-02")), authority.Groups{}
-	s.blocked(lacking(func(may *authority.Authority) { may.AddJobs = none }), request, "1 blocked", "may not add")
+	s.blocked(lacking(func(may *authority.Authority) { may.AddJobs = none }), request, "3 blocked", "may not add")
 	s.blocked(lacking(func(may *authority.Authority) { may.EditJobs = none }), request, "1 blocked", "may not edit")
 	s.blocked(lacking(func(may *authority.Authority) { may.EnableJobs = none }), request, "2 blocked", "may not enable", "may not disable")
 	s.blocked(lacking(func(may *authority.Authority) { may.RemoveJobs = none }), request, "1 blocked", "may not delete")
@@ -277,7 +278,7 @@ func TestSyncAsksForThePermissionsThatItsPlanNeeds(t *testing.T) {
 
 	_, err = transfer.Sync(team, s.Scheduler, request)
 	s.ok(err)
-	s.equal(s.switches(), "edited new off* on user*")
+	s.equal(s.switches(), "edited new off* on step tail user*")
 	s.holds(s.words(s.check(authority.With(s.Context(), authority.Reader(billing)), request)), "no changes")
 	otherSettings.Files[0].Content = strings.Replace(file, "pool: db", "pool: db, owner: me", 1)
 	s.holds(s.sync(otherSettings), `limit: "1" -> "2"`, `days_off: (none) -> "2090-01-03"`, "3 to update")
