@@ -14,7 +14,8 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 export PATH := $(PATH):/usr/sbin
 
 # One package at a time: several start whole clusters, and keep to their timing.
-TEST := go test -race -p 1 -count 1 -timeout 30m
+# The race detector leaves out SQLite's own translated C, which it would slow down many times over.
+TEST := go test -race -gcflags 'modernc.org/...=-race=false' -p 1 -count 1 -timeout 30m
 WITH_SERVERS := go run ./internal/harness/testserver/withservers
 # The packages whose tests open stores through internal/harness/testserver.
 STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\[.*internal\/harness\/testserver/ {print $$1}')
