@@ -314,7 +314,7 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 // results, and with params only beside an error.
 func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int) (map[ID][]Execution, error) {
 	session := s.store.Session(ctx)
-	jobIDs, err := keepJobsIn(session, session.Authority().ListHistory, jobIDs, itself)
+	jobIDs, err := keepJobsIn(session, session.Authority().ListHistory, slices.DeleteFunc(slices.Clone(jobIDs), ID.IsTaskKind), itself)
 	if err != nil {
 		return nil, err
 	}

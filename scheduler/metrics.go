@@ -26,7 +26,7 @@ var (
 	leaderMetric      = prometheus.NewDesc("belfry_leader", "Whether this node leads.", nil, nil)
 	storeMetric       = prometheus.NewDesc("belfry_store_up", "Whether the store answered this node's last heartbeat.", []string{"store"}, nil)
 	runningMetric     = prometheus.NewDesc("belfry_running", "Handlers running on this node.", nil, nil)
-	waitingMetric     = prometheus.NewDesc("belfry_waiting", "Executions that are queued or between retries. The leader reports those that no node has.", nil, nil)
+	waitingMetric     = prometheus.NewDesc("belfry_waiting", "Executions of jobs that are queued or between retries. The leader reports those that no node has.", nil, nil)
 	concurrencyMetric = prometheus.NewDesc("belfry_concurrency_limit", "How many handlers this node runs at once.", nil, nil)
 
 	jobsMetric    = prometheus.NewDesc("belfry_jobs", "Jobs in the cluster.", []string{"state"}, nil)
@@ -103,7 +103,11 @@ func (g *gauges) readClusterMetrics(ctx context.Context) ([]prometheus.Metric, e
 		return nil, err
 	}
 	ofHolds, err := g.readHoldMetrics(session)
-	return append(metrics, ofHolds...), err
+	if err != nil {
+		return nil, err
+	}
+	ofTasks, err := g.readTaskMetrics(session)
+	return slices.Concat(metrics, ofHolds, ofTasks), err
 }
 
 // JobMetrics reads the metrics of the jobs that the caller may list. The rest are about all groups together.

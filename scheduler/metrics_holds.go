@@ -9,7 +9,7 @@ import (
 var (
 	poolLimitMetric   = prometheus.NewDesc("belfry_pool_limit", "How many attempts the pool lets run at once.", []string{"pool"}, nil)
 	poolRunningMetric = prometheus.NewDesc("belfry_pool_running", "Attempts that have a place in the pool.", []string{"pool"}, nil)
-	poolWaitingMetric = prometheus.NewDesc("belfry_pool_waiting", "Executions whose time has come, and that have no place in the pool.", []string{"pool"}, nil)
+	poolWaitingMetric = prometheus.NewDesc("belfry_pool_waiting", "Executions of jobs whose time has come, and that have no place in the pool.", []string{"pool"}, nil)
 	freezesMetric     = prometheus.NewDesc("belfry_freezes_active", "Freezes that are in force.", nil, nil)
 )
 

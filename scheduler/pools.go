@@ -48,6 +48,8 @@ type Pool struct {
 	Running int // It exceeds the limit only for a while after that was lowered, or after a running job was moved in.
 	Waiting int // Executions whose time has come, and that no node has.
 	Jobs    int
+	// WaitingTasks are the tasks whose time has come, up to PoolTaskCountLimit. Waiting leaves them out.
+	WaitingTasks int
 }
 
 func poolOf(row store.Pool) Pool {
@@ -100,15 +102,21 @@ func (s *Scheduler) countUse(session *store.Session, pools []Pool) error {
 	if err != nil {
 		return err
 	}
+	tasks, err := tasksWaitingInPools(session, s.clock.Millis())
+	if err != nil {
+		return err
+	}
 	jobs, err := s.jobsByPool(session)
 	for i := range pools {
 		key := typed.Fold(pools[i].Name)
 		pools[i].Running, pools[i].Waiting, pools[i].Jobs = running[key], waiting[key], len(visibleMembers(session, jobs[key]))
+		pools[i].WaitingTasks = tasks[key]
 	}
 	return err
 }
 
 // ExecutionsInPool returns the oldest of the executions that have a pool's places, and of those that wait for one.
+// Tasks wait behind the executions of jobs.
 func (s *Scheduler) ExecutionsInPool(ctx context.Context, pool Pool, limit int) (running, next []Execution, err error) {
 	session, key := s.store.Session(ctx), typed.Fold(pool.Name)
 	inOrder := func(ids []ID, err error) ([]Execution, error) {
@@ -129,7 +137,12 @@ func (s *Scheduler) ExecutionsInPool(ctx context.Context, pool Pool, limit int) 
 	if running, err = inOrder(session.RunningInPool(key, limit)); err != nil {
 		return nil, nil, err
 	}
-	next, err = inOrder(session.NextInPool(key, limit, s.clock.Millis()))
+	ofJobs, err := session.NextInPool(key, limit, s.clock.Millis())
+	if err != nil {
+		return nil, nil, err
+	}
+	tasks, err := nextTasksInPool(session, key, limit, s.clock.Millis())
+	next, err = inOrder(append(ofJobs, tasks...)[:min(len(ofJobs)+len(tasks), limit)], err)
 	return running, next, err
 }
 
@@ -252,6 +265,13 @@ func (s *Scheduler) DeletePool(ctx context.Context, id ID) error {
 		}
 		if unfinished > 0 {
 			return problem.New(problem.Conflict, "executions in this pool have not finished yet: delete it when they have")
+		}
+		tasks, err := c.session.TasksInPool(row.FoldedName, 1)
+		if err != nil {
+			return err
+		}
+		if len(tasks) > 0 {
+			return problem.New(problem.Conflict, "tasks in this pool have not finished yet, such as %s: cancel them, or delete it when they have", tasks[0].Slot.String())
 		}
 		c.entries = append(c.entries, poolEntry("pool.delete", row, ""))
 		return c.session.DeletePool(id)

@@ -162,5 +162,8 @@ func (c *change) renamePoolInJobs(ctx context.Context, old, renamed store.Pool) 
 	if err := c.renameInLimits(func(lists *LimitLists) *[]string { return &lists.Pools }, old.Name, renamed.Name); err != nil {
 		return err
 	}
+	if err := c.renamePoolInTasks(old.FoldedName, renamed.FoldedName); err != nil {
+		return err
+	}
 	return c.session.RenamePoolInQueue(old.FoldedName, renamed.FoldedName)
 }

@@ -168,6 +168,7 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 	s.Lead("enabling paused jobs", s.resume)
 	s.Lead("sealing credentials", (&sealing{Scheduler: s}).sealLeftovers)
 	s.Lead("looking for missing handlers", (&handlerWatch{Scheduler: s}).look)
+	s.Lead("looking after tasks", (&taskWatch{Scheduler: s}).look)
 	return s, nil
 }
 

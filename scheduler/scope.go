@@ -12,7 +12,7 @@ import (
 )
 
 // This file keeps a caller to their groups. All that a job has, its history and versions too, is in the
-// group that the job is in now.
+// group that the job is in now. A task stays in the group that it was enqueued in.
 //
 //   - What a request names must be in its reach: see requireReach.
 //   - Lists of jobs come from visibleJobs, and lists of history go through withinReach.
@@ -36,6 +36,9 @@ func notAllowedIn(group string) error {
 
 // requireJob is requireReach for a job that is known only by its id.
 func requireJob(session *store.Session, id ID, missing error) error {
+	if id.IsTaskKind() {
+		return missing
+	}
 	if session.Authority().Reach.All() {
 		return nil
 	}
@@ -98,7 +101,15 @@ func (s *Scheduler) among(session *store.Session, groups authority.Groups) (*sto
 	if err != nil {
 		return nil, err
 	}
-	return &store.Among{Groups: groups, JobIDs: store.IDsOf(view.ByID, func(e *directory.Entry) ID { return e.ID })}, nil
+	ids := store.IDsOf(view.ByID, func(e *directory.Entry) ID { return e.ID })
+	kinds, err := session.TaskKinds()
+	for _, kind := range kinds {
+		if groups.Has(kind.Group) {
+			ids = append(ids, kind.ID)
+		}
+	}
+	slices.Sort(ids)
+	return &store.Among{Groups: groups, JobIDs: ids}, err
 }
 
 // withinReach gives the query for a filter, narrowed to the history that the request reaches. A job that

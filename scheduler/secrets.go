@@ -177,6 +177,13 @@ func (s *Scheduler) DeleteSecret(ctx context.Context, id ID) error {
 				"%d job uses this secret, so change or delete it first: %s", "%d jobs use this secret, so change or delete them first: %s",
 				len(users), someNames(users))}
 		}
+		task, err := s.taskUsing(c.session, row)
+		if err != nil {
+			return err
+		}
+		if task != 0 {
+			return problem.New(problem.Conflict, "the task %s uses this secret, so cancel it or let it finish first", task.String())
+		}
 		c.entries = append(c.entries, secretEntry("secret.delete", row, ""))
 		return c.session.DeleteSecret(id)
 	})

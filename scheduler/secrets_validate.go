@@ -81,6 +81,13 @@ func (s *Scheduler) checkNewSecretName(session *store.Session, row, old store.Se
 	if len(users) > 0 {
 		return problem.InField(problem.Conflict, "name", "cannot change while jobs refer to it: %s", someNames(users))
 	}
+	if err != nil {
+		return err
+	}
+	task, err := s.taskUsing(session, old)
+	if task != 0 {
+		return problem.InField(problem.Conflict, "name", "cannot change until the task %s, which uses it, has finished", task.String())
+	}
 	return err
 }
 

@@ -24,7 +24,7 @@ func (s *Scheduler) deleteFromHistory(session *store.Session, ids []ID) error {
 		if err != nil {
 			return err
 		}
-		outcomes = append(outcomes, store.Outcome{Status: row.Status, Count: row.DueCount, ListedAt: row.ListedAt, ByHour: byHour})
+		outcomes = append(outcomes, store.Outcome{JobID: row.JobID, Status: row.Status, Count: row.DueCount, ListedAt: row.ListedAt, ByHour: byHour})
 	}
 	if err := session.DeleteExecutions(ids); err != nil {
 		return err

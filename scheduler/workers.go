@@ -175,7 +175,7 @@ func (w waiter) forWorker() (*Wait, error) {
 }
 
 // forgetWorkersHandlers deletes the versions of handlers that nobody has announced since a time and no
-// remembered worker has. A handler's last version stays for as long as a job names it.
+// remembered worker has. A handler's last version stays for as long as a job or an unfinished task names it.
 func (s *Scheduler) forgetWorkersHandlers(ctx context.Context, before int64) error {
 	session := s.store.Session(ctx)
 	view, err := s.roster(session)
@@ -185,6 +185,13 @@ func (s *Scheduler) forgetWorkersHandlers(ctx context.Context, before int64) err
 	uses, err := s.HandlerUses(ctx)
 	if err != nil {
 		return err
+	}
+	taskLines, err := session.TaskLines()
+	if err != nil {
+		return err
+	}
+	for line := range taskLines {
+		uses[line.Need]++
 	}
 	kept, current := map[string]bool{}, map[string]bool{}
 	for _, worker := range view.Workers {

@@ -75,6 +75,15 @@ func renameInJobs(a scheduler.Amendment, old store.Agent, name string) error {
 	if err != nil {
 		return err
 	}
+	search, err := a.TaskWithParam(HandlerKey, Param, old.Name)
+	switch {
+	case err != nil:
+		return err
+	case search.Found != 0:
+		return problem.InField(problem.Conflict, "name", "cannot change until the task %s, which uses it, has finished", search.Found.String())
+	case search.Cut:
+		return problem.InField(problem.Conflict, "name", "cannot change while more than %d tasks of agents have not finished", scheduler.TaskSearchLimit)
+	}
 	if err := a.RenameAgentInLimits(old.Name, name); err != nil {
 		return err
 	}
@@ -115,7 +124,7 @@ func (s *Service) SetEnabled(ctx context.Context, id scheduler.ID, enabled bool)
 	})
 }
 
-// Delete removes an agent that no job is bound to. Runs that still use it fail.
+// Delete removes an agent that no job is bound to and no unfinished task names. Runs that still use it fail.
 func (s *Service) Delete(ctx context.Context, id scheduler.ID) error {
 	return s.scheduler.Amend(ctx, func(a scheduler.Amendment) error {
 		row, err := find(a.Session, id)
@@ -130,11 +139,26 @@ func (s *Service) Delete(ctx context.Context, id scheduler.ID) error {
 			return &problem.Error{Kind: problem.Conflict, Message: phrase.Count(bound,
 				"%d job is bound to this agent: unbind or delete it first", "%d jobs are bound to this agent: unbind or delete them first", bound)}
 		}
+		if err := requireNoTask(a, row); err != nil {
+			return err
+		}
 		if err := a.Session.DeleteAgent(id); err != nil {
 			return err
 		}
 		return a.Session.Audit(ctx, entry("agent.delete", row, ""))
 	})
+}
+
+// requireNoTask keeps a waiting task from being put to a later agent of the same name, which its author may not command.
+func requireNoTask(a scheduler.Amendment, row store.Agent) error {
+	search, err := a.TaskWithParam(HandlerKey, Param, row.Name)
+	switch {
+	case search.Found != 0:
+		return problem.New(problem.Conflict, "the task %s uses this agent, so cancel it or let it finish first", search.Found.String())
+	case search.Cut:
+		return problem.New(problem.Conflict, "more than %d tasks of agents have not finished, and some may use this one: disable it instead", scheduler.TaskSearchLimit)
+	}
+	return err
 }
 
 func entry(action string, row store.Agent, detail string) audit.Entry {

@@ -47,6 +47,7 @@ type failuresReport struct {
 type jobFailures struct {
 	Group     string           `json:"group"`
 	Name      string           `json:"name"`
+	Tasks     bool             `json:"tasks,omitempty"` // The name is that of a handler, whose tasks these are.
 	Status    scheduler.Status `json:"status"`
 	Count     int64            `json:"count"`
 	First     time.Time        `json:"first"`
@@ -112,6 +113,9 @@ func (s *Service) describeFailures(ctx context.Context, tally store.FailureTally
 		Group: last.JobGroup, Name: last.JobName, Status: tally.Status, Count: tally.DueCount,
 		First: time.UnixMilli(tally.FirstAt).UTC().Truncate(time.Second), Last: time.UnixMilli(tally.LastAt).UTC().Truncate(time.Second),
 		Execution: last.ID.String(), Error: runlog.Cleaner{}.Clean(last.Error, failureErrorLimit), Reason: last.Reason,
+	}
+	if entry.Tasks = tally.JobID.IsTaskKind(); entry.Tasks {
+		return json.Marshal(entry)
 	}
 	recent, err := s.scheduler.RecentExecutions(ctx, []scheduler.ID{tally.JobID}, 1)
 	if err != nil {

@@ -36,6 +36,9 @@ func (e Event) Label() phrase.Phrase {
 }
 
 func (a Alert) sentence() phrase.Phrase {
+	if a.IsAboutTasks() {
+		return a.sentenceOfTasks()
+	}
 	job := a.JobGroup + "/" + a.JobName
 	switch a.Event {
 	case Failed:
@@ -64,6 +67,9 @@ func (a Alert) sentence() phrase.Phrase {
 
 // Explanation is the alert's detail, for people.
 func (a Alert) Explanation() phrase.Phrase {
+	if a.IsAboutTasks() {
+		return a.explanationOfTasks()
+	}
 	switch a.Event {
 	case Missed:
 		return scheduler.Reason(a.Detail).InWords()
@@ -84,6 +90,9 @@ func (m message) say(p phrase.Phrase) string { return p.In(m.catalogue) }
 func (m message) link(a Alert) string {
 	if a.Event.IsAboutCalendar() {
 		return m.portal + "/calendars"
+	}
+	if a.IsAboutTasks() {
+		return m.portal + "/tasks?" + a.TasksQuery().Encode()
 	}
 	if a.ExecutionID == 0 {
 		return m.portal + "/jobs/" + a.JobID.String()
@@ -123,7 +132,7 @@ func (m message) paragraphs(most int) []paragraph {
 		if m.total > 1 {
 			lines = append(lines, m.say(a.sentence()))
 		}
-		if a.Detail != "" || a.Event == Flapping {
+		if a.Detail != "" || a.Event == Flapping || a.IsAboutTasks() {
 			lines = append(lines, m.say(a.Explanation()))
 		}
 		if a.JobOwner != "" && a.Event != Recovered {

@@ -99,7 +99,7 @@ func (s session) audit(ctx context.Context, action string, row *channelRow) erro
 	})
 }
 
-// jobs returns the names, handlers and states of those of the jobs that exist.
+// jobs returns the names, handlers and states of those of the jobs, and kinds of tasks, that exist.
 func (s session) jobs(ids []scheduler.ID) (map[scheduler.ID]store.Job, error) {
 	jobs := map[scheduler.ID]store.Job{}
 	for part := range slices.Chunk(ids, store.BatchSize) {
@@ -107,7 +107,11 @@ func (s session) jobs(ids []scheduler.ID) (map[scheduler.ID]store.Job, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range rows {
+		kinds, err := s.kindsAsJobs(part)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range append(rows, kinds...) {
 			jobs[row.ID] = row
 		}
 	}

@@ -21,6 +21,9 @@ func webhookBody(m message, _ string) any {
 			"id": fmt.Sprintf("%s-%d", a.ChannelID, a.Number), "event": a.Event, "at": a.At().Format(webhookTime),
 			"job_id": a.JobID.String(), "job_name": a.JobName, "job_group": a.JobGroup, "detail": a.Detail, "link": m.link(a),
 		}
+		if a.IsAboutTasks() { // The job's fields stay texts, for receivers that know only jobs.
+			alerts[i]["job_id"], alerts[i]["task_handler"] = "", a.JobName
+		}
 		if a.JobOwner != "" {
 			alerts[i]["job_owner"] = a.JobOwner
 		}

@@ -10,20 +10,21 @@ import (
 
 // Pool bounds how many attempts of its jobs run at once. Calls that take one ignore its read-only fields.
 type Pool struct {
-	ID        string `json:"id" readOnly:"true"`
-	Name      string `json:"name" doc:"Unique, ignoring case. Its jobs follow a new name."`
-	Limit     int    `json:"limit" doc:"How many attempts run at once in the whole cluster, from 1 to 100,000."`
-	Running   int    `json:"running" readOnly:"true"`
-	Waiting   int    `json:"waiting" readOnly:"true" doc:"Executions whose time has come, and that have no place."`
-	Jobs      int    `json:"jobs" readOnly:"true"`
-	Version   int    `json:"version" required:"false" minimum:"0" doc:"PUT is refused if the pool has been edited since this version."`
-	CreatedAt Time   `json:"created_at" readOnly:"true"`
-	UpdatedAt Time   `json:"updated_at" readOnly:"true"`
+	ID           string `json:"id" readOnly:"true"`
+	Name         string `json:"name" doc:"Unique, ignoring case. Its jobs follow a new name."`
+	Limit        int    `json:"limit" doc:"How many attempts run at once in the whole cluster, from 1 to 100,000."`
+	Running      int    `json:"running" readOnly:"true"`
+	Waiting      int    `json:"waiting" readOnly:"true" doc:"Executions of jobs whose time has come, and that have no place."`
+	WaitingTasks int    `json:"waiting_tasks" readOnly:"true" doc:"Tasks whose time has come, and that have no place. Counting stops at 1,000."`
+	Jobs         int    `json:"jobs" readOnly:"true"`
+	Version      int    `json:"version" required:"false" minimum:"0" doc:"PUT is refused if the pool has been edited since this version."`
+	CreatedAt    Time   `json:"created_at" readOnly:"true"`
+	UpdatedAt    Time   `json:"updated_at" readOnly:"true"`
 }
 
 func presentPool(p scheduler.Pool) Pool {
 	return Pool{
-		ID: p.ID.String(), Name: p.Name, Limit: p.Limit, Running: p.Running, Waiting: p.Waiting, Jobs: p.Jobs,
+		ID: p.ID.String(), Name: p.Name, Limit: p.Limit, Running: p.Running, Waiting: p.Waiting, WaitingTasks: p.WaitingTasks, Jobs: p.Jobs,
 		Version: p.Version, CreatedAt: Time{p.CreatedAt}, UpdatedAt: Time{p.UpdatedAt},
 	}
 }

@@ -14,9 +14,10 @@ import (
 type Meter struct {
 	Collectors []prometheus.Collector
 
-	outcomes  map[store.Status]prometheus.Counter
-	durations map[string]prometheus.Observer
-	lateness  prometheus.Histogram
+	outcomes     map[store.Status]prometheus.Counter
+	taskOutcomes map[store.Status]prometheus.Counter
+	durations    map[string]prometheus.Observer
+	lateness     prometheus.Histogram
 	// otherDurations makes the series of workers' handlers, which are not known at the start.
 	otherDurations *prometheus.HistogramVec
 }
@@ -25,6 +26,9 @@ type Meter struct {
 func New(handlers []*registry.Handler) *Meter {
 	outcomes := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "belfry_outcomes_total", Help: "Due times and manual runs whose outcome this node stored.",
+	}, []string{"status"})
+	taskOutcomes := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "belfry_task_outcomes_total", Help: "Tasks whose outcome this node stored.",
 	}, []string{"status"})
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "belfry_attempt_duration_seconds", Help: "How long calls of a handler took on this node.",
@@ -35,9 +39,13 @@ func New(handlers []*registry.Handler) *Meter {
 		Name: "belfry_lateness_seconds", Help: "How long after its due time a handler was first called on this node.",
 		Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 15, 60},
 	})
-	m.Collectors = []prometheus.Collector{outcomes, durations, m.lateness}
+	m.Collectors = []prometheus.Collector{outcomes, taskOutcomes, durations, m.lateness}
 	for _, status := range []store.Status{store.Success, store.Failed, store.Cancelled, store.Skipped, store.Missed} {
 		m.outcomes[status] = outcomes.WithLabelValues(string(status))
+	}
+	m.taskOutcomes = map[store.Status]prometheus.Counter{}
+	for _, status := range []store.Status{store.Success, store.Failed, store.Cancelled, store.Skipped} {
+		m.taskOutcomes[status] = taskOutcomes.WithLabelValues(string(status))
 	}
 	for _, handler := range handlers {
 		m.durations[handler.Key] = durations.WithLabelValues(handler.Key)
@@ -48,12 +56,16 @@ func New(handlers []*registry.Handler) *Meter {
 // Settled counts outcomes that have been committed.
 func (m *Meter) Settled(outcomes []store.Outcome) {
 	for i := range outcomes {
-		m.outcomes[outcomes[i].Status].Add(float64(outcomes[i].Count))
+		counters := m.outcomes
+		if outcomes[i].JobID.IsTaskKind() {
+			counters = m.taskOutcomes
+		}
+		counters[outcomes[i].Status].Add(float64(outcomes[i].Count))
 	}
 }
 
-// Started notes the start of an attempt. Retries, parts, catch-ups and manual runs are not late, and neither is
-// jitter or the wait for a pool.
+// Started notes the start of an attempt. Retries, parts, catch-ups, tasks and manual runs are not late, and
+// neither is jitter or the wait for a pool.
 func (m *Meter) Started(work *store.Work) {
 	if x := &work.Execution; x.Attempt == 1 && x.Trigger == job.TriggerSchedule && !x.ID.IsPart() && work.Pool == "" {
 		m.lateness.Observe(Seconds(x.StartedAt - work.ExpectedAt))

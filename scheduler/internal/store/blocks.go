@@ -16,7 +16,7 @@ func (s *Session) blocks(now int64) *gorm.DB {
 	return s.db.Table("belfry_queue").Select("belfry_queue.job_id, belfry_queue.execution_id, belfry_queue.started_at").
 		Joins("CROSS JOIN belfry_marks ON belfry_marks.job_id = belfry_queue.job_id").
 		Joins("CROSS JOIN belfry_executions ON belfry_executions.id = gap_id AND blocker_id = belfry_queue.execution_id").
-		Where("slot = 0 AND belfry_queue.started_at > 0 AND (due_count >= ? OR belfry_queue.started_at < ?)", skipsInABlock, now-longBlock.Milliseconds())
+		Where(outsideTasks).Where("slot = 0 AND belfry_queue.started_at > 0 AND (due_count >= ? OR belfry_queue.started_at < ?)", skipsInABlock, now-longBlock.Milliseconds())
 }
 
 // Blocks returns every block, oldest first.

@@ -1,10 +1,20 @@
 package store
 
+import "gorm.io/gorm"
+
 // CountFinished counts the matching executions that have an outcome and begin in the period, up to a limit.
 func (s *Session) CountFinished(q ExecutionQuery, limit int) (int64, error) {
-	queries, err := s.everyMatch(q)
+	pieces, err := s.aroundWaitingTasks(q, true)
 	if err != nil {
 		return 0, err
+	}
+	var queries []*gorm.DB
+	for _, piece := range pieces {
+		matches, err := s.everyMatch(piece)
+		if err != nil {
+			return 0, err
+		}
+		queries = append(queries, matches...)
 	}
 	var total int64
 	for _, query := range queries {

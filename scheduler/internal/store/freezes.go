@@ -151,7 +151,7 @@ func (s *Session) ForgetFreezes(before int64) error {
 
 // ThawFreeze puts back in their lines the executions that a freeze has set aside.
 func (s *Session) ThawFreeze(id ID) error {
-	return s.exec("UPDATE "+s.through("belfry_queue", "queue_lines")+" SET frozen_by = 0 WHERE owner = '' AND frozen_by = ?", int64(id))
+	return failure(s.db.Exec("UPDATE "+s.through("belfry_queue", "queue_lines")+" SET frozen_by = 0 WHERE "+waitsOfJobs+" AND frozen_by = ?", jobLanes, id))
 }
 
 // ThawJob puts back in their lines the executions of a job that any freeze has set aside.

@@ -21,6 +21,8 @@ type ExecutionQuery struct {
 	OldestFirst bool
 	After       *ExecutionPosition
 	Among       *Among // It is nil for all groups, and with a JobID.
+
+	kindIDs []ID // It keeps the tasks of these kinds, without going by the index by job.
 }
 
 // ExecutionPosition is an execution's place in history.
@@ -88,6 +90,9 @@ func (s *Session) matchingThrough(q ExecutionQuery, index string) *gorm.DB {
 	for _, f := range q.filters() {
 		query = query.Where(f.column+" = ?", f.value)
 	}
+	if q.kindIDs != nil { // The plus keeps SQLite off the index by job.
+		query = query.Where("+job_id IN ?", keys(q.kindIDs))
+	}
 	if q.FinishedBy != 0 { // A range finishes again with each due time that joins it.
 		query = query.Where("(finished_at <= ? OR status IN ? AND attempt = 0)", q.FinishedBy, []Status{Skipped, Missed})
 	}
@@ -108,7 +113,7 @@ func (s *Session) matchingThrough(q ExecutionQuery, index string) *gorm.DB {
 // ListExecutions returns the next matching executions, and the SKIPPED and MISSED ranges that began
 // before the period and reach into it.
 func (s *Session) ListExecutions(q ExecutionQuery, limit int) ([]Execution, error) {
-	rows, err := s.nextMatches(q, limit)
+	rows, err := s.nextAroundWaitingTasks(q, false, limit)
 	if err != nil || q.From == 0 || len(rows) == limit && !q.OldestFirst {
 		return rows, err
 	}
@@ -152,7 +157,7 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 
 // ListFinished returns the keys and times of the next matching executions that have an outcome and may be deleted.
 func (s *Session) ListFinished(q ExecutionQuery) ([]Execution, error) {
-	return s.nextMatches(q, BatchSize, func(query *gorm.DB) *gorm.DB {
+	return s.nextAroundWaitingTasks(q, true, BatchSize, func(query *gorm.DB) *gorm.DB {
 		return q.erasable(query.Select("id", "job_id", "listed_at", "manual_id", "root_id", "last_scheduled_at"))
 	})
 }

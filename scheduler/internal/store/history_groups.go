@@ -19,7 +19,17 @@ import (
 // Among narrows a query of history to the jobs that some groups have now.
 type Among struct {
 	Groups authority.Groups
-	JobIDs []ID // All of those jobs, deleted ones too, in order.
+	JobIDs []ID // All of those jobs, deleted ones too, and the groups' kinds of tasks, in order.
+}
+
+// Kinds gives the ids of the kinds of tasks.
+func (a *Among) Kinds() []ID {
+	_, kindIDs := splitKinds(a.JobIDs)
+	return kindIDs
+}
+
+func (a *Among) without(leftOut func(ID) bool) *Among {
+	return &Among{Groups: a.Groups, JobIDs: slices.DeleteFunc(slices.Clone(a.JobIDs), leftOut)}
 }
 
 func (a *Among) has(jobID ID) bool {
@@ -299,14 +309,22 @@ func (s *Session) nextOfEach(q ExecutionQuery, jobs []front, limit int, narrow [
 
 // TalliesAmong is Tallies for some jobs, counted from their history. It leaves out the SKIPPED and MISSED
 // ranges that span hours, and returns those that reach into the period for the caller to spread.
+// Tasks are not counted, since each kind has stored tallies of its own.
 func (s *Session) TalliesAmong(among *Among, from int64) (tallies []HourTally, ranges []Execution, err error) {
 	const spansHours = "(due_count > 1 AND last_scheduled_at - listed_at + listed_at % 3600000 >= 3600000)"
 	since := func(part []int64) *gorm.DB {
 		return s.from("belfry_executions", "executions_due").Where("job_id IN ? AND listed_at >= ?", part, from)
 	}
-	tallies, err = gather(among.JobIDs, func(part []int64) ([]HourTally, error) {
+	jobIDs, kindIDs := splitKinds(among.JobIDs)
+	tallies, err = gather(jobIDs, func(part []int64) ([]HourTally, error) {
 		return all[HourTally](since(part).Select("listed_at - listed_at % 3600000 AS hour_at, status, SUM(due_count) AS total").
 			Where("status NOT IN ? AND NOT "+spansHours, unfinished).Group("hour_at, status"))
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	ofTasks, err := gather(kindIDs, func(part []int64) ([]HourTally, error) {
+		return all[HourTally](s.talliesFrom(from).Where("kind_id IN ?", part))
 	})
 	if err != nil {
 		return nil, nil, err
@@ -321,5 +339,5 @@ func (s *Session) TalliesAmong(among *Among, from int64) (tallies []HourTally, r
 		return nil, nil, err
 	}
 	earlier, err := s.rangesInto(ExecutionQuery{From: from, Among: among}, 2*len(among.JobIDs))
-	return tallies, append(inside, earlier...), err
+	return append(tallies, ofTasks...), append(inside, earlier...), err
 }

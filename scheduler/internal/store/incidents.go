@@ -39,6 +39,7 @@ type Incident struct {
 	Cause       Cause `gorm:"primaryKey"`
 	ExecutionID ID    // The execution that opened it, if one did.
 	OpenedAt    int64
+	SeenAt      int64 // When a task last failed, if the JobID is that of a kind.
 	ClosedBy    ID
 	Untold      News // Cleared in the transaction that queues its alerts.
 }
@@ -51,7 +52,7 @@ func (s *Session) trackIncidents(outcomes []Outcome) error {
 			opened = append(opened, Incident{JobID: o.JobID, Cause: cause, ExecutionID: execution, OpenedAt: o.At, Untold: news})
 		}
 		switch {
-		case o.InBackfill:
+		case o.InBackfill, o.JobID.IsTaskKind():
 		case o.Status == Success:
 			succeeded = append(succeeded, o.JobID)
 		case o.Status == Failed:

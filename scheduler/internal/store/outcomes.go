@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 )
 
 // Outcome is what became of some due times of a job, or of one manual run.
@@ -32,6 +32,7 @@ type HourTally struct {
 	HourAt int64  `gorm:"primaryKey;autoIncrement:false"`
 	Status Status `gorm:"primaryKey"`
 	Writer string `gorm:"primaryKey"`
+	KindID ID     `gorm:"primaryKey;autoIncrement:false"` // The kind of the tasks, or 0 for the outcomes of all jobs.
 	Total  int64
 }
 
@@ -44,6 +45,9 @@ const hour = int64(time.Hour / time.Millisecond)
 // outcomes, since it takes locks that the process's other writers want too.
 func (s *Session) Tally(outcomes []Outcome) error {
 	if err := s.trackIncidents(outcomes); err != nil {
+		return err
+	}
+	if err := s.noteTaskFailures(outcomes); err != nil {
 		return err
 	}
 	s.outcomes = append(s.outcomes, outcomes)
@@ -59,23 +63,32 @@ func HourOf(at int64) int64 { return at - at%hour }
 func (s *Session) addToTallies(outcomes []Outcome, sign int64) error {
 	totals := map[HourTally]int64{}
 	for _, o := range outcomes {
+		tally := HourTally{HourAt: HourOf(o.ListedAt), Status: o.Status}
+		if o.JobID.IsTaskKind() {
+			tally.KindID = o.JobID
+		}
 		if o.ByHour == nil {
-			totals[HourTally{HourAt: HourOf(o.ListedAt), Status: o.Status, Writer: s.writer}] += sign * o.Count
+			totals[tally] += sign * o.Count
 		}
 		for hourAt, count := range o.ByHour {
-			totals[HourTally{HourAt: hourAt, Status: o.Status, Writer: s.writer}] += sign * count
+			tally.HourAt = hourAt
+			totals[tally] += sign * count
 		}
 	}
 	inLockOrder := func(a, b HourTally) int {
-		return cmp.Or(cmp.Compare(a.HourAt, b.HourAt), cmp.Compare(a.Status, b.Status))
+		return cmp.Or(cmp.Compare(a.HourAt, b.HourAt), cmp.Compare(a.Status, b.Status), cmp.Compare(a.KindID, b.KindID))
 	}
-	for _, tally := range slices.SortedFunc(maps.Keys(totals), inLockOrder) {
-		tally.Total = totals[tally]
-		add := clause.OnConflict{
-			Columns:   []clause.Column{{Name: "hour_at"}, {Name: "status"}, {Name: "writer"}},
-			DoUpdates: clause.Assignments(map[string]any{"total": gorm.Expr("total + ?", tally.Total)}),
+	add := " ON CONFLICT (hour_at, status, writer, kind_id) DO UPDATE SET total = total + excluded.total"
+	if s.onMySQL() {
+		add = " ON DUPLICATE KEY UPDATE total = total + VALUES(total)"
+	}
+	for part := range statements(s, slices.SortedFunc(maps.Keys(totals), inLockOrder), BatchSize, small) {
+		var args []any
+		for _, tally := range part {
+			args = append(args, tally.HourAt, string(tally.Status), s.writer, int64(tally.KindID), totals[tally])
 		}
-		if err := failure(s.db.Clauses(add).Create(&tally)); err != nil {
+		values := strings.Join(slices.Repeat([]string{placeholders(5)}, len(part)), ", ")
+		if err := s.exec("INSERT INTO belfry_tallies (hour_at, status, writer, kind_id, total) VALUES "+values+add, args...); err != nil {
 			return err
 		}
 	}
@@ -92,7 +105,11 @@ func (s *Session) LockOutcomes(ids []ID) ([]Execution, error) {
 
 // Tallies returns the totals of each status in each hour from a time on.
 func (s *Session) Tallies(from int64) ([]HourTally, error) {
-	return all[HourTally](s.db.Select("hour_at, status, SUM(total) AS total").Where("hour_at >= ?", from).Group("hour_at, status"))
+	return all[HourTally](s.talliesFrom(from))
+}
+
+func (s *Session) talliesFrom(from int64) *gorm.DB {
+	return s.db.Select("hour_at, status, SUM(total) AS total").Where("hour_at >= ?", from).Group("hour_at, status")
 }
 
 // ForgetOutcomes drops tallies and closed incidents from before a time.

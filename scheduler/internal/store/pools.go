@@ -58,12 +58,12 @@ func (s *Session) DeletePool(id ID) error { return failure(s.db.Where("id = ?", 
 // PlacesTaken counts the attempts that run in each pool, by its key. It reads nothing that waits.
 func (s *Session) PlacesTaken() (map[string]int, error) { return s.countByPool("owner > ''") }
 
-// WaitingInPools counts the executions of each pool that wait neither for their time nor for their job's lock.
+// WaitingInPools counts the executions of each pool that wait neither for their time nor for their job's lock. It leaves out tasks.
 func (s *Session) WaitingInPools(now int64) (map[string]int, error) {
-	return s.countByPool(waitsForPlace, now)
+	return s.countByPool(waitsForPlace, jobLanes, now)
 }
 
-const waitsForPlace = "owner = '' AND slot >= 0 AND not_before <= ?"
+const waitsForPlace = waitsOfJobs + " AND slot >= 0 AND not_before <= ?"
 
 func (s *Session) countByPool(condition string, args ...any) (map[string]int, error) {
 	type poolCount struct {
@@ -100,7 +100,7 @@ func (s *Session) RunningInPool(key string, limit int) ([]ID, error) {
 
 // NextInPool returns the oldest of the executions that WaitingInPools counts.
 func (s *Session) NextInPool(key string, limit int, now int64) ([]ID, error) {
-	return s.oldestInPool(key, limit, waitsForPlace, now)
+	return s.oldestInPool(key, limit, waitsForPlace, jobLanes, now)
 }
 
 func (s *Session) oldestInPool(key string, limit int, condition string, args ...any) ([]ID, error) {
@@ -114,9 +114,9 @@ func (s *Session) oldestInPool(key string, limit int, condition string, args ...
 	return IDsOf(rows, func(row QueueRow) ID { return row.ExecutionID }), err
 }
 
-// CountInPool counts a pool's unfinished executions.
+// CountInPool counts a pool's unfinished executions, but for tasks.
 func (s *Session) CountInPool(key string) (int64, error) {
-	return count(s.from("belfry_queue", "queue_lines").Where("pool = ?", key))
+	return count(s.from("belfry_queue", "PRIMARY").Where(outsideTasks).Where("pool = ?", key))
 }
 
 // MoveToPool gives a pool, or none, to every unfinished execution of a job. The caller holds its mark.
@@ -124,9 +124,9 @@ func (s *Session) MoveToPool(jobID ID, key string) error {
 	return s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET pool = ? WHERE job_id = ? AND pool <> ?", key, int64(jobID), key)
 }
 
-// RenamePoolInQueue gives a pool's unfinished executions its new key.
+// RenamePoolInQueue gives a pool's unfinished executions its new key, but for tasks.
 func (s *Session) RenamePoolInQueue(old, key string) error {
-	return s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET pool = ? WHERE pool = ?", key, old)
+	return s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET pool = ? WHERE "+outsideTasks+" AND pool = ?", key, old)
 }
 
 // JobsInPools returns the names and policies of the jobs that have a pool.

@@ -153,19 +153,28 @@ func (s *Session) CountManualRuns(owner string) (int64, error) {
 	return count(s.from("belfry_queue", "queue_lines").Where("owner = ? AND is_manual", owner))
 }
 
-// CountUnfinished counts executions that are queued, running or retrying.
+// CountUnfinished counts executions that are queued, running or retrying. Of tasks it counts only those that run.
 func (s *Session) CountUnfinished(groups authority.Groups) (int64, error) {
-	return count(inGroups(s.from("belfry_queue", "PRIMARY").Where("job_id > 0"), "job_id", groups)) // The rest are parts.
+	countWhere := func(condition string, args ...any) (int64, error) {
+		query := s.from("belfry_queue", "queue_lines").Where(condition, args...).Where("+job_id > 0") // The rest are parts.
+		return count(inGroups(query, "job_id", groups))
+	}
+	taken, err := countWhere("owner > ''")
+	if err != nil {
+		return 0, err
+	}
+	waiting, err := countWhere(waitsOfJobs, jobLanes)
+	return taken + waiting, err
 }
 
-// CountUntaken counts the executions that wait in the queue for a node, and not for their job's lock.
+// CountUntaken counts the executions that wait in the queue for a node, and not for their job's lock. It leaves out tasks.
 func (s *Session) CountUntaken() (int64, error) {
-	return count(s.from("belfry_queue", "queue_lines").Where("owner = '' AND slot >= 0 AND lane <> ?", Gathering))
+	return count(s.from("belfry_queue", "queue_lines").Where("owner = '' AND lane IN ? AND slot >= 0", []Lane{FirstAttempts, Retries}))
 }
 
 // OldestTaken returns the ids of the executions that have been with a node, or gathering their parts, the longest.
 func (s *Session) OldestTaken(groups authority.Groups, limit int) ([]ID, error) {
-	taken := s.from("belfry_queue", "queue_lines").Where("owner > '' AND job_id > 0 OR owner = '' AND lane = ?", Gathering)
+	taken := s.from("belfry_queue", "queue_lines").Where("owner > '' AND +job_id > 0 OR owner = '' AND lane = ?", Gathering)
 	return pluck[ID](inGroups(taken, "job_id", groups).Order("execution_id").Limit(limit), "execution_id")
 }
 
