@@ -43,12 +43,16 @@ soak: programs
 
 # MEASURES picks some by name. QUARTZ is the script that runs the peer, if one lies beside the checkout.
 QUARTZ ?= $(wildcard ../shared/baselines/quartz/run.sh)
+# RIVER= leaves out the peer of tasks, and with it PostgreSQL.
+RIVER ?= internal/harness/river
 bench: programs
+	$(if $(RIVER),@.ci/install-missing /usr/lib/postgresql=postgresql)
 	$(if $(QUARTZ),@.ci/install-missing javac=default-jdk-headless $(QUARTZ_JARS))
-	go run ./internal/harness/bench -quartz '$(QUARTZ)' $(MEASURES)
+	go run ./internal/harness/bench -quartz '$(QUARTZ)' -river '$(RIVER)' $(MEASURES)
 
 lint: lint-clients $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
 	go vet -tags integration ./...
+	go vet -C internal/harness/river .
 	$(GOLANGCI_LINT) run
 	npm --prefix static run lint
 	npm --prefix static run typecheck

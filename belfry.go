@@ -2,7 +2,8 @@
 // recorded outcome, whichever node dies.
 //
 // Write handlers and system jobs with package [job]. Then either hand them to [Main], which is a
-// whole command line, or to [New], which gives an [App] to mount in your own HTTP server.
+// whole command line, or to [New], which gives an [App] to mount in your own HTTP server. A
+// [Client] enqueues tasks, in your own transaction if you like, with or without a node in the program.
 package belfry
 
 import (
@@ -26,7 +27,8 @@ func Main(definitions ...job.Definition) {
 
 // App is one node: a scheduler, and an [http.Handler] for the portal and the JSON API.
 type App struct {
-	node *node.Node
+	node   *node.Node
+	client *Client
 }
 
 // New checks the definitions, reporting every mistake at once, then connects to the stores and
@@ -39,7 +41,7 @@ func New(cfg Config, definitions ...job.Definition) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{node: opened}, nil
+	return &App{node: opened, client: &Client{scheduler: opened.Scheduler, actor: cfg.clientActor()}}, nil
 }
 
 // Run joins the cluster and runs jobs until ctx ends. Then it drains: running work has
@@ -59,7 +61,10 @@ func (a *App) Ready() <-chan struct{} { return a.node.Scheduler.Ready() }
 func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.node.ServeHTTP(w, r) }
 
 // Close lets go of the stores. Only an App that is never run needs it.
-func (a *App) Close() error { return a.node.Close() }
+func (a *App) Close() error {
+	a.client.closed.Store(true)
+	return a.node.Close()
+}
 
 // LimitConnections returns a function for the [http.Server.ConnState] of the server that an App is
 // mounted in. It holds that server to half of the process's file descriptors, and to 4,096

@@ -106,7 +106,8 @@ func (s *Scheduler) runManually(ctx context.Context, request manualRun) (Executi
 	if err := cmp.Or(requireRunnable(s.store.Session(ctx), &rows[0], oneOff), refuseHiddenParts(ctx, rows[0].Group, oneOff)); err != nil {
 		return Execution{}, err
 	}
-	if !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil {
+	// A client that cannot reach Redis does not know whether the nodes can.
+	if down := !s.Health().Redis || s.node.Cluster.Coord.SetClock(ctx) != nil; down && !s.stores.RedisOptional {
 		return Execution{}, problem.New(problem.Unavailable, "Redis is unavailable, and nothing starts until it is back")
 	}
 	if request.handlers, err = s.handlersFor(ctx, rows[0].Handler); err != nil {

@@ -17,6 +17,7 @@ import (
 type TaskSpec struct {
 	Handler string
 	Params  params.Values
+	Literal bool // The params are sent as they are written, with no placeholder filled in.
 	Group   string
 	At      time.Time // It starts no sooner than this.
 

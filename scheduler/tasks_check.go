@@ -17,6 +17,7 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/definition"
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
+	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -61,7 +62,7 @@ func (s *Scheduler) checkTasks(ctx context.Context, session *store.Session, batc
 }
 
 // ErrUnknownHandler is the cause of the refusal of a task whose handler no node or worker has announced.
-var ErrUnknownHandler = errors.New("unknown handler")
+var ErrUnknownHandler = job.ErrUnknownHandler
 
 func (c *taskChecker) checkTask(spec TaskSpec) (*store.NewTask, error) {
 	var wrong problem.Fields
@@ -87,6 +88,9 @@ func (c *taskChecker) checkTask(spec TaskSpec) (*store.NewTask, error) {
 	if !known {
 		wrong.Nest("handler", c.handlers.unknown(d.Handler))
 		return nil, &problem.Error{Kind: problem.Invalid, Fields: wrong, Cause: ErrUnknownHandler}
+	}
+	if spec.Literal {
+		d.Params = templated.Quote(handler.Key, handler.Params, d.Params)
 	}
 	result, err := c.checkParams(&wrong, &d, handler, nil, c.guards)
 	if err != nil {

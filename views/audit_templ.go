@@ -32,7 +32,7 @@ type worded struct {
 
 var auditWays = []worded{
 	{audit.Portal, phrase.New("Portal")}, {audit.API, phrase.New("JSON API")},
-	{audit.CLI, phrase.New("Command line")}, {audit.System, phrase.New("System")},
+	{audit.CLI, phrase.New("Command line")}, {audit.Client, phrase.New("Go client")}, {audit.System, phrase.New("System")},
 }
 
 // wordsFor shows a key that it does not know, such as a newer node's, as it is.

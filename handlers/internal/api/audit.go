@@ -41,7 +41,7 @@ type auditQuery struct {
 	Actor       string    `query:"actor"`
 	UserID      int64     `query:"user_id" minimum:"1"`
 	JobID       int64     `query:"job_id" minimum:"1" doc:"Events of the job, and of its executions."`
-	Via         string    `query:"via" enum:"portal,api,cli,system"`
+	Via         string    `query:"via" enum:"portal,api,cli,client,system"`
 	Action      string    `query:"action"`
 	SubjectKind string    `query:"subject_kind"`
 	SubjectID   string    `query:"subject_id"`

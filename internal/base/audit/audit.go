@@ -16,6 +16,7 @@ const (
 	Portal = "portal"
 	API    = "api"
 	CLI    = "cli"
+	Client = "client" // A program, through the Go client.
 	System = "system"
 )
 

@@ -65,13 +65,18 @@ func Of(ctx context.Context) Authority {
 		return authority
 	}
 	if via := audit.ActorOf(ctx).Via; via == audit.CLI || via == audit.System {
-		all := AllGroups()
-		return Authority{
-			Roles: []string{AdminRole}, Reach: all, ListJobs: all, ListHistory: all, AddJobs: all, EditJobs: all, EnableJobs: all, GiveParams: all,
-			ManageCalendars: true, ManagePools: true,
-		}
+		return Full()
 	}
 	return Authority{}
+}
+
+// Full is the authority to do everything.
+func Full() Authority {
+	all := AllGroups()
+	return Authority{
+		Roles: []string{AdminRole}, Reach: all, ListJobs: all, ListHistory: all, AddJobs: all, EditJobs: all, EnableJobs: all, GiveParams: all,
+		ManageCalendars: true, ManagePools: true,
+	}
 }
 
 // Reader is the authority to read the jobs and history of some groups, with params masked.

@@ -26,6 +26,7 @@ const (
 type Bus struct {
 	*listener
 	publisher redis.UniversalClient
+	outbox    *outbox // It is nil unless the bus only sends.
 }
 
 // listener hears the channel, on a connection of its own, and wakes the subscribers.
@@ -60,7 +61,7 @@ func Open(ctx context.Context, client redis.UniversalClient, channel string) (*B
 
 // PublishingThrough gives the same bus, with the same subscribers, publishing through another client.
 func (b *Bus) PublishingThrough(client redis.UniversalClient) *Bus {
-	return &Bus{listener: b.listener, publisher: client}
+	return &Bus{listener: b.listener, publisher: client, outbox: b.outbox}
 }
 
 // Close stops listening.
@@ -72,9 +73,18 @@ func (b *Bus) Close() {
 // Publish wakes the topic's subscribers on every node, this one included, if Redis answers soon.
 // It outlives ctx: the change that it tells of has happened, even if its author has left.
 func (b *Bus) Publish(ctx context.Context, topic, payload string) {
+	message := topic + "\n" + payload
+	if b.outbox != nil {
+		b.outbox.add(message)
+		return
+	}
+	b.send(ctx, message)
+}
+
+func (b *Bus) send(ctx context.Context, message string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishTimeout)
 	defer cancel()
-	b.publisher.Publish(ctx, b.channel, topic+"\n"+payload)
+	b.publisher.Publish(ctx, b.channel, message)
 }
 
 // Subscribe calls wake with each payload published on the topic, and with "" after a reconnect,

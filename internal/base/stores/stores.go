@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,11 @@ type Config struct {
 	Serve bool
 	// Existing refuses to make the data folder, for a command that is no use on a new one.
 	Existing bool
+	// RedisOptional is for a process that runs no job. Redis may then be down or left out, and the
+	// process only sends notices. See optionalRedis.
+	RedisOptional bool
+	// Log is told when an optional Redis goes and comes back.
+	Log *slog.Logger
 	// IdleTransaction is how long MySQL waits for a silent connection before it drops it, so that
 	// a frozen node frees its row locks. It is rounded up to seconds, and is 3 s by default.
 	IdleTransaction time.Duration
@@ -48,6 +54,9 @@ type Stores struct {
 	Embedded bool
 	Sealer   *seal.Sealer
 	Notices  *notice.Bus
+
+	// RedisOptional says that Redis may be missing, in which case every call to it fails at once.
+	RedisOptional bool
 
 	// Made is the path of the embedded database, if there was none until now.
 	Made string
@@ -69,7 +78,7 @@ type Stores struct {
 // Open connects to both stores, and brings the database's tables up to date.
 func Open(ctx context.Context, cfg Config) (*Stores, error) {
 	switch {
-	case cfg.MySQL != "" && cfg.Redis == "":
+	case cfg.MySQL != "" && cfg.Redis == "" && !cfg.RedisOptional:
 		return nil, errors.New("--mysql needs --redis as well: give both, or neither for the embedded stores")
 	case cfg.Redis != "" && cfg.MySQL == "":
 		return nil, errors.New("--redis needs --mysql as well: give both, or neither for the embedded stores")
@@ -99,7 +108,11 @@ func (s *Stores) openServers(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	redisDB, err := s.openRedis(ctx, cfg)
+	openRedis := s.openRedis
+	if cfg.RedisOptional {
+		openRedis = s.openOptionalRedis
+	}
+	redisDB, err := openRedis(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -120,8 +133,10 @@ func (s *Stores) joinInstallation(ctx context.Context, database string, redisDB 
 	// which puts all of the installation's keys in one slot of a Redis Cluster, and so under one clock.
 	s.keySuffix = ":{" + token + ":" + strings.ToLower(database) + "}"
 	// Channels, unlike keys, are shared by all of a server's numbered databases.
-	s.Notices, err = notice.Open(ctx, s.Redis, s.Key(fmt.Sprintf("notices:%d", redisDB)))
-	if err != nil {
+	channel := s.Key(fmt.Sprintf("notices:%d", redisDB))
+	if s.RedisOptional {
+		s.Notices = notice.OpenForSending(s.Redis, channel)
+	} else if s.Notices, err = notice.Open(ctx, s.Redis, channel); err != nil {
 		return fmt.Errorf("--redis: cannot connect: %w", err)
 	}
 	s.onClose(func() error { s.Notices.Close(); return nil })

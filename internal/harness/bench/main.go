@@ -1,6 +1,6 @@
 // Bench measures Belfry on a MariaDB and a Redis of its own, with real nodes. It needs Linux.
 //
-//	go run ./internal/harness/bench [-quartz SCRIPT] [MEASURE...]
+//	go run ./internal/harness/bench [-quartz SCRIPT] [-river ''] [MEASURE...]
 package main
 
 import (
@@ -30,11 +30,15 @@ var measures = []measure{
 	{"guessing", (*bench).guessing}, {"waiting", (*bench).waiting}, {"rotate", (*bench).rotating},
 	{"parts", (*bench).parts}, {"steps", (*bench).steps}, {"teams", (*bench).teams},
 	{"workers", (*bench).workers}, {"workerlateness", (*bench).workerLateness}, {"idleworkers", (*bench).idleWorkers},
+	{"taskrate", (*bench).taskRate}, {"taskdrain", (*bench).taskDrain}, {"tasklatency", (*bench).taskLatency},
+	{"taskburst", (*bench).taskBurst}, {"taskflood", (*bench).taskFlood},
 }
 
 var (
 	quartzScript = flag.String("quartz", "", "a script that runs the Quartz baseline; without it there are no ratios")
-	onlyJobs     = flag.Int("jobs", 0, "try this many jobs, where a measure would search or choose")
+	riverModule  = flag.String("river", "internal/harness/river", "the module that runs the River baseline on PostgreSQL; empty leaves it out")
+	produceFor   = flag.Duration("length", window, "how long tasks are enqueued for, or a flood of them is watched")
+	onlyJobs     = flag.Int("jobs", 0, "try this many jobs or tasks, where a measure would search or choose")
 	profiles     = flag.String("profiles", "", "a folder for the nodes' CPU profiles")
 )
 

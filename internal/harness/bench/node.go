@@ -42,10 +42,11 @@ func runNode() {
 		}
 		return
 	}
+	defer saveStarts()
 	if code := cli.Main(os.Args[1:], []job.Definition{
 		job.NewHandler("noop", "", func(context.Context, struct{}) error { return nil }),
 		job.NewHandler("fails", "", func(context.Context, struct{}) error { return errors.New("it always does") }),
-		floodHandler, remarkHandler,
+		floodHandler, remarkHandler, timedHandler,
 		job.NewHandler("chatter", "", func(ctx context.Context, _ struct{}) error {
 			time.Sleep(3 * time.Second) // For the viewers to connect.
 			start := time.Now()
