@@ -18,8 +18,8 @@ import (
 
 var breaks = handler("breaks", func(context.Context) error { return errors.New("broken") })
 
-// addTasks enqueues copies of a task, and gives the first.
-func (n node) addTasks(count int, spec scheduler.TaskSpec) scheduler.Execution {
+// enqueueCopies enqueues copies of a task, and gives the first.
+func (n node) enqueueCopies(count int, spec scheduler.TaskSpec) scheduler.Execution {
 	n.Helper()
 	tasks, err := n.Enqueue(n.ctx, slices.Repeat([]scheduler.TaskSpec{spec}, count)...)
 	n.ok(err)
@@ -28,7 +28,7 @@ func (n node) addTasks(count int, spec scheduler.TaskSpec) scheduler.Execution {
 
 func (n node) runTask(group, handler string) scheduler.ID {
 	n.Helper()
-	return n.outcome(n.addTasks(1, scheduler.TaskSpec{Group: group, Handler: handler}).ID).ID
+	return n.outcome(n.enqueueCopies(1, scheduler.TaskSpec{Group: group, Handler: handler}).ID).ID
 }
 
 func (n node) chartedFor(ctx context.Context, status scheduler.Status) (total int64) {
@@ -48,7 +48,7 @@ func TestAGroupsHistoryHasItsTasksHoweverManyWait(t *testing.T) {
 			c := newCluster(t)
 			n, team := c.start(defaults, noop, breaks), c.editorOf("PAYMENTS")
 			early, foreign := n.runTask("Payments", "noop"), n.runTask("growth", "noop")
-			n.addTasks(waiting, scheduler.TaskSpec{Group: "payments", Handler: "noop", At: n.Now().Add(time.Hour)})
+			n.enqueueCopies(waiting, scheduler.TaskSpec{Group: "payments", Handler: "noop", At: n.Now().Add(time.Hour)})
 			byHand := n.outcome(n.runNow(n.create(define("job", "noop", manual, groupedIn("payments"))).ID).ID)
 			late, failed := n.runTask("payments", "noop"), n.runTask("payments", "breaks")
 			lists := func(filter scheduler.ExecutionFilter, want ...scheduler.ID) {
@@ -127,9 +127,9 @@ func TestAPoolShowsItsTasksAndTakesThemAlong(t *testing.T) {
 	c := newCluster(t)
 	n := c.start(defaults, noop, blocks)
 	pool := n.pool("db", 1)
-	holder := n.called(n.addTasks(1, scheduler.TaskSpec{Handler: "blocks", Pool: "db"}))
-	task := n.addTasks(3, scheduler.TaskSpec{Handler: "noop", Pool: "db"})
-	later := n.addTasks(1, scheduler.TaskSpec{Handler: "noop", Pool: "db", At: n.Now().Add(time.Hour)})
+	holder := n.called(n.enqueueCopies(1, scheduler.TaskSpec{Handler: "blocks", Pool: "db"}))
+	task := n.enqueueCopies(3, scheduler.TaskSpec{Handler: "noop", Pool: "db"})
+	later := n.enqueueCopies(1, scheduler.TaskSpec{Handler: "noop", Pool: "db", At: n.Now().Add(time.Hour)})
 	c.refused(n.DeletePool(c.ctx, pool.ID), problem.Conflict, "tasks in this pool have not finished")
 	ofJob := n.runIn("db", "job", "noop")
 
@@ -166,8 +166,8 @@ func TestTasksKeepToTheirGroupsLimitAndHoldOnToTheirSecrets(t *testing.T) {
 
 	secret, err := n.CreateSecret(c.ctx, scheduler.SecretDefinition{Name: "token", Value: "0123456789", SendTo: []string{api}})
 	c.ok(err)
-	n.addTasks(1, scheduler.TaskSpec{Handler: "http.request", Params: params.Values{"url": api}})
-	task := n.addTasks(1, scheduler.TaskSpec{Handler: "http.request", Params: params.Values{"url": api, "body": "${secret:TOKEN}"}})
+	n.enqueueCopies(1, scheduler.TaskSpec{Handler: "http.request", Params: params.Values{"url": api}})
+	task := n.enqueueCopies(1, scheduler.TaskSpec{Handler: "http.request", Params: params.Values{"url": api, "body": "${secret:TOKEN}"}})
 	c.refused(n.DeleteSecret(c.ctx, secret.ID), problem.Conflict, "the task "+task.ID.String()+" uses this secret")
 	secret.Name = "renamed"
 	_, err = n.UpdateSecret(c.ctx, secret.ID, 0, secret.SecretDefinition)
