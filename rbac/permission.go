@@ -21,6 +21,7 @@ const (
 	JobRemove        Permission = "monitor:job:remove"
 	LogList          Permission = "monitor:job:log:list"
 	LogRemove        Permission = "monitor:job:log:remove"
+	TaskAdd          Permission = "monitor:task:add"
 	AgentManage      Permission = "monitor:agent:manage"
 	AlertManage      Permission = "monitor:alert:manage"
 	CalendarManage   Permission = "monitor:calendar:manage"
@@ -35,7 +36,7 @@ const (
 // Permissions lists them all, from the mildest up.
 func Permissions() []Permission {
 	return []Permission{
-		JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove,
+		JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, TaskAdd, JobAdd, JobEdit, JobRemove, LogRemove,
 		AgentManage, AlertManage, CalendarManage, PoolManage, SecretManage, WorkerConnect, UserManage, RoleManage, AuditList,
 	}
 }
@@ -46,6 +47,7 @@ var permissionLabels = map[Permission]phrase.Phrase{
 	JobRun:           phrase.New("Run and cancel"),
 	JobChangeStatus:  phrase.New("Enable and disable jobs"),
 	JobRunWithParams: phrase.New("Run with other params"),
+	TaskAdd:          phrase.New("Enqueue tasks"),
 	JobAdd:           phrase.New("Create jobs"),
 	JobEdit:          phrase.New("Edit jobs"),
 	JobRemove:        phrase.New("Delete jobs"),
@@ -67,7 +69,7 @@ func (p Permission) Label() phrase.Phrase { return permissionLabels[p] }
 // PerGroup reports whether the permission can be held for some groups only. The others concern the
 // whole installation.
 func (p Permission) PerGroup() bool {
-	return slices.Contains([]Permission{JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, JobAdd, JobEdit, JobRemove, LogRemove}, p)
+	return slices.Contains([]Permission{JobList, LogList, JobRun, JobChangeStatus, JobRunWithParams, TaskAdd, JobAdd, JobEdit, JobRemove, LogRemove}, p)
 }
 
 func checkPermissions(wrong *problem.Fields, permissions []Permission) {

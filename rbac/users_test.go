@@ -15,7 +15,7 @@ func TestBuiltInRolesHaveTheirPermissions(t *testing.T) {
 	c := newCluster(t)
 	support := []rbac.Permission{"monitor:job:list", "monitor:job:log:list"}
 	operator := append(slices.Clip(support), "monitor:job:run", "monitor:job:changeStatus")
-	editor := append(slices.Clip(operator), "monitor:job:runWithParams", "monitor:job:add", "monitor:job:edit", "monitor:job:remove")
+	editor := append(slices.Clip(operator), "monitor:job:runWithParams", "monitor:task:add", "monitor:job:add", "monitor:job:edit", "monitor:job:remove")
 	// Each user is named like a stronger role, which must give them nothing.
 	for _, want := range []struct {
 		name, role  string

@@ -16,6 +16,7 @@ func AuthorityOf(principal rbac.Principal, needs ...rbac.Permission) authority.A
 		EditJobs:    principal.GroupsFor(rbac.JobEdit),
 		EnableJobs:  principal.GroupsFor(rbac.JobChangeStatus),
 		GiveParams:  principal.GroupsFor(rbac.JobRun, rbac.JobRunWithParams),
+		AddTasks:    principal.GroupsFor(rbac.TaskAdd),
 
 		ManageCalendars: principal.Can(rbac.CalendarManage),
 		ManagePools:     principal.Can(rbac.PoolManage),

@@ -30,6 +30,7 @@ type Authority struct {
 	EditJobs    Groups // This includes seeing the params that are masked for others.
 	EnableJobs  Groups
 	GiveParams  Groups // One-off params, for a single run.
+	AddTasks    Groups // This includes retrying a task, and running it again.
 
 	ManageCalendars bool
 	ManagePools     bool
@@ -75,7 +76,7 @@ func Full() Authority {
 	all := AllGroups()
 	return Authority{
 		Roles: []string{AdminRole}, Reach: all, ListJobs: all, ListHistory: all, AddJobs: all, EditJobs: all, EnableJobs: all, GiveParams: all,
-		ManageCalendars: true, ManagePools: true,
+		AddTasks: all, ManageCalendars: true, ManagePools: true,
 	}
 }
 
