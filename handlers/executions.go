@@ -167,5 +167,5 @@ func (s *Server) deleteExecution(c *gin.Context, e scheduler.Execution) error {
 	if err := s.Scheduler.DeleteExecution(c.Request.Context(), e.ID); err != nil {
 		return err
 	}
-	return s.goTo(c, views.ExecutionsRoute.To().With("job_id", e.JobID), phrase.New("The execution is deleted."))
+	return s.goTo(c, views.ListOf(e), phrase.New("The execution is deleted."))
 }

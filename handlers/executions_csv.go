@@ -27,7 +27,7 @@ func (s *Server) executionsCSV(c *gin.Context) error {
 	file := csv.NewWriter(c.Writer)
 	records := [][]string{{
 		byteOrderMark + "id", "job", "group", "handler", "status", "reason", "count", "trigger", "triggered_by", "node", "attempts",
-		"scheduled_at", "started_at", "finished_at", "duration_ms", "error", "page", "last_scheduled_at",
+		"scheduled_at", "started_at", "finished_at", "duration_ms", "error", "page", "last_scheduled_at", "key",
 	}}
 	stamp := func(at time.Time) string {
 		if at.IsZero() {
@@ -41,11 +41,15 @@ func (s *Server) executionsCSV(c *gin.Context) error {
 			return err
 		}
 		for _, e := range batch.Items {
+			job, key := e.JobName, ""
+			if e.Task != nil {
+				job, key = "", e.Task.Key
+			}
 			records = append(records, []string{
-				e.ID.String(), inert(e.JobName), inert(e.JobGroup), inert(e.Handler), string(e.Status), inert(e.ReasonText()),
+				e.ID.String(), inert(job), inert(e.JobGroup), inert(e.Handler), string(e.Status), inert(e.ReasonText()),
 				strconv.FormatInt(e.Count, 10), string(e.Trigger), inert(e.Actor), inert(e.Node), strconv.Itoa(e.Attempt),
 				stamp(e.ScheduledAt), stamp(e.StartedAt), stamp(e.FinishedAt), strconv.FormatInt(e.Duration().Milliseconds(), 10),
-				inert(e.Error), views.ExecutionRoute.To(e.ID).URL(ctx), stamp(e.LastScheduledAt),
+				inert(e.Error), views.ExecutionRoute.To(e.ID).URL(ctx), stamp(e.LastScheduledAt), inert(key),
 			})
 		}
 		if err := file.WriteAll(records); err != nil || batch.Next == "" {

@@ -31,6 +31,7 @@ func (s *Server) render(c *gin.Context, page templ.Component) error {
 	if !fromHTMX(c) {
 		viewerOf(c).Flash = s.takeCookie(c, flashCookie)
 		viewerOf(c).Warning = s.takeCookie(c, warningCookie)
+		s.noteTasks(c)
 		return send(c, page)
 	}
 	var fragment bytes.Buffer

@@ -35,8 +35,12 @@ func (s *Server) resumeDialog(c *gin.Context, id scheduler.ID) error {
 }
 
 func (s *Server) resume(c *gin.Context, id scheduler.ID) error {
-	if _, err := s.Scheduler.Resume(c.Request.Context(), id, new(queryOf(c).number("resumes"))); err != nil {
+	e, err := s.Scheduler.Resume(c.Request.Context(), id, new(queryOf(c).number("resumes")))
+	if err != nil {
 		return refreshOnConflict(c, err)
+	}
+	if e.Task != nil {
+		return s.done(c, phrase.New("The task is queued again."))
 	}
 	return s.done(c, phrase.New("The run is resumed."))
 }

@@ -81,6 +81,7 @@ func New(config Config) (*Server, error) {
 	s.jobVersionRoutes()
 	s.transferRoutes()
 	s.executionRoutes()
+	s.taskRoutes()
 	s.runRoutes()
 	s.logRoutes()
 	s.nodeRoutes()

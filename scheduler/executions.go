@@ -306,7 +306,7 @@ func (s *Scheduler) Executions(ctx context.Context, filter ExecutionFilter) (pag
 		rows = rows[:limit]
 		list.Next = encodeCursor(rows[limit-1].Position())
 	}
-	list.Items, err = s.readerFor(ctx).executions(rows)
+	list.Items, err = s.readerFor(ctx).listed(rows)
 	return list, err
 }
 

@@ -9,6 +9,9 @@ import (
 
 // runTaskAgain enqueues a new task with an earlier one's params and settings, and no key.
 func (s *Scheduler) runTaskAgain(ctx context.Context, earlier *store.Execution) (Execution, error) {
+	if err := requireAddTasks(ctx, earlier); err != nil {
+		return Execution{}, err
+	}
 	specs, err := s.specsOf(s.store.Session(ctx), *earlier)
 	if err != nil {
 		return Execution{}, err
@@ -47,6 +50,9 @@ func (s *Scheduler) specsOf(session *store.Session, executions ...store.Executio
 
 // retryTask gives a task that failed or was cancelled more attempts under its id.
 func (s *Scheduler) retryTask(ctx context.Context, task *store.Execution) (Execution, error) {
+	if err := requireAddTasks(ctx, task); err != nil {
+		return Execution{}, err
+	}
 	handlers, err := s.taskHandlers(ctx, task.Handler)
 	if err != nil {
 		return Execution{}, err

@@ -23,6 +23,8 @@ var auditActions = []worded{
 	{"execution.resume", phrase.New("Resumed a run")},
 	{"execution.delete", phrase.New("Deleted an execution")},
 	{"execution.clear", phrase.New("Cleared history")},
+	{"task.retry_all", phrase.New("Retried tasks")},
+	{"task.cancel_all", phrase.New("Cancelled tasks")},
 	{"node.drain", phrase.New("Drained a node")},
 	{"node.undrain", phrase.New("Put a node back")},
 	{"agent.create", phrase.New("Created an agent")},

@@ -59,6 +59,8 @@ func (trail AuditTrail) subjectWords(ctx context.Context, event audit.Event) str
 			return j.Group + "/" + j.Name
 		}
 		return t(ctx, "All jobs")
+	case "tasks":
+		return either(event.Subject == scheduler.AllHandlers, t(ctx, "Any handler"), event.Subject)
 	case "freeze":
 		return either(event.Subject == scheduler.AllGroups, t(ctx, "All groups"), event.Subject)
 	case "key":
@@ -84,6 +86,8 @@ func (trail AuditTrail) detailWords(ctx context.Context, event audit.Event) stri
 		return t(ctx, "Changed: %s", wordList(ctx, event.Detail, func(name string) string { return cmp.Or(inputLabel(ctx, name), name) }))
 	case event.SubjectKind == "freeze":
 		return freezeDetailWords(ctx, event)
+	case event.SubjectKind == "tasks":
+		return taskSweepWords(ctx, event)
 	case event.SubjectKind == "pool":
 		return wordList(ctx, event.Detail, func(change string) string {
 			name, values, _ := strings.Cut(change, " ")

@@ -543,7 +543,7 @@ func sidebar() templ.Component {
 				}
 			}
 			for _, s := range group.sections {
-				if can(ctx, s.route) {
+				if s.shown(ctx) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

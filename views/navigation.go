@@ -25,6 +25,7 @@ var navigation = []sectionGroup{
 		{OverviewRoute, "icon-layout-dashboard", phrase.New("Overview")},
 		{JobsRoute, "icon-calendar-clock", phrase.New("Jobs")},
 		{ExecutionsRoute, "icon-history", phrase.New("Executions")},
+		{TasksRoute, "icon-inbox", phrase.New("Tasks")},
 	}},
 	{sections: []section{
 		// What jobs run on and with.
@@ -44,6 +45,11 @@ var navigation = []sectionGroup{
 		{AuditRoute, "icon-scroll-text", phrase.New("Audit trail")},
 		{AccountRoute, "icon-key-round", phrase.New("Account")},
 	}},
+}
+
+// shown leaves out Tasks until there are some, since many installations have only jobs.
+func (s section) shown(ctx context.Context) bool {
+	return can(ctx, s.route) && (s.route.Pattern != TasksRoute.Pattern || ViewerOf(ctx).HasTasks || s.current(ctx))
 }
 
 func (s section) current(ctx context.Context) bool {

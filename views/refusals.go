@@ -38,6 +38,7 @@ var inputLabels = map[string]phrase.Phrase{
 
 	"from": phrase.New("From"), "to": phrase.New("To"), "status": phrase.New("Status"), "state": phrase.New("State"),
 	"node": phrase.New("Node"), "trigger": phrase.New("Trigger"), "job_id": phrase.New("Job"), "id": phrase.New("Job"),
+	"key": phrase.New("Task key"), "key_prefix": phrase.New("Key begins with"),
 	"search": phrase.New("Search"), "order": phrase.New("Sort"), "cursor": phrase.New("Pages"),
 	"version": phrase.New("Nothing was changed"), // A form carries it unseen.
 	"roles":   phrase.New("Roles"), "permissions": phrase.New("Permissions"),

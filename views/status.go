@@ -46,6 +46,7 @@ var triggers = map[job.Trigger]phrase.Phrase{
 	job.TriggerAfter:    phrase.New("Workflow"),
 	job.TriggerCatchUp:  phrase.New("Catch-up"),
 	job.TriggerBackfill: phrase.New("Backfill"),
+	job.TriggerTask:     phrase.New("Task"),
 }
 
 // because words a reason so that it can follow "because".

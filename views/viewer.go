@@ -31,6 +31,7 @@ type Viewer struct {
 	Version  string
 	ReadOnly bool
 	NoAgents bool // This node has no pages of agents.
+	HasTasks bool // It is known only for a whole page.
 	SignIn   SignInWays
 	Health   scheduler.Health
 	Freezes  []scheduler.Freeze // Those that have not ended.

@@ -68,6 +68,8 @@ func Mount(engine *gin.Engine, config Config) {
 	s.versionOperations()
 	s.transferOperations()
 	s.executionOperations()
+	s.taskOperations()
+	s.taskListOperations()
 	s.partOperations()
 	s.historyOperations()
 	s.timelineOperations()

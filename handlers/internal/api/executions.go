@@ -10,17 +10,17 @@ import (
 	"github.com/belfry/belfry/scheduler/params"
 )
 
-// Execution is one due time or one manual run, or a SKIPPED or MISSED range of due times.
+// Execution is one due time, manual run or task, or a SKIPPED or MISSED range of due times.
 type Execution struct {
 	ID              string        `json:"id"`
-	JobID           string        `json:"job_id"`
+	JobID           string        `json:"job_id,omitempty" doc:"Left out for a task."`
 	RootID          string        `json:"root_id" doc:"The execution that began its workflow run, which may be this one. Empty outside a workflow."`
-	JobName         string        `json:"job_name"`
+	JobName         string        `json:"job_name" doc:"For a task, its handler."`
 	JobGroup        string        `json:"job_group"`
 	Handler         string        `json:"handler"`
 	Params          params.Values `json:"params" doc:"As run, without secrets."`
-	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up,after,backfill"`
-	Actor           string        `json:"actor" doc:"Who asked for a manual run or a backfill."`
+	Trigger         string        `json:"trigger" enum:"schedule,manual,catch_up,after,backfill,task"`
+	Actor           string        `json:"actor" doc:"Who asked for a manual run, a backfill or a task."`
 	Status          string        `json:"status" enum:"QUEUED,RUNNING,RETRYING,SUCCESS,FAILED,CANCELLED,SKIPPED,MISSED"`
 	Reason          string        `json:"reason" doc:"Why it was skipped or missed, or replaced. If its handler had nothing to do, the text that it gave."`
 	BlockerID       string        `json:"blocker_id" doc:"The execution that a skipped one would have overlapped. With the reason upstream, that of the step that caused it."`
@@ -41,6 +41,7 @@ type Execution struct {
 	FinishedAt      Time          `json:"finished_at"`
 	Attempts        []Attempt     `json:"attempts,omitzero" required:"false" doc:"Left out of lists."`
 	FanOut
+	TaskSettings
 }
 
 // Attempt is one call of the handler.
@@ -58,13 +59,13 @@ type Attempt struct {
 
 func presentExecution(e scheduler.Execution) Execution {
 	return Execution{
-		ID: e.ID.String(), JobID: e.JobID.String(), RootID: idText(e.RootID), JobName: e.JobName, JobGroup: e.JobGroup,
+		ID: e.ID.String(), JobID: idText(e.JobID), RootID: idText(e.RootID), JobName: e.JobName, JobGroup: e.JobGroup,
 		Handler: e.Handler, Params: e.Params, Trigger: string(e.Trigger), Actor: e.Actor,
 		Status: string(e.Status), Reason: e.ReasonText(), BlockerID: idText(e.BlockerID), Count: e.Count,
 		Result: e.Result, Error: e.Error, Node: e.Node,
 		ProgressDone: e.ProgressDone, ProgressTotal: e.ProgressTotal, Unresponsive: e.Unresponsive, WaitingFor: presentWait(e.Wait),
 		ScheduledAt: Time{e.ScheduledAt}, LastScheduledAt: Time{e.LastScheduledAt},
-		StartedAt: Time{e.StartedAt}, FinishedAt: Time{e.FinishedAt},
+		StartedAt: Time{e.StartedAt}, FinishedAt: Time{e.FinishedAt}, TaskSettings: presentTaskSettings(e.Task),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/handlers/internal/web"
+	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
@@ -54,10 +55,17 @@ func (s *server) listExecutions(ctx context.Context, in executionQuery) (List[Ex
 	if err != nil {
 		return List[Execution]{}, err
 	}
+	return listInBatches(in.Paging, func(limit int, cursor string) (page.Of[scheduler.Execution], error) {
+		filter.Limit, filter.Cursor = limit, cursor
+		return s.Scheduler.Executions(ctx, filter)
+	})
+}
+
+// listInBatches keeps few whole results in memory at a time.
+func listInBatches(in Paging, read func(limit int, cursor string) (page.Of[scheduler.Execution], error)) (List[Execution], error) {
 	list := List[Execution]{Items: []Execution{}, NextCursor: in.Cursor}
 	for {
-		filter.Limit, filter.Cursor = min(in.Limit-len(list.Items), web.HistoryBatch), list.NextCursor
-		batch, err := s.Scheduler.Executions(ctx, filter)
+		batch, err := read(min(in.Limit-len(list.Items), web.HistoryBatch), list.NextCursor)
 		if err != nil {
 			return list, err
 		}

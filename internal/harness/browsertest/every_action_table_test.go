@@ -135,6 +135,9 @@ var everyAction = map[string]func(*cluster) action{
 		return onExecution(c.Run(c.job().ID), "delete", "This execution", "with its log")
 	},
 
+	"/tasks/retry":  func(c *cluster) action { return onTasks(c.failedTask(), "retry", "1 failed task") },
+	"/tasks/cancel": func(c *cluster) action { return onTasks(c.waitingTask(), "cancel", "1 waiting task") },
+
 	"/nodes/:id/drain": func(c *cluster) action {
 		return action{page: "/nodes", address: at("/nodes/%s/drain", c.secondNode(false)), names: "node-2", warns: "finish"}
 	},

@@ -66,6 +66,9 @@ func (c *cluster) everyPage() map[string]string {
 	add(run.RootID, "/executions/:id/run /executions/:id/resume")
 	add(secret.ID, "/secrets/:id /secrets/:id/edit")
 	add(c.mapping().ID, "/users/mappings /users/mappings/new /users/mappings/:id/edit")
+	c.failedTask()
+	c.waitingTask()
+	add("", "/tasks /tasks/retry /tasks/cancel")
 	add("", "/calendars /calendars/new")
 	add(c.calendarInUse().ID, "/calendars/:id /calendars/:id/edit /calendars/:id/holidays")
 	add("", "/pools /pools/new /freezes /freezes/new")
@@ -112,7 +115,7 @@ var rules = map[string]string{
 		const wrong = [];
 		for (const link of document.querySelectorAll("main a[href]")) {
 			const numbers = link.textContent.match(/(?<![\w-])\d+(?![\w:-])/g) ?? [];
-			if (!["/jobs", "/executions", "/users"].includes(link.pathname) || numbers.length === 0 || link.closest("svg")) continue;
+			if (!["/jobs", "/executions", "/tasks", "/users"].includes(link.pathname) || numbers.length === 0 || link.closest("svg")) continue;
 			const rows = (await (` + fetchPage + `)(link.href)).querySelectorAll("tbody tr").length;
 			if (!numbers.includes(String(rows))) wrong.push(link.textContent + " leads to " + rows + " rows");
 			sessionStorage.numbers = Number(sessionStorage.numbers ?? 0) + 1;

@@ -51,6 +51,7 @@ func survey(admin *visitor) site {
 		}
 	}
 	found["/jobs"] = append(found["/jobs"], "/jobs?state=deleted")
+	found["/tasks"] = append(found["/tasks"], "/tasks?state=failed", "/tasks?q=task-")
 	return found
 }
 
@@ -119,6 +120,7 @@ func (v *visitor) act(admin *visitor) {
 	for _, path := range []string{"/jobs/" + id + "/enable", "/jobs/" + id + "/disable", "/jobs/" + id + "/run", "/executions/" + execution + "/run-again"} {
 		v.call(http.MethodPost, path, nil)
 	}
+	v.call(http.MethodPost, "/tasks", object{"handler": "http.request", "params": object{"url": "http://belfry.invalid/"}, "key": "task-request"})
 	// A plan compares a file with the stored job, so it could show the stored side.
 	v.call(http.MethodPost, "/import?dry_run=true", object{"version": 2, "jobs": []object{definition("plain", "demo.noop", object{})}})
 	v.call(http.MethodPost, "/import?dry_run=true", object{"version": 2, "jobs": []object{definition("plain", "http.request", object{"url": "http://belfry.invalid/"})}})

@@ -34,6 +34,7 @@ func TestEachCanaryIsFoundOnlyWhereItBelongs(t *testing.T) {
 	p.plantThroughTheForm()
 	p.plantParams()
 	p.plantParts()
+	p.plantTasks()
 	p.plantAWorkflow()
 	p.plantAnAgent()
 	p.awaitOutcomes()

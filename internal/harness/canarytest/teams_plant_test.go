@@ -31,6 +31,7 @@ type team struct {
 	ids            map[string][]string
 	plain, deleted string // Jobs.
 	running        string // An execution.
+	taskKey        string // Of a task that waits.
 }
 
 func (t *team) allIDs() []string {
@@ -90,6 +91,7 @@ func plantTeam(admin *visitor, group string) *team {
 		t.ids["executions"] = append(t.ids["executions"], admin.list("/executions?job_id=" + id)[0]["id"].(string))
 	}
 	t.ids["executions"] = append(t.ids["executions"], admin.list("/executions/" + whole + "/parts")[0]["id"].(string))
+	t.addTasks(admin)
 	admin.must(http.MethodDelete, "/jobs/"+t.deleted, nil)
 	return t
 }

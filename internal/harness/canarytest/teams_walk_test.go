@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/belfry/belfry/internal/harness/portaltest"
 	"github.com/belfry/belfry/rbac"
@@ -67,6 +68,7 @@ func requestsAt(r route, t *team, shared map[string][]string) []request {
 	jobs := []object{newJob(t.group, nil), newJob(t.group, taken), newJob(ownGroup, after(t.plain, "finished")), newJob(ownGroup, byName)}
 	period := object{"from": "2022-01-01T00:00:00Z", "to": "2022-02-01T00:00:00Z"}
 	freeze := object{"groups": []string{t.group}, "until": "2999-01-03T00:00:00Z", "from": "2999-01-01T00:00:00Z"}
+	task := object{"handler": "demo.noop", "group": t.group, "key": t.taskKey}
 
 	var requests []request
 	switch r.method + " " + strings.TrimPrefix(r.pattern, api) {
@@ -87,12 +89,22 @@ func requestsAt(r route, t *team, shared map[string][]string) []request {
 		requests = []request{asJSON(object{"at": period["from"]})}
 	case "PUT /jobs/{id}/pause":
 		requests = []request{asJSON(object{"reason": "none"})}
+	case "POST /tasks":
+		requests = []request{asJSON(task), asJSON(object{"handler": "demo.noop", "group": t.group, "key": t.taskKey, "on_conflict": "replace"})}
+	case "POST /tasks/batch":
+		requests = []request{asJSON(object{"tasks": []object{task}})}
+	case "POST /tasks/reschedule":
+		requests = []request{asJSON(object{"handler": "demo.noop", "group": t.group, "key": t.taskKey, "at": time.Now().AddDate(2, 0, 0)})}
+	case "POST /tasks/retry-all", "POST /tasks/cancel-all":
+		requests = []request{asJSON(object{"all": true}), asJSON(object{"group": t.group}), asJSON(object{"key_prefix": "task-"})}
 	case "GET /jobs/{id}/explain":
 		requests = []request{{query: "at=2021-01-01T09:00:00Z"}}
 	}
 	switch {
 	case requests != nil:
 		return requests
+	case r.pattern == api+"/tasks/cancel": // A page has the same address.
+		return []request{asJSON(task)}
 	case strings.HasPrefix(r.pattern, api) && blank.MatchString(r.pattern):
 		return []request{{}}
 	}
@@ -101,6 +113,7 @@ func requestsAt(r route, t *team, shared map[string][]string) []request {
 	form := url.Values{
 		"job_id": {strings.Join(t.ids["jobs"], " ")}, "job": {t.plain}, "name": {"intruder"}, "group": {t.group}, "groups": {t.group},
 		"handler": {"demo.noop"}, "schedule.kind": {"manual"}, "version": {"1"}, "from": {"2999-01-01T00:00"}, "until": {"2999-01-03T00:00"},
+		views.CountedAtInput: {fmt.Sprint(time.Now().UnixMilli())},
 	}
 	if r.method == http.MethodGet {
 		form = nil
@@ -110,6 +123,9 @@ func requestsAt(r route, t *team, shared map[string][]string) []request {
 		queries = append(queries, "all=true", "all=true&state=deleted", "state=deleted", "state=failing", "status=FAILED", "sort=next", "span=week",
 			"job_id="+t.plain, "id="+t.plain, "copy="+t.plain, "after="+t.plain, "group="+t.group, "q="+t.ids["executions"][0],
 			"q="+t.words[2][:6], "search="+t.words[2][:6], "name="+shared["calendars"][0], "schedule.kind=after&schedule.jobs="+t.plain)
+	}
+	if strings.Contains(r.pattern, "/tasks") {
+		queries = append(queries, "q=task-", "key_prefix=task-", "state=waiting", "state=failed", "handler=careless")
 	}
 	for _, query := range queries {
 		if strings.HasPrefix(r.pattern, api) {
