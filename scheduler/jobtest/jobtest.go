@@ -1,6 +1,7 @@
 // Package jobtest runs a handler in a test, with no database and no Redis. The attempt takes the
 // path it takes in production: params are encoded, validated and decoded, middleware wraps the
-// call, and a panic becomes a permanent error.
+// call, and a panic becomes a permanent error. [Client] stands in for a client, in
+// a test of code that enqueues tasks.
 package jobtest
 
 import (

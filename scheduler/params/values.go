@@ -69,15 +69,17 @@ func restore(written any, source reflect.Value) any {
 	if writesItself(source.Type()) {
 		return written
 	}
-	switch written := written.(type) {
-	case []any:
-		for i := range written {
-			written[i] = restore(written[i], source.Index(i))
+	switch source.Kind() {
+	case reflect.Slice, reflect.Array:
+		items, _ := written.([]any)
+		for i := range min(len(items), source.Len()) {
+			items[i] = restore(items[i], source.Index(i))
 		}
-	case map[string]any:
+	case reflect.Map, reflect.Struct:
+		entries, _ := written.(map[string]any)
 		for name, member := range membersOf(source) {
-			if value, present := written[name]; present {
-				written[name] = restore(value, member)
+			if value, present := entries[name]; present {
+				entries[name] = restore(value, member)
 			}
 		}
 	}
