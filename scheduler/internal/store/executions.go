@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"strconv"
 
 	"github.com/belfry/belfry/scheduler/job"
@@ -82,10 +83,26 @@ type Attempt struct {
 	ExitCode    *int // Of a command.
 }
 
+const executionColumns = "id, job_id, listed_at, manual_id, root_id, job_name, job_group, handler, params, one_off, COALESCE(inherited, ''), " +
+	"triggered_by, actor, status, reason, blocker_id, due_count, scheduled_at, last_scheduled_at, started_at, finished_at, " +
+	"node, attempt, attempt_started_at, progress_done, progress_total, unresponsive, summary, result"
+
+// scanExecution names the underlying types, for which database/sql needs no reflection.
+func scanExecution(rows *sql.Rows, e *Execution) error {
+	return rows.Scan((*int64)(&e.ID), (*int64)(&e.JobID), &e.ListedAt, (*int64)(&e.ManualID), (*int64)(&e.RootID),
+		&e.JobName, &e.JobGroup, &e.Handler, &e.Params, &e.OneOff, (*string)(&e.Inherited),
+		(*string)(&e.Trigger), &e.Actor, (*string)(&e.Status), (*string)(&e.Reason), (*int64)(&e.BlockerID), &e.DueCount,
+		&e.ScheduledAt, &e.LastScheduledAt, &e.StartedAt, &e.FinishedAt,
+		&e.Node, &e.Attempt, &e.AttemptStartedAt, &e.ProgressDone, &e.ProgressTotal, &e.Unresponsive, &e.Summary, &e.Result)
+}
+
 // Executions returns those of the executions and parts that exist.
 func (s *Session) Executions(ids ...ID) ([]Execution, error) {
 	ids, partIDs := splitParts(ids, itself)
-	found, err := gather(ids, func(part []int64) ([]Execution, error) { return all[Execution](s.db.Where("id IN ?", part)) })
+	found, err := gather(ids, func(part []int64) ([]Execution, error) {
+		query := "SELECT " + executionColumns + " FROM " + s.through("belfry_executions", "PRIMARY") + " WHERE id IN " + placeholders(len(part))
+		return selectPlain(s, scanExecution, query, bind(nil, part)...)
+	})
 	if err != nil {
 		return nil, err
 	}
