@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/internal/base/protocol"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/builtin"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -174,4 +176,24 @@ func TestTasksKeepToTheirGroupsLimitAndHoldOnToTheirSecrets(t *testing.T) {
 	c.refused(err, problem.Conflict, "cannot change until the task "+task.ID.String())
 	n.release(task)
 	c.ok(n.DeleteSecret(c.ctx, secret.ID))
+}
+
+func TestAWorkersHandlerIsNotForgottenWhileATaskWaitsForIt(t *testing.T) {
+	w := newWarp(t, "2030-01-01 00:30:00")
+	n, token := w.start(), scheduler.WorkerToken{ID: 1, MayServe: func(string) bool { return true }}
+	var registration protocol.Registration
+	w.ok(json.Unmarshal([]byte(`{"name": "w", "concurrency": 1, "handlers": [{"key": "awaited"}, {"key": "unused"}]}`), &registration))
+	welcome, err := n.RegisterWorker(w.ctx, token, registration)
+	w.ok(err)
+	w.ok(n.DismissWorker(w.ctx, token, welcome.ID))
+	n.enqueueCopies(1, scheduler.TaskSpec{Handler: "awaited", At: utc("2030-12-01 00:00:00")})
+	w.ok(w.stores.DB.Exec("DELETE FROM belfry_workers").Error) // A worker that is still listed would keep its handlers.
+	w.to(utc("2030-06-01 00:30:00"))
+	w.eventually("the unused handler is forgotten", func() bool {
+		n.prune()
+		_, err := n.Handler(w.ctx, "unused")
+		return err != nil
+	})
+	_, err = n.Handler(w.ctx, "awaited")
+	w.ok(err)
 }

@@ -105,6 +105,9 @@ func (d *Desk) offer(a *attempt, worker roster.Worker) (*offer, error) {
 		Item: run.Item, Shard: run.Shard, Shards: run.Shards, Upstream: make([]protocol.UpstreamResult, len(inheritance.Upstream)),
 		JobID: x.JobID.String(), JobName: x.JobName, JobGroup: x.JobGroup, Trigger: string(x.Trigger), TimeoutMS: rules.Timeout,
 	}
+	if x.IsTask() {
+		o.assignment.JobID, o.assignment.JobName = "", ""
+	}
 	for i, upstream := range inheritance.Upstream {
 		o.assignment.Upstream[i] = protocol.UpstreamResult(upstream)
 	}

@@ -88,6 +88,10 @@ func (s *Session) matchingExecutions(q ExecutionQuery) (*gorm.DB, error) {
 func (s *Session) matchingThrough(q ExecutionQuery, index string) *gorm.DB {
 	query := s.during(q, index)
 	for _, f := range q.filters() {
+		// The plus keeps SQLite off the index on triggers, where the tasks that wait stand with the rest.
+		if f.value == job.TriggerTask && f.index != index {
+			f.column = "+" + f.column
+		}
 		query = query.Where(f.column+" = ?", f.value)
 	}
 	if q.kindIDs != nil { // The plus keeps SQLite off the index by job.

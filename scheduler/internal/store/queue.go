@@ -174,8 +174,19 @@ func (s *Session) CountUntaken() (int64, error) {
 
 // OldestTaken returns the ids of the executions that have been with a node, or gathering their parts, the longest.
 func (s *Session) OldestTaken(groups authority.Groups, limit int) ([]ID, error) {
-	taken := s.from("belfry_queue", "queue_lines").Where("owner > '' AND +job_id > 0 OR owner = '' AND lane = ?", Gathering)
-	return pluck[ID](inGroups(taken, "job_id", groups).Order("execution_id").Limit(limit), "execution_id")
+	// These are two queries, since SQLite would read every waiting task for one with OR.
+	oldest := func(condition string, args ...any) ([]ID, error) {
+		query := inGroups(s.from("belfry_queue", "queue_lines").Where(condition, args...), "job_id", groups)
+		return pluck[ID](query.Order("execution_id").Limit(limit), "execution_id")
+	}
+	taken, err := oldest("owner > '' AND +job_id > 0")
+	if err != nil {
+		return nil, err
+	}
+	gathering, err := oldest("owner = '' AND lane = ?", Gathering)
+	ids := append(taken, gathering...)
+	slices.Sort(ids)
+	return ids[:min(len(ids), limit)], err
 }
 
 // AddQueueRows stores the rows of new executions.
