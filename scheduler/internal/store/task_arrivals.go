@@ -84,8 +84,16 @@ func (s *Session) takeArrivals(ids []ID, lock string) ([]*NewTask, error) {
 			return nil, err
 		}
 		taken := keys(IDsOf(tasks, func(task *NewTask) ID { return task.ExecutionID }))
-		return tasks, s.exec(s.deleteFrom("belfry_task_arrivals")+" WHERE execution_id IN "+placeholders(len(taken)), bind(nil, taken)...)
+		return tasks, s.deleteArrivals(taken)
 	})
+}
+
+// deleteArrivals joins the ids to the table, so that it looks each one up. For a list, MariaDB scans a
+// small table whatever index it is told to use, and then waits for the rows of every open transaction.
+func (s *Session) deleteArrivals(ids []int64) error {
+	taken := "SELECT ? AS id" + strings.Repeat(" UNION ALL SELECT ?", len(ids)-1)
+	return s.exec("DELETE belfry_task_arrivals FROM ("+taken+") AS taken STRAIGHT_JOIN "+s.through("belfry_task_arrivals", "PRIMARY")+
+		" ON execution_id = taken.id", bind(nil, ids)...)
 }
 
 func scanArrival(rows *sql.Rows, into **NewTask) error {
