@@ -86,6 +86,7 @@ func TestATaskReadsRightWhereExecutionsAreShown(t *testing.T) {
 	page := "/executions/" + task.ID.String()
 	admin.get(page).says("=<b>", "90s", "Task, enqueued by dana", page+"/resume", page+"/again").omits("=<b>", "/jobs/0", "job_id")
 	operator.get(page).is(http.StatusOK).omits(page+"/resume", page+"/again")
+	admin.get("/").says("Tasks of demo.fail in “default” began failing").omits("Nothing is wrong")
 	admin.get("/executions?trigger=task").says(page, "=<b>")
 	admin.get("/executions.csv").says(",,default,demo.fail,FAILED,", "'=<b>")
 	admin.asHTMX("execution").post(page+"/resume", nil).says("The task is queued again")

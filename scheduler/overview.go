@@ -32,6 +32,7 @@ type Overview struct {
 	Jobs, EnabledJobs               int64
 	SettledAhead                    Some[Job] // Those that RewindJobs would bring back.
 	Calendars                       []CalendarWarning
+	Tasks                           []TaskTrouble
 }
 
 // Troubled lists the jobs that need attention, each once.
@@ -95,6 +96,9 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 		return o, err
 	}
 	if o.Stuck, err = s.stuckJobs(ctx, session); err != nil {
+		return o, err
+	}
+	if o.Tasks, err = s.TaskTroubles(ctx); err != nil {
 		return o, err
 	}
 	o.Unfinished, err = s.readerFor(ctx).unfinished(session)

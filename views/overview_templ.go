@@ -100,7 +100,7 @@ func Overview(o scheduler.Overview, recent Recent, failing []alert.Channel) temp
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = attention(o, recent, slices.Concat(nodeWarnings(ctx, o.Nodes), channelWarnings(ctx, failing), calendarWarnings(ctx, o.Calendars))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = attention(o, recent, slices.Concat(nodeWarnings(ctx, o.Nodes), channelWarnings(ctx, failing), calendarWarnings(ctx, o.Calendars), taskWarnings(ctx, o.Tasks))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

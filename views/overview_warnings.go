@@ -43,3 +43,21 @@ func channelWarnings(ctx context.Context, failing []alert.Channel) []warning {
 	}
 	return []warning{{state{tone: Bad, icon: "icon-bell-off"}, text, Act{To: AlertsRoute.To(), Label: t(ctx, "See the alert channels")}}}
 }
+
+// taskWarningsShown keeps many handlers that fail together from filling the page.
+const taskWarningsShown = 3
+
+func taskWarnings(ctx context.Context, troubles []scheduler.TaskTrouble) (warnings []warning) {
+	if len(troubles) > taskWarningsShown {
+		text := t(ctx, "Many handlers' tasks are failing, or have nothing to run them.")
+		return []warning{{statuses[scheduler.Failed], text, Act{To: TasksRoute.To(), Label: t(ctx, "See the tasks")}}}
+	}
+	for _, trouble := range troubles {
+		look, text := statuses[scheduler.Failed], t(ctx, "Tasks of %s in “%s” began failing %s.", trouble.Handler, trouble.Group, relative(ctx, trouble.Since))
+		if trouble.Stranded {
+			look, text = jobStates[scheduler.StateHandlerMissing], t(ctx, "Tasks of %s in “%s” are ready, and no live node or worker has that handler.", trouble.Handler, trouble.Group)
+		}
+		warnings = append(warnings, warning{look, text, Act{To: tasksOf(trouble.Handler, trouble.Group), Label: t(ctx, "See the tasks")}})
+	}
+	return warnings
+}
