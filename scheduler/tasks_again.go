@@ -58,7 +58,7 @@ func (s *Scheduler) retryTask(ctx context.Context, task *store.Execution) (Execu
 		return Execution{}, err
 	}
 	err = s.store.Transact(ctx, func(session *store.Session) error {
-		if err := session.Audit(ctx, executionEntry("execution.resume", task)); err != nil {
+		if err := session.Audit(ctx, executionEntry("task.retry", task)); err != nil {
 			return err
 		}
 		retried, err := s.retryTasks(ctx, session, handlers, []store.Execution{*task})

@@ -23,6 +23,7 @@ var auditActions = []worded{
 	{"execution.resume", phrase.New("Resumed a run")},
 	{"execution.delete", phrase.New("Deleted an execution")},
 	{"execution.clear", phrase.New("Cleared history")},
+	{"task.retry", phrase.New("Retried a task")},
 	{"task.retry_all", phrase.New("Retried tasks")},
 	{"task.cancel_all", phrase.New("Cancelled tasks")},
 	{"node.drain", phrase.New("Drained a node")},
