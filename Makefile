@@ -15,7 +15,8 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 export PATH := $(PATH):/usr/sbin
 
 # One package at a time: several start whole clusters, and keep to their timing.
-TEST := go test -race -p 1 -count 1 -timeout 30m
+# The race detector leaves out SQLite's own translated C, which it would slow down many times over.
+TEST := go test -race -gcflags 'modernc.org/...=-race=false' -p 1 -count 1 -timeout 30m
 WITH_SERVERS := go run ./internal/harness/testserver/withservers
 # The packages whose tests open stores through internal/harness/testserver.
 STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\[.*internal\/harness\/testserver/ {print $$1}')
@@ -43,12 +44,16 @@ soak: programs
 
 # MEASURES picks some by name. QUARTZ is the script that runs the peer, if one lies beside the checkout.
 QUARTZ ?= $(wildcard ../shared/baselines/quartz/run.sh)
+# RIVER= leaves out the peer of tasks, and with it PostgreSQL.
+RIVER ?= internal/harness/river
 bench: programs
+	$(if $(RIVER),@.ci/install-missing /usr/lib/postgresql=postgresql)
 	$(if $(QUARTZ),@.ci/install-missing javac=default-jdk-headless $(QUARTZ_JARS))
-	go run ./internal/harness/bench -quartz '$(QUARTZ)' $(MEASURES)
+	go run ./internal/harness/bench -quartz '$(QUARTZ)' -river '$(RIVER)' $(MEASURES)
 
 lint: lint-clients $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
 	go vet -tags integration ./...
+	go vet -C internal/harness/river .
 	$(GOLANGCI_LINT) run
 	npm --prefix static run lint
 	npm --prefix static run typecheck

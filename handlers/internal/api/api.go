@@ -69,6 +69,8 @@ func Mount(engine *gin.Engine, config Config) {
 	s.transferOperations()
 	s.applyOperations()
 	s.executionOperations()
+	s.taskOperations()
+	s.taskListOperations()
 	s.partOperations()
 	s.historyOperations()
 	s.timelineOperations()

@@ -17,6 +17,7 @@ func AuthorityOf(principal rbac.Principal, needs ...rbac.Permission) authority.A
 		EnableJobs:  principal.GroupsFor(rbac.JobChangeStatus),
 		RemoveJobs:  principal.GroupsFor(rbac.JobRemove),
 		GiveParams:  principal.GroupsFor(rbac.JobRun, rbac.JobRunWithParams),
+		AddTasks:    principal.GroupsFor(rbac.TaskAdd),
 
 		ManageCalendars: principal.Can(rbac.CalendarManage),
 		ManagePools:     principal.Can(rbac.PoolManage),
