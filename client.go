@@ -31,8 +31,8 @@ type Client struct {
 
 var _ job.Enqueuer = (*Client)(nil)
 
-// NewClient connects a program that runs no node. Of cfg it reads the stores' settings, Node and
-// Log. It brings the tables up to date, and never joins the cluster or runs a handler.
+// NewClient connects a program that runs no node. Of cfg it reads the stores' settings, Node, Log and
+// TracerProvider. It brings the tables up to date, and never joins the cluster or runs a handler.
 //
 // Redis may be down or left out. It only lets nodes hear of a change before they next look for one.
 //

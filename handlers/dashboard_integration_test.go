@@ -99,7 +99,7 @@ func TestTheDashboardNamesOnlyWhatANodeServesInQueriesThatPrometheusAccepts(t *t
 	p.Must(err)
 	_, err = p.Scheduler.Enqueue(p.As("dana"), scheduler.TaskSpec{Handler: "demo.noop"})
 	p.Must(err)
-	metrics := newScraper(t, p, "prometheus", "support").sees("belfry_job_last_success_timestamp_seconds", "belfry_pool_limit")
+	metrics := newScraper(t, p, "prometheus", "support").sees("belfry_job_last_success_timestamp_seconds", "belfry_pool_limit", "belfry_task_oldest_ready_seconds")
 
 	for _, wrong := range []dashboardQuery{
 		{Expr: `belfry_job{}`}, {Expr: `belfry_running`}, {Expr: `belfry_jobs{state="paused"}`}, {Expr: `belfry_jobs{state=~"p.*"}`},

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/belfry/belfry/internal/base/stores"
+	"github.com/belfry/belfry/internal/base/tracing"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
 	"github.com/belfry/belfry/scheduler/job"
@@ -21,7 +22,8 @@ func OpenForClient(ctx context.Context, cfg Config, definitions ...job.Definitio
 	if err != nil {
 		return nil, nil, err
 	}
-	s, _, err := agent.NewSchedulerWithoutAgents(opened, scheduler.Config{Log: cfg.Log}, definitions...)
+	settings := scheduler.Config{Log: cfg.Log, TracerProvider: tracing.ForClient(cfg.Scheduler.TracerProvider)}
+	s, _, err := agent.NewSchedulerWithoutAgents(opened, settings, definitions...)
 	if err != nil {
 		return nil, nil, errors.Join(err, opened.Close())
 	}

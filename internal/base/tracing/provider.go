@@ -30,6 +30,15 @@ func IsOn(provider trace.TracerProvider) bool {
 	return provider != nil && !isNoop
 }
 
+// ForClient gives the provider for a process that runs no attempt. That makes no spans, and needs to
+// know only whether tracing is on, so it has no exporter and no variable can be wrong for it.
+func ForClient(given trace.TracerProvider) trace.TracerProvider {
+	if on, _ := readEnvironment(); on && given == nil {
+		return sdktrace.NewTracerProvider()
+	}
+	return given
+}
+
 // Provider sends spans in the background, and drops those that the collector does not take in time.
 type Provider struct {
 	*sdktrace.TracerProvider

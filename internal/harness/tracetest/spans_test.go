@@ -119,6 +119,9 @@ func TestATaskIsUnderTheSpanThatEnqueuedIt(t *testing.T) {
 		s.Must(s.Scheduler.DeleteExecution(s.As("dana"), task.ID))
 	}
 	same(t, "traceparents that outlast their executions", storedTraceparents(s.Portal), 0)
+
+	apiOf(t, s.Portal)(s.Portal, "/tasks", caller, `{"handler": "demo.noop"}`, nil)
+	isUnderCaller(t, s.Expect(1, "belfry.handler", "demo.noop")[0])
 }
 
 func TestACallersChoiceNotToSampleHoldsAndAMalformedHeaderIsIgnored(t *testing.T) {
