@@ -26,7 +26,6 @@ func TestCommandsOnANodeAndOnAWorkerAreInTheirAttemptsSpans(t *testing.T) {
 	workerToken := strings.TrimSpace(s.run("", "token", "create", "fleet"))
 	traced := s.with(append(collector.Environment(),
 		"OTEL_SERVICE_NAME=jobs", "OTEL_RESOURCE_ATTRIBUTES=deployment.environment.name=test", "OTEL_EXPORTER_OTLP_HEADERS=x-key=hunter2")...)
-	traced.with("OTEL_EXPORTER_OTLP_PROTOCOL=grpc").refuses(`OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" is not supported`, "serve", "--listen", "127.0.0.1:0")
 	serve := func() *server {
 		srv := traced.serve("--config", "node.yaml", "--lease", "2s")
 		srv.token = token
@@ -82,4 +81,19 @@ func TestACollectorThatNeverAnswersHoldsUpNeitherJobsNorAShutdown(t *testing.T) 
 	}
 	srv.stop()
 	s.hasOnce(srv.stderr.String(), "the collector did not take the last spans in time")
+}
+
+func TestVariablesThatCannotBeUsedLeaveTracingOffAndJobsRunning(t *testing.T) {
+	collector := tracetest.StartCollector(t)
+	s := newShell(t, append(collector.Environment(), "OTEL_EXPORTER_OTLP_PROTOCOL=grpc")...)
+	token := s.adminToken()
+	srv := s.serve("--demo")
+	srv.token = token
+	srv.create("/jobs", `{"name": "near", "handler": "demo.noop", "schedule": {"kind": "manual"}}`)
+	srv.ends(srv.runNamed("near"), "SUCCESS")
+	srv.stop()
+	s.hasOnce(srv.stderr.String(), "tracing is off", "OTEL_EXPORTER_OTLP_PROTOCOL")
+	if got := collector.Received(); got != "" {
+		t.Errorf("the collector got %q", got)
+	}
 }

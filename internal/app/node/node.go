@@ -74,10 +74,7 @@ func Open(ctx context.Context, cfg Config, definitions ...job.Definition) (*Node
 	if cfg.OnSetupLink == nil && cfg.Host.Authenticate == nil {
 		cfg.OnSetupLink = printSetupLink
 	}
-	traces, err := cfg.startTraces(ctx)
-	if err != nil {
-		return nil, err
-	}
+	traces := cfg.startTraces(ctx)
 	opened, err := stores.Open(ctx, cfg.Stores)
 	if err != nil {
 		traces.Close()
