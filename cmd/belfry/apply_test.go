@@ -47,6 +47,9 @@ func TestApplyOnTheStoresReadsFoldersAndSaysHowItWentByItsStatus(t *testing.T) {
 	const apply = "apply --group billing --demo --data-dir data "
 	sh.endsWith(2, apply+"jobs ./jobs/a.yaml --check", "2 to create.", "(jobs/more/b.yml:3)")
 	sh.endsWith(1, apply+"jobs --fingerprint stale", "not the plan")
+	sh.endsWith(1, apply+"jobs --fingerprint=", "not the plan")
+	sh.write("prunes.yml", "prune: true")
+	sh.endsWith(1, apply+"jobs --config prunes.yml", "prune: can be given only on the command line")
 	sh.endsWith(0, apply+"jobs", "Applied: 2 created")
 	sh.endsWith(0, apply+"jobs --check --prune --json", `"differs":false`)
 	sh.endsWith(1, apply+"empty --prune", "no .yaml or .yml file in empty")
@@ -54,6 +57,8 @@ func TestApplyOnTheStoresReadsFoldersAndSaysHowItWentByItsStatus(t *testing.T) {
 	sh.endsWith(1, apply+"jobs --check --prun", "unknown flag")
 	sh.endsWith(1, "apply jobs --check", "--group")
 	sh.endsWith(1, "apply jobs --group ops --demo --data-dir data --check", "2 entries are blocked")
+	sh.must(os.Symlink("../not-checked-out", filepath.Join(sh.dir, "jobs/shared")))
+	sh.endsWith(1, apply+"jobs --prune", "jobs/shared")
 }
 
 func TestApplyImportAndExportWorkThroughAServer(t *testing.T) {

@@ -22,7 +22,7 @@ type applyCommand struct {
 	Group       []string `required:"" placeholder:"GROUP" sep:"none" env:"-" help:"A group that the files speak for. Repeatable."`
 	Prune       bool     `env:"-" help:"Delete the jobs of these groups that the files lack."`
 	Check       bool     `env:"-" help:"Print the plan and change nothing. Exit 0 if all is as the files say, 2 if not, and 1 on an error or a blocked entry."`
-	Fingerprint string   `env:"-" placeholder:"TEXT" help:"Apply only the plan that --check printed with this fingerprint."`
+	Fingerprint *string  `env:"-" placeholder:"TEXT" help:"Apply only the plan that --check printed with this fingerprint."`
 	JSON        bool     `name:"json" help:"Print the plan as JSON."`
 
 	Server   serverFlags  `embed:"" group:"Server:"`
@@ -118,7 +118,8 @@ func (c *applyCommand) reasonToStop(report transfer.SyncReport) error {
 			"nothing was changed: %d entry is blocked", "nothing was changed: %d entries are blocked", blocked), report.FirstFault())
 	case c.Check && report.Differs:
 		return exitError{exitDiffers, errors.New("not all is as the files say")}
-	case c.Fingerprint != "" && c.Fingerprint != report.Fingerprint && report.HasChanges():
+	// An empty one, as from a variable that is not set or a check that found no change, allows no change.
+	case c.Fingerprint != nil && *c.Fingerprint != report.Fingerprint && report.HasChanges():
 		return errors.New("nothing was changed: this is not the plan that --fingerprint stands for")
 	}
 	return nil

@@ -61,6 +61,12 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// mayBeFolder also holds for a link that leads nowhere, as to a folder that was not checked out.
+func mayBeFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.IsDir()
+}
+
 // addFolder passes over hidden names, such as .git and .github.
 func (f *jobFiles) addFolder(folder string) error {
 	entries, err := os.ReadDir(folder)
@@ -68,7 +74,7 @@ func (f *jobFiles) addFolder(folder string) error {
 		name := entries[i].Name()
 		path := filepath.Join(folder, name)
 		isYAML := slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
-		if !strings.HasPrefix(name, ".") && (isYAML || isFolder(path)) {
+		if !strings.HasPrefix(name, ".") && (isYAML || mayBeFolder(path)) {
 			err = f.add(path)
 		}
 	}

@@ -74,6 +74,9 @@ func readConfigFile(path string) (file configFile, err error) {
 	return file, nil
 }
 
+// typedOnly are the flags that widen or alter what one call does. A file serves every call, unseen by whoever makes it.
+var typedOnly = []string{"prune", "check", "fingerprint", "param", "alone", "ignore-freeze", "all"}
+
 // flagValues keeps each value as the text that was written, to be read as its flag would read it.
 func (f configFile) flagValues(flags map[string]*kong.Flag) (map[string]any, error) {
 	values := map[string]any{}
@@ -88,6 +91,8 @@ func (f configFile) flagValues(flags map[string]*kong.Flag) (map[string]any, err
 		switch flag := flags[name]; {
 		case flag == nil || name == "config" || name == "help":
 			blame("unknown key; the keys are the names of flags, and commands")
+		case slices.Contains(typedOnly, name):
+			blame("can be given only on the command line")
 		case values[name] != nil:
 			blame("is set twice")
 		case written.ShortTag() == "!!null":
