@@ -23,6 +23,8 @@ type Goal struct {
 	Calendars []calendar.Definition // Valid, as are the pools.
 	Pools     []PoolDefinition
 	Prune     bool
+	// DryRun says that the plan is only to be read. A caller who may change nothing then gets that of one who may.
+	DryRun bool
 }
 
 // Filed is a job as its file has it.
@@ -38,6 +40,8 @@ type Alignment struct {
 	Jobs             []AlignedJob // One for each of the goal's.
 	Absent           []AbsentJob
 	Calendars, Pools []AlignedSetting // One for each of the goal's.
+	// ForReader is set if the plan takes for granted an authority that the caller lacks. Align refuses it.
+	ForReader bool
 
 	goal Goal
 }
@@ -65,7 +69,11 @@ func (s *Scheduler) PlanAlignment(ctx context.Context, goal Goal) (*Alignment, e
 			return nil, err
 		}
 	}
-	a := &Alignment{goal: goal}
+	a := &Alignment{goal: goal, ForReader: goal.DryRun && changesNothing(v.may)}
+	if a.ForReader {
+		v.may.AddJobs, v.may.EditJobs, v.may.EnableJobs, v.may.RemoveJobs = goal.Groups, goal.Groups, goal.Groups, goal.Groups
+		v.may.Reach, v.may.ManageCalendars, v.may.ManagePools = authority.AllGroups(), true, true
+	}
 	if a.Calendars, err = v.alignCalendars(ctx, goal.Calendars); err != nil {
 		return nil, err
 	}
@@ -99,6 +107,11 @@ func (s *Scheduler) PlanAlignment(ctx context.Context, goal Goal) (*Alignment, e
 		}
 	}
 	return a, v.refuseBrokenFollowers(a)
+}
+
+func changesNothing(may authority.Authority) bool {
+	return !slices.ContainsFunc([]authority.Groups{may.AddJobs, may.EditJobs, may.EnableJobs, may.RemoveJobs}, authority.Groups.Any) &&
+		!may.ManageCalendars && !may.ManagePools
 }
 
 // rename has stored jobs answer to the new names that the files give them. Once a job has its new name, its

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
@@ -42,7 +43,7 @@ func (v *survey) alignCalendars(ctx context.Context, wanted []calendar.Definitio
 		case step.Action == "":
 		case !v.may.ManageCalendars || !v.may.Reach.All(): // It changes the jobs of every group that follow it.
 			step.Refusal = problem.New(problem.Forbidden, "your role may not create or change calendars")
-		case step.Action == Edited:
+		case step.Action == Edited && authority.Of(ctx).Reach.All(): // The risk names jobs of any group.
 			if step.Risk, err = v.RiskOfEdit(ctx, calendarOf(*row), *d); err != nil {
 				return nil, err
 			}

@@ -29,6 +29,9 @@ func (s *Scheduler) Align(ctx context.Context, a *Alignment, summary audit.Entry
 	if refusal := a.firstRefusal(); refusal != nil {
 		return refusal
 	}
+	if a.ForReader {
+		return problem.New(problem.Forbidden, "your role may not change jobs")
+	}
 	moves, pruned := a.moves(), a.pruned()
 	changes := len(pruned) > 0 || slices.ContainsFunc(moves, move.changesJob) ||
 		slices.ContainsFunc(slices.Concat(a.Calendars, a.Pools), func(step AlignedSetting) bool { return step.Action != "" })

@@ -33,6 +33,8 @@ type Wanted struct {
 type Step struct {
 	Action  Action // Created, Edited, or empty for nothing.
 	Refusal *problem.Error
+	// Uncompared is set if it is refused because the stored job has values that the caller may not see.
+	Uncompared bool
 	// Before is the stored definition that an edit replaces, and After the one to store. Neither holds a secret.
 	Before, After *Definition
 	Secrets       []string // The names of those that the job will have.
@@ -55,7 +57,7 @@ type survey struct {
 	session  *store.Session
 	guards   guards
 	handlers handlerSet
-	may      authority.Authority
+	may      authority.Authority // In a plan for a reader it is more than the caller's, so it never decides what they see.
 	reader   *reader
 	ids      map[string]ID
 	newIDs   map[string]ID // Stand-ins, for the wanted jobs that are not stored.
@@ -144,7 +146,9 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		}
 		handler, _ := v.handlers.find(before.Handler)
 		// Even "unchanged" would confirm a guess at a value that the author may not see.
-		if !mayEdit && (len(step.Secrets) > 0 || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
+		maySee := v.session.Authority().EditJobs.Has(group)
+		if !maySee && (len(step.Secrets) > 0 || !sameValues(before.Params, handler.Params.Masked(before.Params))) {
+			step.Uncompared = true
 			return step, mayNotEdit()
 		}
 	}

@@ -85,7 +85,7 @@ func planSync(ctx context.Context, s *scheduler.Scheduler, request SyncRequest) 
 	if err != nil {
 		return nil, err
 	}
-	p := &syncPlan{folder: files, handlers: handlers, goal: scheduler.Goal{Groups: groups, Prune: request.Prune}}
+	p := &syncPlan{folder: files, handlers: handlers, goal: scheduler.Goal{Groups: groups, Prune: request.Prune, DryRun: request.DryRun}}
 	p.wantJobs()
 	p.wantWhatJobsUse()
 	p.alignment, err = s.PlanAlignment(ctx, p.goal)

@@ -17,14 +17,15 @@ import (
 
 // The actions that only a sync has.
 const (
-	Delete Action = "delete"
-	Keep   Action = "keep" // The files lack the job, and nothing is pruned.
+	Delete  Action = "delete"
+	Keep    Action = "keep"    // The files lack the job, and nothing is pruned.
+	Unknown Action = "unknown" // The job has values that the caller, who may only read, may not see.
 )
 
 // SyncReport is the plan of a sync. It holds no secret.
 type SyncReport struct {
 	Applied     bool       `json:"applied"`
-	Differs     bool       `json:"differs" doc:"Whether anything was other than the files say: an entry that changes, is blocked or is held."`
+	Differs     bool       `json:"differs" doc:"Whether anything was other than the files say: an entry that changes, is blocked, is held or is unknown."`
 	Fingerprint string     `json:"fingerprint" doc:"Alike for two plans that make the same changes to the same versions."`
 	Groups      []string   `json:"groups"`
 	Counts      SyncCounts `json:"counts"`
@@ -40,13 +41,14 @@ type SyncCounts struct {
 	Unchanged int `json:"unchanged"`
 	Keep      int `json:"keep"`
 	Blocked   int `json:"blocked"`
+	Unknown   int `json:"unknown"`
 	Held      int `json:"held" doc:"The items, of any action, that are held."`
 }
 
 // SyncItem is the plan for one job, calendar or pool.
 type SyncItem struct {
 	Kind    string       `json:"kind" doc:"job, calendar or pool."`
-	Action  Action       `json:"action" doc:"create, update, delete, unchanged, blocked, or keep for a job that the files lack and that is not pruned."`
+	Action  Action       `json:"action" doc:"create, update, delete, unchanged, blocked, keep for a job that the files lack and that is not pruned, or unknown for one with secrets or masked params in a dry run by a caller who may only read."`
 	ID      string       `json:"id,omitempty" doc:"Of a job that was already stored."`
 	Group   string       `json:"group,omitempty"`
 	Name    string       `json:"name"`
@@ -92,12 +94,13 @@ type reporter struct {
 func (r *reporter) add(item SyncItem, particulars ...any) {
 	counts := &r.Counts
 	*map[Action]*int{
-		Create: &counts.Create, Update: &counts.Update, Delete: &counts.Delete, Unchanged: &counts.Unchanged, Keep: &counts.Keep, Blocked: &counts.Blocked,
+		Create: &counts.Create, Update: &counts.Update, Delete: &counts.Delete, Unchanged: &counts.Unchanged, Keep: &counts.Keep,
+		Blocked: &counts.Blocked, Unknown: &counts.Unknown,
 	}[item.Action]++
 	if item.Held {
 		counts.Held++
 	}
-	if item.Action != Unchanged && item.Action != Keep {
+	if item.Action != Unchanged && item.Action != Keep && item.Action != Unknown {
 		fmt.Fprintf(r.digest, "%s %q %s %q %#v\n", item.Action, item.label(), item.ID, item.Changes, particulars)
 	}
 	r.Items = append(r.Items, item)
@@ -117,7 +120,7 @@ func (p *syncPlan) report() SyncReport {
 		if !e.isFaulty {
 			step, steps = steps[0], steps[1:]
 		}
-		if item := p.jobItem(e, step); item.Action == Blocked {
+		if item := p.jobItem(e, step); item.Action == Blocked || item.Action == Unknown {
 			r.add(item)
 		} else {
 			r.add(item, step.LastChange, step.Enabled, *step.After)
@@ -126,7 +129,10 @@ func (p *syncPlan) report() SyncReport {
 	for _, j := range p.alignment.Absent {
 		r.add(absentItem(j, p.goal.Prune), j.LastChange)
 	}
-	r.Differs = r.HasChanges() || r.Counts.Blocked+r.Counts.Held > 0
+	r.Differs = r.HasChanges() || r.Counts.Blocked+r.Counts.Held+r.Counts.Unknown > 0
+	if p.alignment.ForReader && r.HasChanges() {
+		r.Notes = append(r.Notes, "This token may only read, so the plan does not tell whether another may apply it.")
+	}
 	r.Fingerprint = hex.EncodeToString(r.digest.Sum(nil)[:16])
 	return r.SyncReport
 }
@@ -196,6 +202,11 @@ func (p *syncPlan) jobItem(e *filedEntry, step scheduler.AlignedJob) SyncItem {
 	for _, fault := range e.faults {
 		item.Action, item.Faults = Blocked, append(item.Faults, fault.String())
 	}
+	if step.Uncompared && p.alignment.ForReader {
+		item.Action = Unknown
+		item.note("it has secrets or masked params, so only a token that may edit jobs can compare it")
+		return item
+	}
 	if item.block(step.Refusal); item.Action == Blocked {
 		return item
 	}
@@ -244,6 +255,9 @@ func (item *SyncItem) describeNew(e *filedEntry, step scheduler.AlignedJob) {
 			words += " (" + spec.Zone + ")"
 		}
 		item.note("%s: %s", step.After.Handler, words)
+	}
+	if e.former != nil { // A slip there would cost the former job its history, with nothing to say why.
+		item.note("it is not a rename, since the group %.128q has no job named %.128q", e.former.Group, e.former.Name)
 	}
 	switch {
 	case step.Enabled:

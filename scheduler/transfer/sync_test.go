@@ -371,3 +371,37 @@ func guardOf(handler string, judge func() error) map[string]scheduler.Guard {
 		return func(scheduler.Proposal) error { return judge() }, nil
 	}}
 }
+
+func TestWhoeverMayOnlyReadGetsThePlanAndNothingThatIsHidden(t *testing.T) {
+	s := newSite(t)
+	hidden := func(key string) string {
+		return "name: hidden, params: {url: https://a.example/, headers: {X-Key: " + key + "}}"
+	}
+	s.sync(syncOf(teamFile("name: edited", "name: off", "name: gone", hidden("hunter2"))))
+	withKey := func(key string) transfer.SyncRequest {
+		return pruning(teamFile("name: edited, pool: db", "name: off, enabled: true", "name: new, enabled: true", hidden(key)),
+			"version: 2\npools: [{name: db, limit: 1}]")
+	}
+	reader, before := authority.With(s.as("ci"), authority.Reader(authority.GroupsNamed("billing"))), s.written()
+	plan := s.check(reader, withKey("hunter2"))
+	s.holds(s.words(plan), "2 to create, 2 to update, 1 to delete, 1 not compared.", "? unknown billing/hidden", "may only read")
+	s.equal(s.words(s.check(reader, withKey("guess"))), s.words(plan))
+	s.equal(plan.Fingerprint, s.check(s.Context(), withKey("hunter2")).Fingerprint)
+	s.holds(s.words(s.check(reader, syncOf(teamFile("name: new, timeout: soon")))), "1 blocked")
+
+	_, err := transfer.Sync(reader, s.Scheduler, withKey("hunter2"))
+	s.refused(err, problem.Forbidden, "blocked")
+	alignment, err := s.PlanAlignment(reader, scheduler.Goal{
+		Groups: authority.GroupsNamed("billing"), DryRun: true, Pools: []scheduler.PoolDefinition{{Name: "db", Limit: 1}},
+	})
+	s.ok(err)
+	s.refused(s.Align(reader, alignment, audit.Entry{}), problem.Forbidden, "may not change")
+	s.equal(s.written(), before)
+}
+
+func TestAPlanSaysWhenRenamedFromNamesNoJob(t *testing.T) {
+	s := newSite(t)
+	s.sync(syncOf(teamFile("name: old")))
+	s.holds(s.words(s.check(s.Context(), pruning(teamFile("name: new, renamed_from: billing/old")))),
+		`it is not a rename, since the group "billing" has no job named "billing/old"`)
+}

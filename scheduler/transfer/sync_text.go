@@ -8,7 +8,7 @@ import (
 )
 
 // marks begin the items' lines. A Markdown block of the kind diff colours them.
-var marks = map[Action]string{Create: "+", Delete: "-", Update: "!", Blocked: "x", Unchanged: "=", Keep: "?"}
+var marks = map[Action]string{Create: "+", Delete: "-", Update: "!", Blocked: "x", Unchanged: "=", Keep: "?", Unknown: "?"}
 
 // WriteText writes the plan for a terminal or a pull request. It leaves out what there is nothing to say
 // about, and has no time in it, so the same plan always reads the same.
@@ -48,6 +48,7 @@ func (r SyncReport) headline() string {
 	count(r.Counts.Delete, "to delete")
 	count(r.Counts.Blocked, "blocked")
 	count(r.Counts.Held, "held disabled")
+	count(r.Counts.Unknown, "not compared")
 	count(r.Counts.Unchanged, "unchanged")
 	count(r.Counts.Keep, "not in the files")
 	return fmt.Sprintf("Plan for %s: %s.", printable(strings.Join(r.Groups, ", ")), strings.Join(parts, ", "))
