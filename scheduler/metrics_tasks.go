@@ -23,7 +23,7 @@ func (g *gauges) readTaskMetrics(session *store.Session) ([]prometheus.Metric, e
 	if err != nil {
 		return nil, err
 	}
-	fronts, err := session.TaskLines()
+	fronts, err := session.TaskLineFronts()
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ const (
 
 // tasksWaitingInPools counts the tasks of each pool whose time has come, by its key and up to PoolTaskCountLimit.
 func tasksWaitingInPools(session *store.Session, now int64) (map[string]int, error) {
-	fronts, err := session.TaskLines()
+	fronts, err := session.TaskLineFronts()
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func tasksWaitingInPools(session *store.Session, now int64) (map[string]int, err
 
 // nextTasksInPool returns the oldest of the tasks that tasksWaitingInPools counts.
 func nextTasksInPool(session *store.Session, key string, limit int, now int64) ([]ID, error) {
-	fronts, err := session.TaskLines()
+	fronts, err := session.TaskLineFronts()
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,7 @@ func (s *Scheduler) Enqueue(ctx context.Context, specs ...TaskSpec) ([]Enqueued,
 	var admitted []queue.Admitted
 	var details map[ID]*TaskDetails
 	err = s.store.Transact(ctx, func(session *store.Session) error {
-		tasks, err := s.checkTasks(ctx, session, batch)
+		tasks, err := s.newTaskChecker(ctx, session, batch.handlers).checkTasks(ctx, batch)
 		if err != nil {
 			return err
 		}
@@ -120,7 +120,7 @@ func (s *Scheduler) EnqueueIn(ctx context.Context, tx Execer, specs ...TaskSpec)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := s.checkTasks(ctx, s.store.Session(ctx), batch)
+	tasks, err := s.checkWithRecentLimits(ctx, batch)
 	if err != nil {
 		return nil, err
 	}

@@ -42,12 +42,11 @@ func (s *Scheduler) newTaskChecker(ctx context.Context, session *store.Session, 
 }
 
 // checkTasks reports all that is wrong with the first task that is faulty.
-func (s *Scheduler) checkTasks(ctx context.Context, session *store.Session, batch taskBatch) ([]*store.NewTask, error) {
-	checker := s.newTaskChecker(ctx, session, batch.handlers)
+func (c *taskChecker) checkTasks(ctx context.Context, batch taskBatch) ([]*store.NewTask, error) {
 	tasks := make([]*store.NewTask, len(batch.specs))
-	traceparent := s.tracer.RequestIn(ctx)
+	traceparent := c.tracer.RequestIn(ctx)
 	for i, spec := range batch.specs {
-		task, err := checker.checkTask(spec)
+		task, err := c.checkTask(spec)
 		if refusal, ok := errors.AsType[*problem.Error](err); ok && len(tasks) > 1 && len(refusal.Fields) > 0 {
 			var wrong problem.Fields
 			wrong.Nest(fmt.Sprintf("tasks[%d]", i), refusal)

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/base/problem"
+	"github.com/belfry/belfry/scheduler/internal/limits"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -21,6 +23,9 @@ const (
 	taskBlockLife = 10 * time.Second
 	// taskHandlersLife is how long the handlers of other processes are believed without another look.
 	taskHandlersLife = time.Second
+	// taskLimitsLife is how long a group's limit is believed, for a task in the caller's transaction. To read it
+	// for each task would add a third to what such a task costs the database.
+	taskLimitsLife = 100 * time.Millisecond
 )
 
 // taskSource is ready to use. Its times are uptimes.
@@ -30,6 +35,8 @@ type taskSource struct {
 	blockTakenAt   time.Duration
 	handlers       handlerSet
 	handlersReadAt time.Duration
+	limits         map[string]*limits.Limit // By group. The map is replaced, and never changed.
+	limitsReadAt   time.Duration
 
 	isAnnouncing, hasNews atomic.Bool
 }
@@ -86,6 +93,26 @@ func (s *Scheduler) takeTaskIDs(ctx context.Context, count int) (store.TaskBlock
 	source.block, source.blockTakenAt = block, s.clock.Uptime()
 	source.block.Next += ID(count)
 	return block, nil
+}
+
+// checkWithRecentLimits is checkTasks with the groups' limits that were read a moment ago.
+func (s *Scheduler) checkWithRecentLimits(ctx context.Context, batch taskBatch) ([]*store.NewTask, error) {
+	source, checker := &s.taskSource, s.newTaskChecker(ctx, s.store.Session(ctx), batch.handlers)
+	source.mu.Lock()
+	recent, readAt := source.limits, source.limitsReadAt
+	source.mu.Unlock()
+	if now := s.clock.Uptime(); now-readAt > taskLimitsLife {
+		recent, readAt = nil, now
+	}
+	shelf := checker.guards.limits.read
+	maps.Copy(shelf, recent)
+	tasks, err := checker.checkTasks(ctx, batch)
+	if len(shelf) > len(recent) {
+		source.mu.Lock()
+		source.limits, source.limitsReadAt = shelf, readAt
+		source.mu.Unlock()
+	}
+	return tasks, err
 }
 
 func (s *Scheduler) hasJoined() bool {

@@ -34,7 +34,7 @@ func (w *taskWatch) look(ctx context.Context) error {
 	if err != nil || len(kinds) == 0 {
 		return err
 	}
-	lines, err := session.TaskLines()
+	lines, err := session.TaskLineFronts()
 	if err != nil {
 		return err
 	}

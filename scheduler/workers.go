@@ -186,7 +186,7 @@ func (s *Scheduler) forgetWorkersHandlers(ctx context.Context, before int64) err
 	if err != nil {
 		return err
 	}
-	taskLines, err := session.TaskLines()
+	taskLines, err := session.TaskLineFronts()
 	if err != nil {
 		return err
 	}

@@ -9,20 +9,16 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-// Nothing announces the commit of an application's transaction, so every node looks for arrivals by
-// polling. It looks often only in an installation that has had a task.
-const (
-	// busyLook is the pause after a look that found arrivals. Those that gather during it share a transaction.
-	busyLook = 10 * time.Millisecond
-	idleLook = 40 * time.Millisecond
-)
+// Nothing announces the commit of an application's transaction, so every node looks for arrivals by polling.
+
+// lookPause is the time between two looks. The arrivals that gather during it share a transaction.
+const lookPause = 40 * time.Millisecond
 
 const admitting = "admitting tasks"
 
 // arrivalsWatch is the state of the loop that moves arrivals to the queue.
 type arrivalsWatch struct {
 	*Runner
-	hasHadTasks bool
 	// newestFirst changes with each full batch, so that one application's flood does not hold up the others' tasks.
 	newestFirst bool
 }
@@ -61,11 +57,7 @@ func (w *arrivalsWatch) look(ctx context.Context) (time.Duration, error) {
 	// A look reads past every row of a transaction that is still open, and those may be very many.
 	rest := min(2*(w.clock.Uptime()-startedAt), pollInterval)
 	if len(ids) == 0 {
-		if !w.hasHadTasks {
-			w.hasHadTasks, err = session.HasTaskKinds()
-			return pollInterval, err
-		}
-		return max(idleLook, rest), nil
+		return max(lookPause, rest), nil
 	}
 	admitted := 0
 	_, err = loop.Isolate(ids, func(ids []store.ID) error {
@@ -73,12 +65,11 @@ func (w *arrivalsWatch) look(ctx context.Context) (time.Duration, error) {
 		admitted += count
 		return err
 	})
-	w.hasHadTasks = true
 	w.newestFirst = len(ids) == store.BatchSize && !w.newestFirst
 	if len(ids) == store.BatchSize && admitted > 0 {
 		return 0, err
 	}
-	return max(busyLook, rest), err
+	return max(lookPause-w.clock.Uptime()+startedAt, rest), err
 }
 
 // admit moves those of the arrivals that no other node is taking. A task that is ready, and has none of

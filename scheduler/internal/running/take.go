@@ -34,6 +34,7 @@ type taker struct {
 	courtesies   map[store.Line]*courtesy
 	othersNeeds  map[string]bool // The abilities of the other nodes that take work.
 	othersReadAt time.Duration
+	tasks        taskLines
 }
 
 // reading is the taker's way through one line. It passes over the executions that another node is
@@ -98,8 +99,11 @@ func (t *taker) takeSome(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := t.readTaskFronts(session); err != nil {
+		return 0, err
+	}
+	maps.Copy(fronts, t.tasks.fronts)
 	t.fronts = fronts
-	t.noteWaitingTasks(fronts)
 	t.Desk.hasNoWork.Store(!slices.ContainsFunc(slices.Collect(maps.Keys(fronts)), t.isForWorkers))
 	wait, err := t.takeFromLines(ctx, session, fronts)
 	if err != nil {
@@ -131,8 +135,12 @@ func (t *taker) takeFromLines(ctx context.Context, session *store.Session, front
 	result, err := t.begin(ctx, keys, "", t.mayTake)
 	now := t.clock.Uptime()
 	for line, page := range pages {
-		if t.readings[line].advance(page, len(page) == shares[line], result, now-startedAt, now) {
+		wasFull := len(page) == shares[line]
+		if t.readings[line].advance(page, wasFull, result, now-startedAt, now) {
 			wait = 0
+		}
+		if line.HasTasks() && wasFull && result.left[page[len(page)-1].QueueKey] {
+			t.goOnDraining(line, page[len(page)-1])
 		}
 	}
 	return wait, err

@@ -36,15 +36,46 @@ func (r *Runner) recordTasks(ctx context.Context) {
 	}
 }
 
-// noteWaitingTasks tells the loop that admits arrivals which handlers have ready tasks in the queue.
-func (t *taker) noteWaitingTasks(fronts map[store.Line]int64) {
+// taskLines is what the taker last read of the lines of tasks. The rows that have left a line stay in
+// MySQL's index for a while, and whoever reads from the front must pass them all. So while a long line
+// drains, the taker goes on from where it was, and returns to the fronts only now and then.
+type taskLines struct {
+	fronts     map[store.Line]int64
+	readAt     time.Duration // An uptime.
+	isDraining bool          // The last page of some line was full.
+}
+
+// frontsLife is how long the fronts serve while a line drains.
+const frontsLife = 200 * time.Millisecond
+
+// readTaskFronts also tells the loop that admits arrivals which handlers have ready tasks in the queue.
+func (t *taker) readTaskFronts(session *store.Session) error {
+	wasDraining := t.tasks.isDraining
+	t.tasks.isDraining = false
+	if wasDraining && t.clock.Uptime()-t.tasks.readAt < frontsLife {
+		return nil
+	}
+	fronts, err := session.TaskLineFronts()
+	if err != nil {
+		return err
+	}
+	t.tasks = taskLines{fronts: fronts, readAt: t.clock.Uptime()}
 	waiting, now := map[string]bool{}, t.clock.Millis()
 	for line, notBefore := range fronts {
-		if line.HasTasks() && line.Pool == "" && notBefore <= now {
+		if line.Pool == "" && notBefore <= now {
 			waiting[line.Need] = true
+		}
+		if reading := t.readings[line]; reading != nil && !reading.passedRefused {
+			reading.after = store.Place{}
 		}
 	}
 	t.handlersWithWaitingTasks.Store(&waiting)
+	return nil
+}
+
+// goOnDraining has the next page of a line start after a task that this node has taken.
+func (t *taker) goOnDraining(line store.Line, last store.Place) {
+	t.readings[line].after, t.tasks.isDraining = last, true
 }
 
 // freeTasksOfLostPool lets tasks go on whose pool was deleted while they were being enqueued. No place would ever come for them.

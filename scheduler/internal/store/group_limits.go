@@ -37,12 +37,14 @@ func (s *Session) GroupLimit(id ID) (*GroupLimit, error) {
 
 // LimitOver returns the limit that holds for a group, or nil.
 func (s *Session) LimitOver(group string) (*GroupLimit, error) {
-	for _, key := range []string{typed.Fold(group), OtherGroups} {
-		if limit, err := first[GroupLimit](s.db.Where("folded_group = ?", key)); limit != nil || err != nil {
-			return limit, err
+	rows, err := all[GroupLimit](s.db.Where("folded_group IN ?", []string{typed.Fold(group), OtherGroups}))
+	var limit *GroupLimit
+	for i := range rows {
+		if limit == nil || rows[i].FoldedGroup != OtherGroups {
+			limit = &rows[i]
 		}
 	}
-	return nil, nil
+	return limit, err
 }
 
 // SaveGroupLimit writes a limit whole, and gives a new one its id. The caller holds the revision.

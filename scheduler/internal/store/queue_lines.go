@@ -34,13 +34,18 @@ type Place struct {
 // query however long it is, since the next query starts at the next line.
 const linePage = 100
 
-// LineFronts returns every line, with the time from which its first execution can be taken.
-func (s *Session) LineFronts() (map[Line]int64, error) {
+// LineFronts returns every line of jobs' executions, with the time from which its first execution can be taken.
+func (s *Session) LineFronts() (map[Line]int64, error) { return s.lineFronts(FirstAttempts, Retries) }
+
+// TaskLineFronts is LineFronts for the lines of tasks.
+func (s *Session) TaskLineFronts() (map[Line]int64, error) { return s.lineFronts(TaskLane) }
+
+func (s *Session) lineFronts(lanes ...Lane) (map[Line]int64, error) {
 	scan := func(rows *sql.Rows, r *QueueRow) error {
 		return rows.Scan(&r.Lane, &r.FrozenBy, &r.Pool, &r.Need, &r.NotBefore)
 	}
 	fronts := map[Line]int64{}
-	for _, lane := range []Lane{FirstAttempts, Retries, TaskLane} {
+	for _, lane := range lanes {
 		for last, more := (Line{Lane: lane}), true; more; {
 			condition, args := s.linesAfter(last)
 			rows, err := selectPlain(s, scan, "SELECT lane, frozen_by, pool, need, not_before FROM "+s.through("belfry_queue", "queue_lines")+

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -19,24 +18,6 @@ const waitsOfJobs = "owner = '' AND lane IN ?"
 
 // outsideTasks picks from the primary key the rows of jobs and of parts.
 var outsideTasks = fmt.Sprintf("(belfry_queue.job_id < %d OR belfry_queue.job_id > %d)", FirstTaskKind, LastTaskKind)
-
-// TaskLines returns every line of tasks, with the time from which its first can be taken.
-func (s *Session) TaskLines() (map[Line]int64, error) {
-	scan := func(rows *sql.Rows, r *QueueRow) error {
-		return rows.Scan(&r.Lane, &r.FrozenBy, &r.Pool, &r.Need, &r.NotBefore)
-	}
-	fronts := map[Line]int64{}
-	for last := (Line{Lane: TaskLane}); ; {
-		condition, args := s.linesAfter(last)
-		rows, err := selectPlain(s, scan, "SELECT lane, frozen_by, pool, need, not_before FROM "+s.through("belfry_queue", "queue_lines")+
-			" WHERE owner = '' AND "+condition+" ORDER BY frozen_by, pool, need, not_before LIMIT 1", args...)
-		if err != nil || len(rows) == 0 {
-			return fronts, err
-		}
-		last = rows[0].Line
-		fronts[last] = rows[0].NotBefore
-	}
-}
 
 // CountReadyInLine counts the executions of a line whose time has come, up to a limit.
 func (s *Session) CountReadyInLine(line Line, now int64, limit int) (int64, error) {
