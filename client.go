@@ -3,8 +3,10 @@ package belfry
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 
 	"github.com/belfry/belfry/internal/app/node"
@@ -60,7 +62,9 @@ func (c *Client) Close() error {
 func (c Config) clientActor() audit.Actor {
 	host, _ := os.Hostname() // A nameless host gets the fallback.
 	program, _ := os.Executable()
-	return audit.Actor{Name: filepath.Base(cmp.Or(program, "program")) + "@" + cmp.Or(c.Node, host, "node"), Via: audit.Client}
+	name := filepath.Base(cmp.Or(program, "program")) + "@" + cmp.Or(c.Node, host, "node")
+	// A name that SQL refused would strand a task whose transaction has already committed.
+	return audit.Actor{Name: fmt.Sprintf("%.128s", strings.ToValidUTF8(name, "\uFFFD")), Via: audit.Client}
 }
 
 // call does work as the client, and gives its error in the public form.

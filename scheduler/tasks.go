@@ -124,6 +124,9 @@ func (s *Scheduler) EnqueueIn(ctx context.Context, tx Execer, specs ...TaskSpec)
 	if err != nil {
 		return nil, err
 	}
+	if err := s.confirmKey(ctx, tasks); err != nil {
+		return nil, err
+	}
 	inserts, err := store.ArrivalInserts(batch.database, tasks)
 	if err != nil {
 		return nil, err

@@ -102,6 +102,9 @@ func (c *taskChecker) checkTask(spec TaskSpec) (*store.NewTask, error) {
 	if err := wrong.Err(); err != nil {
 		return nil, err
 	}
+	if err := c.refuseUnsealed(handler.Params, d.Params); err != nil {
+		return nil, err
+	}
 	if task.Secrets, err = c.seal(result.secrets); err != nil {
 		return nil, err
 	}
@@ -109,7 +112,7 @@ func (c *taskChecker) checkTask(spec TaskSpec) (*store.NewTask, error) {
 		return nil, err
 	}
 	public, err := json.Marshal(d.Params)
-	task.Handler, task.KindID = handler.Key, store.TaskKindID(d.Group, handler.Key)
+	task.Handler, task.Formerly, task.KindID = handler.Key, handler.Formerly, store.TaskKindID(d.Group, handler.Key)
 	task.Params, task.Policy = string(public), taskRules(d).Policy()
 	if d.Params == nil {
 		task.Params = "{}"

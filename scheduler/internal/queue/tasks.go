@@ -32,6 +32,9 @@ func (q *Queue) AdmitTasks(session *store.Session, a Admission) ([]Admitted, err
 	if err != nil || len(tasks) == 0 {
 		return nil, err
 	}
+	if tasks, err = withRenamedHolders(session, tasks, a.Now); err != nil {
+		return nil, err
+	}
 	if err := session.AddKindsOf(tasks); err != nil {
 		return nil, err
 	}

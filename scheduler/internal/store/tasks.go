@@ -44,6 +44,8 @@ type NewTask struct {
 	KeyHold  int64  `json:"key_hold,omitempty"` // How long its key holds after it has ended.
 	Replaces bool   `json:"replaces,omitempty"` // It takes the place of a waiting task that has its key.
 
+	Formerly []string `json:"formerly,omitempty"` // Its handler's former names, under which its key may hold.
+
 	Traceparent string `json:"traceparent,omitempty"` // The span of the request that enqueued it.
 
 	ArrivedAt int64 `json:"-"` // In microseconds by SQL's clock, if it came through a caller's transaction.
