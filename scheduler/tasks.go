@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/audit"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/scheduler/internal/queue"
@@ -68,6 +69,11 @@ type Enqueued struct {
 
 // Enqueue stores all of the tasks or none. It needs neither Redis nor a running node.
 func (s *Scheduler) Enqueue(ctx context.Context, specs ...TaskSpec) ([]Enqueued, error) {
+	return s.enqueueTasks(ctx, specs)
+}
+
+// enqueueTasks is Enqueue, with entries for the audit trail that are stored together with the tasks.
+func (s *Scheduler) enqueueTasks(ctx context.Context, specs []TaskSpec, entries ...audit.Entry) ([]Enqueued, error) {
 	batch, err := s.openTaskBatch(ctx, specs)
 	if err != nil || len(specs) == 0 {
 		return nil, err
@@ -78,6 +84,9 @@ func (s *Scheduler) Enqueue(ctx context.Context, specs ...TaskSpec) ([]Enqueued,
 	err = s.store.Transact(ctx, func(session *store.Session) error {
 		tasks, err := s.newTaskChecker(ctx, session, batch.handlers).checkTasks(ctx, batch)
 		if err != nil {
+			return err
+		}
+		if err := session.Audit(ctx, entries...); err != nil {
 			return err
 		}
 		admitted, err = s.node.Queue.AdmitTasks(session, queue.Admission{Direct: tasks, Now: s.taskTime()})

@@ -16,7 +16,7 @@ func (s *Scheduler) runTaskAgain(ctx context.Context, earlier *store.Execution) 
 	if err != nil {
 		return Execution{}, err
 	}
-	enqueued, err := s.Enqueue(ctx, specs...)
+	enqueued, err := s.enqueueTasks(ctx, specs, executionEntry("task.run_again", earlier))
 	if err != nil {
 		return Execution{}, err
 	}

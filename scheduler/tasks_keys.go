@@ -62,6 +62,9 @@ func (s *Scheduler) RescheduleTask(ctx context.Context, name TaskKey, at time.Ti
 		case works[0].Execution.Attempt > 0:
 			return problem.New(problem.Conflict, "that task has already started")
 		}
+		if err := session.Audit(ctx, executionEntry("task.reschedule", task)); err != nil {
+			return err
+		}
 		session.AfterCommit(s.node.Queue.WakeTakers)
 		now := s.taskTime()
 		return session.MoveTask(works[0].QueueKey, cmp.Or(newTime, now), max(newTime, now))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
@@ -55,6 +56,9 @@ func postLater(text, key string, onConflict scheduler.OnConflict) scheduler.Task
 	spec.Key, spec.OnConflict, spec.At = key, onConflict, time.Now().Add(time.Hour)
 	return spec
 }
+
+// asAdmin has the permission to enqueue, which running a task once more needs.
+func (c *cluster) asAdmin() context.Context { return authority.With(c.ctx, authority.Full()) }
 
 func postKey(key string) scheduler.TaskKey { return scheduler.TaskKey{Handler: "post", Key: key} }
 
@@ -228,13 +232,13 @@ func TestATaskIsRetriedAndRunAgainWithItsSealedSecret(t *testing.T) {
 	same(c, "rows with the secret in the clear", clear, 0)
 
 	box.shut.Store(false)
-	_, err := n.Resume(c.ctx, failed.ID, nil)
+	_, err := n.Resume(c.asAdmin(), failed.ID, nil)
 	c.ok(err)
 	same(c, "attempts after a retry", attemptStatuses(n.reaches(failed.ID, scheduler.Success)), "RETRY FAILED SUCCESS")
-	_, err = n.Resume(c.ctx, failed.ID, nil)
+	_, err = n.Resume(c.asAdmin(), failed.ID, nil)
 	c.refused(err, problem.Conflict, "only a task that failed")
 
-	copied, err := n.RunAgain(c.ctx, failed.ID)
+	copied, err := n.RunAgain(c.asAdmin(), failed.ID)
 	c.ok(err)
 	done := n.outcome(copied.ID)
 	same(c, "the copy", fmt.Sprint(done.ID == failed.ID, done.Task.Key, done.Task.MaxRetries), fmt.Sprint(false, "", 1))
@@ -292,4 +296,20 @@ func TestATaskWhosePoolHasGoneStillRuns(t *testing.T) {
 	task := client.addTask(scheduler.TaskSpec{Handler: "noop", Pool: "db"})
 	c.ok(c.stores.DB.Exec("DELETE FROM belfry_pools").Error)
 	same(c, "outcome", c.start(defaults, noop).outcome(task.ID).Status, scheduler.Success)
+}
+
+func TestWhatIsDoneToATaskIsAuditedAndItsEnqueueingIsNot(t *testing.T) {
+	c := newCluster(t)
+	n := c.idle(defaults, new(postbox).handler())
+	task := n.addTask(postLater("first", "k", ""))
+	_, err := n.RescheduleTask(c.ctx, postKey("k"), time.Time{})
+	c.ok(err)
+	_, err = n.CancelTask(c.ctx, postKey("k"))
+	c.ok(err)
+	_, err = n.RunAgain(c.asAdmin(), task.ID)
+	c.ok(err)
+	var actions []string
+	c.ok(c.stores.DB.Table("belfry_audit_events").Where("actor = 'ada' AND subject_id = ?", task.ID.String()).Order("id").Pluck("action", &actions).Error)
+	same(c, "the trail", strings.Join(actions, " "), "task.reschedule execution.cancel task.run_again")
+	same(c, "all entries", c.rows("belfry_audit_events"), 3)
 }

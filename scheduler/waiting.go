@@ -48,6 +48,7 @@ var waitCauses = []func(waiter) (*Wait, error){
 	waiter.forLabels,
 	waiter.forWorker,
 	waiter.forHandler,
+	waiter.forSettings,
 	waiter.forPool,
 }
 
@@ -118,6 +119,14 @@ func (w waiter) forHandler() (*Wait, error) {
 		return nil, err
 	}
 	return &Wait{Cause: ForHandler, What: phrase.New("a node that can run it: none that takes work has its handler, with settings that let it run")}, nil
+}
+
+// forSettings is for a task, since the nodes report only which jobs they refuse.
+func (w waiter) forSettings() (*Wait, error) {
+	if !w.refusesTask(w.work) {
+		return nil, nil
+	}
+	return &Wait{Cause: ForHandler, What: phrase.New("a node whose settings let it run, which those of this node do not")}, nil
 }
 
 func (w waiter) forPool() (*Wait, error) {

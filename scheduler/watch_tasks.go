@@ -18,6 +18,7 @@ type taskWatch struct {
 	*Scheduler
 	lookedAt   time.Time
 	unmetSince map[string]time.Time
+	refused    refusedTasks
 }
 
 func (w *taskWatch) look(ctx context.Context) error {
@@ -38,10 +39,17 @@ func (w *taskWatch) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stranded, err := w.stranded(ctx, kinds, lines, now)
+	lacking, err := w.lackingHandler(ctx, kinds, lines, now)
 	if err != nil {
 		return err
 	}
+	refused, err := w.refusedKinds(session, lines, now)
+	if err != nil {
+		return err
+	}
+	stranded := map[ID]time.Time{}
+	maps.Copy(stranded, refused)
+	maps.Copy(stranded, lacking)
 	open, err := session.OpenTaskIncidents()
 	if err != nil {
 		return err
@@ -55,9 +63,9 @@ func (w *taskWatch) look(ctx context.Context) error {
 	return rehomeTasks(session, lines)
 }
 
-// stranded gives the kinds with unfinished tasks whose handler has ready ones, and no live node or worker.
+// lackingHandler gives the kinds with unfinished tasks whose handler has ready ones, and no live node or worker.
 // It gives since when that has been so for each.
-func (w *taskWatch) stranded(ctx context.Context, kinds []store.TaskKind, lines map[store.Line]int64, now time.Time) (map[ID]time.Time, error) {
+func (w *taskWatch) lackingHandler(ctx context.Context, kinds []store.TaskKind, lines map[store.Line]int64, now time.Time) (map[ID]time.Time, error) {
 	var needs []string
 	for line, front := range lines {
 		if front <= now.UnixMilli() {

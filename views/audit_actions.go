@@ -25,6 +25,8 @@ var auditActions = []worded{
 	{"execution.delete", phrase.New("Deleted an execution")},
 	{"execution.clear", phrase.New("Cleared history")},
 	{"task.retry", phrase.New("Retried a task")},
+	{"task.run_again", phrase.New("Ran a task again")},
+	{"task.reschedule", phrase.New("Rescheduled a task")},
 	{"task.retry_all", phrase.New("Retried tasks")},
 	{"task.cancel_all", phrase.New("Cancelled tasks")},
 	{"node.drain", phrase.New("Drained a node")},

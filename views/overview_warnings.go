@@ -55,7 +55,7 @@ func taskWarnings(ctx context.Context, troubles []scheduler.TaskTrouble) (warnin
 	for _, trouble := range troubles {
 		look, text := statuses[scheduler.Failed], t(ctx, "Tasks of %s in “%s” began failing %s.", trouble.Handler, trouble.Group, relative(ctx, trouble.Since))
 		if trouble.Stranded {
-			look, text = jobStates[scheduler.StateHandlerMissing], t(ctx, "Tasks of %s in “%s” are ready, and no live node or worker has that handler.", trouble.Handler, trouble.Group)
+			look, text = jobStates[scheduler.StateHandlerMissing], t(ctx, "Tasks of %s in “%s” are ready, and no live node or worker has that handler, with settings that let them run.", trouble.Handler, trouble.Group)
 		}
 		warnings = append(warnings, warning{look, text, Act{To: tasksOf(trouble.Handler, trouble.Group), Label: t(ctx, "See the tasks")}})
 	}

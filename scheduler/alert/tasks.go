@@ -33,7 +33,7 @@ func (a Alert) sentenceOfTasks() phrase.Phrase {
 	case Failed:
 		return phrase.New("Tasks of %s are failing", tasks)
 	case HandlerMissing:
-		return phrase.New("Tasks of %s cannot run: no live node or worker has their handler", tasks)
+		return phrase.New("Tasks of %s cannot run: no live node or worker has their handler, with settings that let them run", tasks)
 	case Flapping:
 		return phrase.New("Tasks of %s keep getting into trouble and recovering", tasks)
 	case Unresolved:

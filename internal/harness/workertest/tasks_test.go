@@ -11,6 +11,7 @@ import (
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
+	"github.com/belfry/belfry/scheduler/schedule"
 )
 
 func (s *site) enqueue(spec scheduler.TaskSpec) scheduler.ID {
@@ -50,4 +51,43 @@ func TestATaskWaitsForItsWorkerToComeBack(t *testing.T) {
 	back := s.worker("second")
 	back.finish(back.take(), "SUCCESS", "", http.StatusNoContent)
 	s.endsAs(id, "SUCCESS: SUCCESS")
+}
+
+func TestTasksFillAWorkerThatHasNoJobToServe(t *testing.T) {
+	s := start(t, 0)
+	w := s.worker("box") // It has three slots.
+	for range 4 {
+		s.enqueue(scheduler.TaskSpec{Handler: "report"})
+	}
+	same(t, len(w.poll("50s", 5)), 3)
+}
+
+func TestLongTasksLeaveAWorkerRoomForItsScheduledJobs(t *testing.T) {
+	s := start(t, 0)
+	w := s.worker("box")
+	everySecond := s.AddJob("tick", "report", nil, func(d *scheduler.Definition) {
+		d.Schedule = schedule.Spec{Kind: schedule.Cron, Cron: "* * * * * *", Zone: "UTC"}
+	})
+	_, err := s.Scheduler.EnableJob(t.Context(), everySecond.ID)
+	s.Must(err)
+	run := w.take()
+	for range 4 {
+		s.enqueue(scheduler.TaskSpec{Handler: "report"})
+	}
+	tasks := w.poll("50s", 5)
+	same(t, len(tasks), 1)
+	w.getsNothing()
+
+	w.finish(run, "SUCCESS", "", http.StatusNoContent)
+	same(t, w.take().Trigger, "schedule")
+
+	// A poll that began while tasks had their whole share gets the next one as soon as there is room.
+	answer := make(chan string)
+	go func() {
+		_, body := w.send(http.MethodPost, "/"+w.id+"/poll", `{"wait":"50s","max":1}`)
+		answer <- body
+	}()
+	w.getsNothing()
+	w.finish(tasks[0], "SUCCESS", "", http.StatusNoContent)
+	contains(t, <-answer, `"trigger":"task"`)
 }

@@ -70,13 +70,15 @@ type Catalog struct {
 	sealer     *seal.Sealer
 	lastPolicy atomic.Pointer[readPolicy]
 
-	mu   sync.Mutex
-	jobs map[store.ID]*Job
+	mu         sync.Mutex
+	jobs       map[store.ID]*Job
+	jobsByNeed map[string]int
 }
 
 // New returns an empty catalog. That of a read-only node has no abilities.
 func New(handlers *registry.Registry, declared map[string]*Declared, sealer *seal.Sealer, readOnly bool) *Catalog {
 	c := &Catalog{Declared: declared, Abilities: map[string]string{}, registry: handlers, sealer: sealer, jobs: map[store.ID]*Job{}}
+	c.jobsByNeed = map[string]int{}
 	c.Workers = roster.New(handlers)
 	if readOnly {
 		return c
@@ -143,14 +145,28 @@ func (c *Catalog) Read(row *store.Job) (*Job, error) {
 func (c *Catalog) Keep(j *Job) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.dropLocked(j.ID)
 	c.jobs[j.ID] = j
+	c.jobsByNeed[j.Need]++
 }
 
 // Drop forgets a job.
 func (c *Catalog) Drop(id store.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.dropLocked(id)
+}
+
+func (c *Catalog) dropLocked(id store.ID) {
+	j := c.jobs[id]
+	if j == nil {
+		return
+	}
 	delete(c.jobs, id)
+	c.jobsByNeed[j.Need]--
+	if c.jobsByNeed[j.Need] == 0 {
+		delete(c.jobsByNeed, j.Need)
+	}
 }
 
 // JobsAt returns the jobs as their locked marks say they are, reading those that have changed. It

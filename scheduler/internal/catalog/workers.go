@@ -32,6 +32,18 @@ func (c *Catalog) LacksWorker(id store.ID, need string) bool {
 	return view.Knows(need) && !view.Serves(need, c.LabelsOf(id))
 }
 
+// HasJobsFor reports whether an enabled job has one of the handlers of a kind of worker.
+func (c *Catalog) HasJobsFor(kind *roster.Kind) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key := range kind.Handlers {
+		if c.jobsByNeed[key] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Accepts reports whether an execution's params are valid for one version of its handler.
 func (c *Catalog) Accepts(version *roster.Version, work *store.Work) bool {
 	values, err := c.valuesToRun(work.Execution.Params, work.Secrets)

@@ -161,14 +161,18 @@ func (d *Desk) storePassings(ctx context.Context, passings []*passing) error {
 		var retried []store.Execution
 		for _, p := range passings {
 			state, known := states[p.worker.ID]
-			load := loads[p.worker.ID]
+			load, mostTasks := loads[p.worker.ID], d.mostTasksOf(p.worker)
 			for _, o := range p.offers {
 				row := held[o.hold]
-				o.passed = known && !state.Stopped && !state.Drained && load.Attempts < p.worker.Concurrency && row != nil && !row.Cancelled
+				hasRoom := load.Attempts < p.worker.Concurrency && (load.Tasks < mostTasks || !o.work.HasTasks())
+				o.passed = known && !state.Stopped && !state.Drained && hasRoom && row != nil && !row.Cancelled
 				if !o.passed {
 					continue
 				}
 				load.Attempts++
+				if o.work.HasTasks() {
+					load.Tasks++
+				}
 				row.Owner = p.worker.ID
 				rows, attempts = append(rows, *row), append(attempts, o.row)
 				if o.row.Attempt > 1 {

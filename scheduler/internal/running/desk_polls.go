@@ -29,6 +29,7 @@ type poll struct {
 	wake   loop.Signal
 
 	room         int
+	taskRoom     int // How much of the room tasks may take.
 	takesSuspect bool
 	turn         int64 // Of two polls, the one with the lower turn has gone longer without work.
 	place        *list.Element
@@ -46,9 +47,21 @@ type waitingPolls struct {
 }
 
 type pollsOfKind struct {
-	kind  *roster.Kind
-	polls list.List
-	room  int
+	kind     *roster.Kind
+	polls    list.List
+	room     int
+	taskRoom int
+}
+
+// demand is what an attempt asks of a poll.
+type demand struct {
+	pin     string // The worker that it must go to, or empty for any.
+	suspect bool
+	isTask  bool
+}
+
+func (p *poll) meets(d demand) bool {
+	return p.room > 0 && (p.taskRoom > 0 || !d.isTask) && (d.pin == "" || d.pin == p.worker.ID) && (p.takesSuspect || !d.suspect)
 }
 
 func (w *waitingPolls) add(p *poll) {
@@ -64,6 +77,7 @@ func (w *waitingPolls) add(p *poll) {
 	w.turns++
 	p.turn, p.place = w.turns, w.byKind[kind.ID].polls.PushBack(p)
 	w.byKind[kind.ID].room += p.room
+	w.byKind[kind.ID].taskRoom += p.taskRoom
 }
 
 // withdraw ends a poll's wait. It returns what the poll was given, once no promise to it is left open.
@@ -73,6 +87,7 @@ func (w *waitingPolls) withdraw(p *poll) []*attempt {
 	same := w.byKind[p.worker.Kind.ID]
 	same.polls.Remove(p.place)
 	same.room -= p.room
+	same.taskRoom -= p.taskRoom
 	p.place = nil
 	if same.polls.Len() == 0 {
 		delete(w.byKind, same.kind.ID)
@@ -92,10 +107,12 @@ func (w *waitingPolls) room(line *store.Line) (room int) {
 	for _, same := range w.byKind {
 		switch {
 		case line != nil && same.kind.Handlers[line.Ability()] == nil:
+		case line != nil && line.HasTasks():
+			room += same.taskRoom
 		case line == nil || line.Pin() == "":
 			room += same.room
 		default:
-			if p := same.first(line.Pin(), false); p != nil {
+			if p := same.first(demand{pin: line.Pin()}); p != nil {
 				room += p.room
 			}
 		}
@@ -103,9 +120,9 @@ func (w *waitingPolls) room(line *store.Line) (room int) {
 	return room
 }
 
-func (k *pollsOfKind) first(pin string, suspect bool) *poll {
+func (k *pollsOfKind) first(d demand) *poll {
 	for place := k.polls.Front(); place != nil && k.room > 0; place = place.Next() {
-		if p := place.Value.(*poll); p.room > 0 && (pin == "" || pin == p.worker.ID) && (p.takesSuspect || !suspect) {
+		if p := place.Value.(*poll); p.meets(d) {
 			return p
 		}
 	}
@@ -113,14 +130,14 @@ func (k *pollsOfKind) first(pin string, suspect bool) *poll {
 }
 
 // promise keeps room for an attempt in the suitable poll that has gone longest without one. It is nil if there is none.
-func (w *waitingPolls) promise(pin string, suspect bool, suits func(*roster.Kind) bool) (chosen *poll) {
+func (w *waitingPolls) promise(d demand, suits func(*roster.Kind) bool) (chosen *poll) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, same := range w.byKind {
 		if !suits(same.kind) {
 			continue
 		}
-		if p := same.first(pin, suspect); p != nil && (chosen == nil || p.turn < chosen.turn) {
+		if p := same.first(d); p != nil && (chosen == nil || p.turn < chosen.turn) {
 			chosen = p
 		}
 	}
@@ -129,10 +146,14 @@ func (w *waitingPolls) promise(pin string, suspect bool, suits func(*roster.Kind
 	}
 	same := w.byKind[chosen.worker.Kind.ID]
 	w.turns++
-	chosen.turn, chosen.takesSuspect = w.turns, chosen.takesSuspect && !suspect
+	chosen.turn, chosen.takesSuspect = w.turns, chosen.takesSuspect && !d.suspect
 	chosen.promised++
 	chosen.room--
 	same.room--
+	if d.isTask || chosen.taskRoom > chosen.room {
+		chosen.taskRoom--
+		same.taskRoom--
+	}
 	same.polls.MoveToBack(chosen.place)
 	return chosen
 }
@@ -159,8 +180,9 @@ func (d *Desk) tryPromise(work *store.Work, rules store.Rules) *poll {
 	} else {
 		versions = nil
 	}
+	asked := demand{pin: work.Pin(), suspect: work.Losses >= suspectLosses, isTask: work.HasTasks()}
 	// If no version accepts the params, any worker will do: the attempt fails, and says why.
-	return d.polls.promise(work.Pin(), work.Losses >= suspectLosses, func(kind *roster.Kind) bool {
+	return d.polls.promise(asked, func(kind *roster.Kind) bool {
 		version := kind.Handlers[key]
 		return version != nil && rules.Labels.MetBy(kind.Labels) &&
 			(len(versions) == 0 || slices.ContainsFunc(versions, func(v *roster.Version) bool { return v.Digest == version.Digest }))
@@ -214,6 +236,7 @@ func (d *Desk) Poll(ctx context.Context, worker roster.Worker, most int, wait ti
 			return nil, err
 		}
 		p := &poll{worker: worker, wake: loop.NewSignal(), room: min(most, worker.Concurrency-now.load.Attempts), takesSuspect: now.load.Suspects == 0}
+		p.taskRoom = max(min(p.room, d.mostTasksOf(worker)-now.load.Tasks), 0)
 		switch {
 		case !now.found || now.Stopped:
 			return nil, errNoSuchWorker
@@ -234,6 +257,11 @@ func (d *Desk) Poll(ctx context.Context, worker roster.Worker, most int, wait ti
 }
 
 func (d *Desk) awaitAttempts(ctx context.Context, p *poll) []*attempt {
+	if p.taskRoom == 0 { // Its room is worked out afresh once the worker may have finished a task.
+		d.polls.full.Store(p.worker.ID, p.wake)
+		defer d.polls.full.CompareAndDelete(p.worker.ID, p.wake)
+		defer d.clock.AfterFunc(fullPause, p.wake.Raise).Stop()
+	}
 	d.polls.add(p)
 	if !d.hasNoWork.Load() {
 		d.Cluster.Notices.Queue.Raise()

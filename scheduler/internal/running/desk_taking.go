@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/belfry/belfry/scheduler/internal/queue"
+	"github.com/belfry/belfry/scheduler/internal/roster"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -20,6 +21,14 @@ func (r *Runner) roomFor(line store.Line) int {
 		return r.Desk.polls.room(&line)
 	}
 	return r.attempts.openTo(line)
+}
+
+// mostTasksOf is how many tasks a worker may run at once. It keeps slots for jobs only if it has a job to serve.
+func (d *Desk) mostTasksOf(worker roster.Worker) int {
+	if d.Catalog.HasJobsFor(worker.Kind) {
+		return shareOfTasks(worker.Concurrency)
+	}
+	return worker.Concurrency
 }
 
 // tryBeginForWorker begins an attempt for a worker that is waiting in a poll here. The node holds it until it is passed on.

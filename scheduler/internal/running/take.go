@@ -35,6 +35,7 @@ type taker struct {
 	othersNeeds  map[string]bool // The abilities of the other nodes that take work.
 	othersReadAt time.Duration
 	tasks        taskLines
+	taskTurns    taskTurns
 }
 
 // reading is the taker's way through one line. It passes over the executions that another node is
@@ -139,9 +140,12 @@ func (t *taker) takeFromLines(ctx context.Context, session *store.Session, front
 		if t.readings[line].advance(page, wasFull, result, now-startedAt, now) {
 			wait = 0
 		}
-		if line.HasTasks() && wasFull && result.left[page[len(page)-1].QueueKey] {
-			t.goOnDraining(line, page[len(page)-1])
+		if line.HasTasks() && wasFull && t.readings[line].goOnDraining(page, result, now) {
+			t.tasks.isDraining = true
 		}
+	}
+	if t.tasks.areStale {
+		wait = 0 // The notice that woke the taker may have been for a line that is not among them.
 	}
 	return wait, err
 }
@@ -238,6 +242,9 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 		if err != nil {
 			return err
 		}
+		if pool == "" {
+			sortFairly(works, t.attempts.runningTasks(), t.taskTurns.latest)
+		}
 		for _, work := range works {
 			if line := work.Line; gate.SetAside(work) {
 				result.frozenLines[line] = true
@@ -258,6 +265,7 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 		result.left[work.QueueKey] = true
 		t.Cluster.Notices.Moved(work.ExecutionID)
 	}
+	t.taskTurns.note(changed)
 	launch.Start()
 	if pool != "" && len(result.frozenLines) > 0 {
 		t.Cluster.Notices.Queue.SendSoon() // Other nodes may have been keeping places for these.

@@ -35,3 +35,19 @@ func TestAReadingRestsAndMovesOnOnlyForWhatItsNodeMayNotStart(t *testing.T) {
 		}
 	}
 }
+
+func TestADrainingLineGoesBackToItsFrontThoughItKeepsMeetingRefusedTasks(t *testing.T) {
+	refused, taken := store.QueueKey{Slot: 1}, store.QueueKey{Slot: 2}
+	page := []store.Place{{NotBefore: 1, QueueKey: refused}, {NotBefore: 2, QueueKey: taken}, {NotBefore: 3}}
+	result := takings{left: map[store.QueueKey]bool{taken: true}, refused: map[store.QueueKey]bool{refused: true}}
+	var r reading
+	for _, step := range []struct {
+		now  time.Duration
+		want store.Place
+	}{{time.Second, page[1]}, {longestReading + time.Second, store.Place{}}} {
+		r.advance(page, true, result, 0, step.now)
+		if r.goOnDraining(page, result, step.now); r.after != step.want {
+			t.Errorf("after %v it goes on from %v, want %v", step.now, r.after, step.want)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package running
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -12,13 +13,16 @@ import (
 // hurryPause is how long tasks are left alone while a burst of due times is starting.
 const hurryPause = 10 * time.Millisecond
 
+// shareOfTasks is how many of a node's or a worker's slots all tasks together may take.
+func shareOfTasks(slots int) int { return max(slots/2, 1) }
+
 // openToTasks is how many slots a line's tasks may take. All tasks together have half of the node's
 // slots, and a tenth of those is kept for the handlers that have no task running.
 func (s *attempts) openToTasks(line store.Line) int {
 	if len(s.byID)-s.usedSlots > mostUnrecorded/5 {
 		return 0
 	}
-	share := max(s.limit/2, 1)
+	share := shareOfTasks(s.limit)
 	open := share - s.taskSlots
 	if s.tasksByHandler[line.Need] > 0 {
 		open -= share / 10
@@ -43,6 +47,7 @@ type taskLines struct {
 	fronts     map[store.Line]int64
 	readAt     time.Duration // An uptime.
 	isDraining bool          // The last page of some line was full.
+	areStale   bool          // The taker's present look goes by the fronts of an earlier one.
 }
 
 // frontsLife is how long the fronts serve while a line drains.
@@ -50,9 +55,9 @@ const frontsLife = 200 * time.Millisecond
 
 // readTaskFronts also tells the loop that admits arrivals which handlers have ready tasks in the queue.
 func (t *taker) readTaskFronts(session *store.Session) error {
-	wasDraining := t.tasks.isDraining
+	t.tasks.areStale = t.tasks.isDraining && t.clock.Uptime()-t.tasks.readAt < frontsLife
 	t.tasks.isDraining = false
-	if wasDraining && t.clock.Uptime()-t.tasks.readAt < frontsLife {
+	if t.tasks.areStale {
 		return nil
 	}
 	fronts, err := session.TaskLineFronts()
@@ -73,9 +78,20 @@ func (t *taker) readTaskFronts(session *store.Session) error {
 	return nil
 }
 
-// goOnDraining has the next page of a line start after a task that this node has taken.
-func (t *taker) goOnDraining(line store.Line, last store.Place) {
-	t.readings[line].after, t.tasks.isDraining = last, true
+// goOnDraining has the next page of a line start after the last task that this node took from a full
+// page, and reports whether it does. It leaves alone a reading that has just gone back to the front.
+// Otherwise one that keeps meeting tasks which it may not start would never see the front again.
+func (r *reading) goOnDraining(page []store.Place, result takings, now time.Duration) bool {
+	if r.beganAt == now {
+		return false
+	}
+	for _, place := range slices.Backward(page) {
+		if result.left[place.QueueKey] {
+			r.after = place
+			return true
+		}
+	}
+	return false
 }
 
 // freeTasksOfLostPool lets tasks go on whose pool was deleted while they were being enqueued. No place would ever come for them.

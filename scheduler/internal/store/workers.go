@@ -152,21 +152,23 @@ func (s *Session) ForgetWorkers(before int64) error {
 // WorkerLoad is the attempts that a worker has.
 type WorkerLoad struct {
 	Attempts int
+	Tasks    int // Those that are of tasks.
 	Suspects int // Those whose executions have been lost so often that they may be what kills workers.
 }
 
 // WorkerLoads counts the attempts of each of the workers.
 func (s *Session) WorkerLoads(ids []string, suspectLosses int) (map[string]WorkerLoad, error) {
+	const columns = "owner, COUNT(*), COUNT(CASE WHEN lane = ? THEN 1 END), COUNT(CASE WHEN losses >= ? THEN 1 END)"
 	loads := make(map[string]WorkerLoad, len(ids))
 	scan := func(rows *sql.Rows, id *string) error {
 		var load WorkerLoad
-		err := rows.Scan(id, &load.Attempts, &load.Suspects)
+		err := rows.Scan(id, &load.Attempts, &load.Tasks, &load.Suspects)
 		loads[*id] = load
 		return err
 	}
 	_, err := inBatches(ids, func(part []any) ([]string, error) {
-		return selectPlain(s, scan, "SELECT owner, COUNT(*), COUNT(CASE WHEN losses >= ? THEN 1 END) FROM "+s.through("belfry_queue", "queue_lines")+
-			" WHERE owner IN "+placeholders(len(part))+" GROUP BY owner", append([]any{int64(suspectLosses)}, part...)...)
+		return selectPlain(s, scan, "SELECT "+columns+" FROM "+s.through("belfry_queue", "queue_lines")+
+			" WHERE owner IN "+placeholders(len(part))+" GROUP BY owner", append([]any{int64(TaskLane), int64(suspectLosses)}, part...)...)
 	})
 	return loads, err
 }
