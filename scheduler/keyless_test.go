@@ -44,3 +44,15 @@ func TestANodeWithNoKeyNeverTakesAJobWithASecret(t *testing.T) {
 	}
 	same(c, "failures", len(keyless.with(j.ID, scheduler.Failed)), 0)
 }
+
+func TestAClusterWithNoKeyStoresNoCredentialInATask(t *testing.T) {
+	c := newCluster(t)
+	c.ok(c.stores.DB.Exec("UPDATE belfry_installation SET key_check = ''").Error)
+	withoutKey := *c.stores
+	withoutKey.Sealer = &seal.Sealer{}
+	n := (&cluster{T: t, ctx: c.ctx, stores: &withoutKey}).idle(defaults, new(postbox).handler())
+	_, err := n.Enqueue(c.ctx, post("https://shop.test/?token=abcdefgh123"))
+	c.refused(err, problem.Invalid, "params.text: secrets cannot be stored without a key")
+	n.addTask(post("https://shop.test/?page=2"))
+	same(c, "executions", c.rows("belfry_executions"), 1)
+}

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/belfry/belfry/internal/base/problem"
@@ -9,24 +10,19 @@ import (
 	"github.com/belfry/belfry/scheduler/params"
 )
 
-// refuseUnsealed keeps a process that lacks the installation's key from storing a text with a credential
-// in it. The leader seals what is left so in a job, but never goes through tasks.
-func (c *taskChecker) refuseUnsealed(schema *params.Schema, public params.Values) error {
-	if c.stores.Sealer.Ready() == nil {
+// refuseUnsealed keeps a process that has no key from storing a text with a credential in it. A job
+// may have one, because the leader seals it once there is a key. The leader never goes through tasks.
+func (s *Scheduler) refuseUnsealed(schema *params.Schema, public params.Values) error {
+	lacksKey := s.stores.Sealer.Ready()
+	if lacksKey == nil {
 		return nil
 	}
-	var names []string
-	for slot := range schema.SecretsBySlot(public) {
-		names = append(names, slot.Param)
+	_, secrets := schema.Split(public)
+	var wrong problem.Fields
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		wrong.Nest("params."+name, lacksKey)
 	}
-	if len(names) == 0 {
-		return nil
-	}
-	if sealsThem, err := c.guards.session.HasSecretKey(); err != nil || !sealsThem {
-		return err
-	}
-	return problem.InField(problem.Invalid, "params."+slices.Min(names),
-		"secrets cannot be stored without this installation's key: set BELFRY_SECRET_KEY as the nodes have it")
+	return wrong.Err()
 }
 
 // confirmKey refuses secrets that were sealed with a key which has since been rotated. Each of Belfry's
