@@ -143,8 +143,11 @@ func (s *Scheduler) erase(ctx context.Context, ids []ID, entries ...audit.Entry)
 					return err
 				}
 			}
-			// A run may have been resumed since its executions were listed.
-			if ids, err = session.OutsideRunsUnderWay(ids); err != nil || len(ids) == 0 {
+			// A run may have been resumed, or a task retried, since these executions were listed.
+			if ids, err = session.OutsideRunsUnderWay(ids); err != nil {
+				return err
+			}
+			if ids, err = session.WithoutUnfinishedTasks(ids); err != nil || len(ids) == 0 {
 				more = false
 				return err
 			}

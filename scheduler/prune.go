@@ -94,7 +94,9 @@ func (s *Scheduler) pickExpired(session *store.Session, before int64, inBackfill
 			keepFrom[id] = store.Never
 		}
 		return keepStepsOfKeptRuns(session, slices.DeleteFunc(rows, func(row store.Execution) bool {
-			return row.ListedAt >= keepFrom[row.JobID] || row.LastScheduledAt >= before
+			// A task may have waited or been retried for longer than the retention time, and its outcome must still be seen.
+			taskEndedSince := row.IsTask() && row.FinishedAt >= before
+			return row.ListedAt >= keepFrom[row.JobID] || row.LastScheduledAt >= before || taskEndedSince
 		}))
 	}
 }

@@ -162,7 +162,7 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 // ListFinished returns the keys and times of the next matching executions that have an outcome and may be deleted.
 func (s *Session) ListFinished(q ExecutionQuery) ([]Execution, error) {
 	return s.nextAroundWaitingTasks(q, true, BatchSize, func(query *gorm.DB) *gorm.DB {
-		return q.erasable(query.Select("id", "job_id", "listed_at", "manual_id", "root_id", "last_scheduled_at"))
+		return q.erasable(query.Select("id", "job_id", "listed_at", "manual_id", "root_id", "last_scheduled_at", "finished_at"))
 	})
 }
 

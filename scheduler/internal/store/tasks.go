@@ -98,9 +98,27 @@ func (s *Session) WithdrawTasks(waiting []QueueKey) error {
 	return nil
 }
 
+// WithoutUnfinishedTasks leaves out those of some executions that are unfinished tasks, and keeps the
+// other tasks from being retried meanwhile.
+func (s *Session) WithoutUnfinishedTasks(ids []ID) ([]ID, error) {
+	tasks, err := gather(thoseOfTasks(ids), func(part []int64) ([]Execution, error) {
+		return all[Execution](s.from("belfry_executions", "PRIMARY").Clauses(forUpdate).Select("id", "status").Where("id IN ?", part))
+	})
+	isUnfinished := make(map[ID]bool, len(tasks))
+	for i := range tasks {
+		isUnfinished[tasks[i].ID] = !tasks[i].Status.Finished()
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id ID) bool { return isUnfinished[id] }), err
+}
+
+// thoseOfTasks returns the ids that may be those of tasks.
+func thoseOfTasks(ids []ID) []ID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id ID) bool { return !id.MayBeTask() })
+}
+
 // deleteTasks goes before the deletion of at most BatchSize finished executions. The keys of the tasks among them hold on.
 func (s *Session) deleteTasks(ids []ID) error {
-	tasks, err := s.Tasks(slices.DeleteFunc(slices.Clone(ids), func(id ID) bool { return !id.MayBeTask() })...)
+	tasks, err := s.Tasks(thoseOfTasks(ids)...)
 	if err != nil || len(tasks) == 0 {
 		return err
 	}
