@@ -47,7 +47,7 @@ func statusOfUsageError(err error) int {
 type syncFunc func(transfer.SyncRequest) (transfer.SyncReport, error)
 
 func (c *applyCommand) Run(ctx context.Context, line *kong.Context, p *program, log *slog.Logger) error {
-	files, err := readJobFiles(c.Paths)
+	files, err := readJobFiles(c.Paths, c.Prune)
 	if err != nil {
 		return err
 	}

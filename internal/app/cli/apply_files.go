@@ -17,18 +17,30 @@ type jobFiles struct {
 	files []transfer.File
 	seen  map[string]bool // Files and folders, by their real paths.
 	size  int64
+	// hollow are the folders that look as if their files are missing: one that was named and has no
+	// YAML file, or one under it that has nothing at all, like a submodule that was not checked out.
+	hollow []string
+	met    int // Counts the files that were read, and the paths that were passed over as read before.
 }
 
 // readJobFiles fails for whatever it cannot read, since the jobs of a file that it passed over could be pruned.
-func readJobFiles(paths []string) ([]transfer.File, error) {
+func readJobFiles(paths []string, prune bool) ([]transfer.File, error) {
 	found := jobFiles{seen: map[string]bool{}}
 	for _, path := range paths {
+		metBefore := found.met
 		if err := found.add(path); err != nil {
 			return nil, err
+		}
+		if found.met == metBefore {
+			found.hollow = append(found.hollow, path)
 		}
 	}
 	if len(found.files) == 0 {
 		return nil, fmt.Errorf("there is no .yaml or .yml file in %s", strings.Join(paths, ", "))
+	}
+	if prune && len(found.hollow) > 0 {
+		return nil, fmt.Errorf("nothing was changed: there is no .yaml or .yml file in %s, so --prune could delete jobs whose files are only missing; "+
+			"fill that folder, or remove it", found.hollow[0])
 	}
 	return found.files, nil
 }
@@ -46,6 +58,7 @@ func (f *jobFiles) add(path string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		target, _ = filepath.Abs(target)
 		if f.seen[target] {
+			f.met++
 			return nil
 		}
 		f.seen[target] = true
@@ -70,6 +83,9 @@ func mayBeFolder(path string) bool {
 // addFolder passes over hidden names, such as .git and .github.
 func (f *jobFiles) addFolder(folder string) error {
 	entries, err := os.ReadDir(folder)
+	if len(entries) == 0 {
+		f.hollow = append(f.hollow, folder)
+	}
 	for i := 0; i < len(entries) && err == nil; i++ {
 		name := entries[i].Name()
 		path := filepath.Join(folder, name)
@@ -91,6 +107,7 @@ func (f *jobFiles) read(name string, source io.Reader) error {
 	case !utf8.Valid(content): // Sending it as JSON would quietly replace the bytes.
 		return fmt.Errorf("%s: the file is not UTF-8 text", name)
 	}
+	f.met++
 	f.files = append(f.files, transfer.File{Name: name, Content: string(content)})
 	return nil
 }
