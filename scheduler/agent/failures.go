@@ -37,6 +37,7 @@ type failuresParams struct {
 type failuresReport struct {
 	From     time.Time         `json:"from"`
 	Now      time.Time         `json:"now"`
+	Groups   []string          `json:"only_groups,omitempty"` // Set if the job may be told of only these, so that the model does not take them for all.
 	Failed   int64             `json:"failed_executions"`
 	Missed   int64             `json:"missed_due_times"`
 	Jobs     []json.RawMessage `json:"jobs"`
@@ -65,12 +66,12 @@ func (s *Service) failures(ctx context.Context, p failuresParams) error {
 	if err != nil {
 		return err
 	}
+	now := s.scheduler.Now().UTC().Truncate(time.Second)
+	report := failuresReport{From: now.Add(-time.Duration(p.Hours) * time.Hour), Now: now, Groups: groups.Names(), Jobs: []json.RawMessage{}}
 	if p.Group != "" {
 		groups = groups.Intersection(authority.GroupsNamed(p.Group))
 	}
 	ctx = authority.With(ctx, authority.Reader(groups))
-	now := s.scheduler.Now().UTC().Truncate(time.Second)
-	report := failuresReport{From: now.Add(-time.Duration(p.Hours) * time.Hour), Now: now, Jobs: []json.RawMessage{}}
 	tallies, err := session.FailuresSince(report.From.UnixMilli())
 	if err != nil {
 		return err

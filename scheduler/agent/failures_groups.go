@@ -31,7 +31,7 @@ func (s *Service) ExpectUnknownTeams() { s.teamsAreUnknown = true }
 // reportedGroups are those that the running job may be told of. A team reads the logs of its own jobs,
 // so a job in a team's group is told of no other.
 func (s *Service) reportedGroups(ctx context.Context, session *store.Session) (authority.Groups, error) {
-	teams, err := session.GrantedGroups()
+	teams, err := session.TeamGroups(SeeExecutions, s.scheduler.Now().UnixMilli())
 	own := job.From(ctx).JobGroup
 	if err != nil || teams.Has(own) || s.teamsAreUnknown && own != "system" {
 		return authority.GroupsNamed(own), err

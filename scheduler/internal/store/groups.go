@@ -64,9 +64,3 @@ func groupsByID(ids []ID, query func() *gorm.DB) (map[ID]string, error) {
 	}
 	return groups, err
 }
-
-// GrantedGroups returns the groups that any user's grant names.
-func (s *Session) GrantedGroups() (authority.Groups, error) {
-	names, err := pluck[string](s.db.Table("belfry_group_grants").Distinct("job_group"), "job_group")
-	return authority.GroupsNamed(names...), err
-}
