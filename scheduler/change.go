@@ -48,9 +48,10 @@ type change struct {
 	marks    []store.Mark
 	versions []store.JobVersion
 	entries  []audit.Entry
-	relinked []proposal    // The saved jobs that concern workflows.
-	newIDs   map[string]ID // Of the jobs that it creates, by their keys, where others may name them before they are stored.
-	unsealed []ID          // The jobs that were saved with a credential in the clear, for want of a key.
+	relinked []proposal        // The saved jobs that concern workflows.
+	newIDs   map[string]ID     // Of the jobs that it creates, by their keys, where others may name them before they are stored.
+	renamed  map[ID]store.Link // The steps that got another name or group, as they were before.
+	unsealed []ID              // The jobs that were saved with a credential in the clear, for want of a key.
 	// movedWork is set when executions were queued or cancelled, which nodes should hear of at once.
 	movedWork bool
 	// trespass is set when a job was saved outside the reach of the request, and undoes the whole change.
@@ -78,6 +79,9 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		}
 		c.now = s.clock.Millis()
 		if err := work(c); err != nil {
+			return err
+		}
+		if err := c.followRenames(); err != nil {
 			return err
 		}
 		if c.trespass != nil {
@@ -227,6 +231,7 @@ func (c *change) define(d *draft, definition checked) (err error) {
 			return err
 		}
 	}
+	c.noteRename(d, definition.Definition)
 	d.Definition = definition.Definition
 	if !definition.keepsSecrets {
 		if d.Secrets, err = c.seal(definition.secrets); err != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/store"
 	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/internal/workflow"
-	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
@@ -169,16 +168,8 @@ func workflowsWith(session *store.Session, proposals ...proposal) (workflow.Jobs
 
 // unknownResult refuses a ${result:NAME} that is not of exactly one of the job's upstream jobs.
 func (p proposal) unknownResult(jobs workflow.Jobs) *problem.Error {
-	var upstream []job.Upstream
-	for _, id := range jobs[p.ID].After {
-		if other := jobs[id]; other != nil {
-			upstream = append(upstream, job.Upstream{JobGroup: other.Group, JobName: other.Name})
-		}
-	}
-	var run job.Run
-	run.SetUpstream(upstream)
 	for _, use := range p.results {
-		if _, found := run.Result(use.Name); !found {
+		if upstreamNamed(jobs, p.ID, use.Name) == 0 {
 			return problem.InField(problem.Invalid, "params."+use.Param,
 				"uses the result of %q, which must be the name, or the group/name, of exactly one job that this job runs after", use.Name)
 		}

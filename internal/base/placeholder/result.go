@@ -32,3 +32,23 @@ func ResultsIn(template string) (names []string) {
 	}
 	return names
 }
+
+// IsResultName reports whether a name can stand in ${result:NAME}.
+func IsResultName(name string) bool {
+	found, _ := resultAt(resultReference(name))
+	return name != "" && found.result == name
+}
+
+// RenameResults rewrites each ${result:NAME} of a template whose name is a key of newNames.
+func RenameResults(template string, newNames map[string]string) string {
+	var renamed strings.Builder
+	for _, p := range parse(template) {
+		if newName, found := newNames[p.result]; found {
+			p.typed = resultReference(newName)
+		}
+		renamed.WriteString(p.typed)
+	}
+	return renamed.String()
+}
+
+func resultReference(name string) string { return opening + resultPrefix + name + "}" }

@@ -19,3 +19,12 @@ func ResultUses(handler string, templates params.Values) (uses []ResultUse) {
 	}
 	return uses
 }
+
+// RenameResults changes some params in place, so that they refer to results by the new names.
+func RenameResults(handler string, templates params.Values, newNames map[string]string) {
+	for _, param := range selfFilled[handler] {
+		if value, present := templates[param]; present {
+			templates[param] = rewritten(value, func(text string) string { return placeholder.RenameResults(text, newNames) })
+		}
+	}
+}
