@@ -99,6 +99,13 @@ func (s *Scheduler) keepAll(d *Definition, handler Handler, old *store.Job) (par
 	var lost []params.Slot
 	d.Params, lost = handler.Params.KeepingAll(d.Params, stored)
 	var wrong problem.Fields
+	// A secret param that the handler no longer declares cannot be kept. The handler may be back with it soon,
+	// as after a worker's deploy was rolled back, so only a person may drop it.
+	for _, name := range names(old.SecretNames) {
+		if _, declared := handler.Params.Field(name); !declared && d.Params[name] == nil {
+			wrong.Add("params."+name, "is a stored secret that the handler no longer takes, and saving would erase it: to remove it, save the job in its form")
+		}
+	}
 	for _, slot := range lost {
 		wrong.Add("params."+slot.Param, "would erase the stored secret %.64q: give it as %s to keep it, or remove it in the job's form", slot.Part, params.Mask)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/internal/store"
+	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/transfer"
 )
 
@@ -402,6 +403,38 @@ func TestWhoeverMayOnlyReadGetsThePlanAndNothingThatIsHidden(t *testing.T) {
 func TestAPlanSaysWhenRenamedFromNamesNoJob(t *testing.T) {
 	s := newSite(t)
 	s.sync(syncOf(teamFile("name: old")))
-	s.holds(s.words(s.check(s.Context(), pruning(teamFile("name: new, renamed_from: billing/old")))),
-		`it is not a rename, since the group "billing" has no job named "billing/old"`)
+	s.holds(s.words(s.check(s.Context(), pruning(teamFile("name: new, renamed_from: olde")))),
+		`it is not a rename, since the group "billing" has no job named "olde"`)
+}
+
+func TestRenamedFromTakesAGroupAsUpstreamJobsDo(t *testing.T) {
+	s := newSite(t)
+	s.sync(syncOf(teamFile("name: old", "name: in/out")))
+	plain, slashed := s.named("old").ID, s.named("in/out").ID
+	s.blocked(s.Context(), pruning(teamFile("name: new, renamed_from: ops/old")), `its former group "ops" is not among those being applied`)
+	s.sync(pruning(teamFile("name: new, renamed_from: billing/old", "name: both ways, renamed_from: billing/in/out")))
+	s.equal(fmt.Sprint(s.named("new").ID, s.named("both ways").ID), fmt.Sprint(plain, slashed))
+}
+
+func TestFilesEraseNoSecretThatItsHandlerHasStoppedDeclaring(t *testing.T) {
+	s := newSite(t)
+	s.sync(syncOf(teamFile("name: a, params: {url: https://a.example/, token: hunter2}")))
+	type tokenless struct {
+		URL  string `json:"url"`
+		Loud bool   `json:"loud"`
+	}
+	rolledBack := s.with(job.NewHandler("test.send", "Send", func(context.Context, tokenless) error { return nil }))
+	file := syncOf(teamFile("name: a, params: {url: https://a.example/}"))
+	rolledBack.blocked(s.Context(), file, "params.token", "no longer takes")
+	s.equal(fmt.Sprint(s.named("a").Secrets), "[token]")
+
+	j := rolledBack.named("a")
+	_, err := rolledBack.UpdateJob(s.as("alice"), j.ID, j.Version, j.Definition)
+	s.ok(err)
+	s.holds(rolledBack.sync(file), "no changes")
+
+	// The version from before that edit still has the secret.
+	_, err = s.RestoreVersion(s.as("alice"), j.ID, j.Version, 0, nil)
+	s.ok(err)
+	s.equal(fmt.Sprint(s.named("a").Secrets), "[token]")
 }

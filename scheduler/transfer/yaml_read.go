@@ -189,12 +189,15 @@ func (e *entry) set(wrong *problem.Fields, field string, node *yaml.Node) {
 	wrong.Nest(field, err)
 }
 
-// readFormer reads a name, or a group and a name.
+// readFormer reads a name, a text such as "billing/export", or a mapping with a group and a name.
 func readFormer(wrong *problem.Fields, node *yaml.Node) *scheduler.Definition {
 	const field = "renamed_from"
 	var former scheduler.Definition
 	if node.Kind != yaml.MappingNode {
 		former.Name = scalar(wrong, field, node)
+		if group, name, hasGroup := strings.Cut(former.Name, "/"); hasGroup {
+			former.Group, former.Name = strings.TrimSpace(group), strings.TrimSpace(name)
+		}
 		return &former
 	}
 	for key, value := range mapping(wrong, field, node) {
