@@ -19,13 +19,16 @@ var xxlJobTable = table{
 		"schedule_type", "misfire_strategy", "executor_param", "executor_block_strategy", "executor_timeout",
 		"executor_fail_retry_count", "executor_route_strategy", "glue_type", "trigger_status",
 	},
-	mayEnd: []string{"child_jobid", "alarm_email", "app_name", "author"},
+	mayEnd: []string{"child_jobid", "alarm_email", "app_name", "author", "job_group"},
 	fill:   fillXXLJob,
 }
 
 func fillXXLJob(r row) {
 	r.Name, r.freeText = r.text("job_desc", "name"), r.text("executor_param")
 	r.setGroup(cmp.Or(r.text("app_name"), XXLJob), XXLJob) // Its job_group is only the number of an executor.
+	if r.text("app_name") != "" {
+		r.text("job_group") // It carries over as the app's name, so the plan must not list it as dropped.
+	}
 	r.Schedule = xxlJobSchedule(r)
 	r.Owner, r.childIDs = strings.Join(strings.Fields(r.text("author")), " "), r.text("child_jobid")
 	r.Timeout, r.MaxRetries = time.Duration(r.number("executor_timeout"))*time.Second, r.number("executor_fail_retry_count")
@@ -44,7 +47,8 @@ func fillXXLJob(r row) {
 	if glue := plainCode(cmp.Or(r.text("glue_type"), "BEAN")); glue != "BEAN" {
 		r.script, r.Handler = true, glue+" #"+cmp.Or(plainCode(r.text("id")), strconv.Itoa(r.line))
 	} else {
-		r.Handler, r.call = r.text("executor_handler"), &executorCall{app: r.text("app_name"), param: r.verbatim("executor_param")}
+		r.Handler = r.text("executor_handler")
+		r.call = &executorCall{app: r.text("app_name"), hasAppColumn: r.has("app_name"), param: r.verbatim("executor_param")}
 	}
 	switch route := plainCode(r.peek("executor_route_strategy")); route {
 	case "", "FIRST": // Nearly every job has the default, so the plan names it once.

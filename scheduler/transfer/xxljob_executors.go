@@ -7,8 +7,9 @@ import (
 
 // executorCall is what a row of xxl-job has its executors run.
 type executorCall struct {
-	app   string // It is empty if the table does not say.
-	param string // Exactly as it is stored.
+	app          string // It is empty if the table does not say.
+	hasAppColumn bool
+	param        string // Exactly as it is stored.
 }
 
 // leaveOnExecutor has an entry run where it always has, and reports whether it can.
@@ -16,6 +17,9 @@ func (b *binder) leaveOnExecutor(e *entry) bool {
 	_, available := b.handlers[templated.ExecutorHandler]
 	switch {
 	case e.call == nil || e.Handler == "":
+		return false
+	case e.call.app == "" && e.call.hasAppColumn:
+		e.note("it cannot stay on its executors, because its app_name is empty: its executor may have been deleted in xxl-job")
 		return false
 	case e.call.app == "":
 		e.note("to leave it on its executors, import from xxl-job's database, or add the column app_name")

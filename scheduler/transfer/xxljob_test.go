@@ -29,8 +29,15 @@ create billing "李雷" xxl.executor "map[app:billing handler:settle param: a $$
 create billing "" test.send "map[loud:false url:https://a.example]" replace false
 create billing "" test.send "map[loud:false url:https://b.example]" forbid false
 blocked xxl-job "" settle "map[]" forbid false`)
-	s.holds(s.text(plan), "add the column app_name")
+	s.holds(s.text(plan), "its app_name is empty")
+	s.holds(s.text(s.plan("job_desc,executor_handler,job_cron\na,settle,0 0 1 * * ?\n", options)), "add the column app_name")
 	s.holds(s.text(s.with(send).plan(file, options)), "give the nodes a token")
+}
+
+func TestAnExecutorsNumberIsDroppedOnlyWhereNoAppStandsForIt(t *testing.T) {
+	s := newSite(t)
+	plan := s.plan("job_desc,job_group,executor_handler,job_cron,app_name\na,1,test.send,0 0 1 * * ?,billing\nb,2,test.send,0 0 1 * * ?,\n", in(transfer.XXLJob))
+	s.equal(fmt.Sprint(plan.Notes), "[these columns do not carry over, in this many rows: job_group (1)]")
 }
 
 // family gives a table of rows, each as its id, whether its schedule is "on", "off" or "none", and its children.
