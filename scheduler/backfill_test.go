@@ -67,6 +67,30 @@ func TestARegularDueTimeGoesAheadOfABackfillsNext(t *testing.T) {
 	}
 }
 
+func TestADueTimeWaitsForOneThatABackfillMadeLate(t *testing.T) {
+	w, gate := newWarp(t, "2030-01-01 12:00:30"), newTurnstile()
+	n := w.start(gate.handler())
+	j := n.enabled(define("job", "turnstile", everyMinute))
+	b := n.backfill(j.ID, period("2020-01-01 00:51:00", "2020-01-01 00:51:00", ""))
+	n.awaitCalls(&gate.calls, 1)
+	w.nextMinutes(n, j.ID, 1)
+	w.to(utc("2030-01-01 12:01:40"))
+	gate.through <- nil
+	n.backfillEnd(b)
+	n.awaitCalls(&gate.calls, 2)
+
+	// The run of 12:01 goes on past two due times. The first waits, and the second overlaps it in any case.
+	w.nextMinutes(n, j.ID, 2)
+	gate.through <- nil
+	n.awaitCalls(&gate.calls, 3)
+	// The backfill's delay is not passed on for ever, so this run is an ordinary one.
+	w.to(utc("2030-01-01 12:04:02"))
+	n.awaitCount(j.ID, scheduler.Skipped, 2)
+	gate.open()
+	n.awaitCount(j.ID, scheduler.Success, 3)
+	same(w.cluster, "calls", gate.dueTimes("04"), "51:backfill 01 02")
+}
+
 func TestABackfillRunsSomeAtATimeThroughDisablingAndARestart(t *testing.T) {
 	c, gate := newCluster(t), newTurnstile()
 	n := c.start(defaults, gate.handler())

@@ -27,7 +27,13 @@ func (s *settlement) addTurns(situation *ledger.Situation, j *catalog.Job, block
 		situation.ForbidsOverlap = false
 		return nil
 	}
-	if blocker == nil || blocker.BacklogID == 0 {
+	if blocker == nil {
+		return nil
+	}
+	if blocker.BacklogID == 0 {
+		if wasPushedInto(situation.Mark.NextDueAt, j, blocker) {
+			situation.Blocker = nil
+		}
 		return nil
 	}
 	waiting, err := s.session.WaitingByOverlap(j.ID, 0, 1)
@@ -37,6 +43,15 @@ func (s *settlement) addTurns(situation *ledger.Situation, j *catalog.Job, block
 		situation.Blocker.OverlapsThrough = s.now
 	}
 	return err
+}
+
+// wasPushedInto reports whether a running execution is of the due time just before another, and started
+// late because it waited behind a backfill or a catch-up. It might have ended in time otherwise, so the
+// other waits for it. A job that always outlasts its interval falls further behind with each such wait,
+// until a due time is skipped, and the usual rule then holds again.
+func wasPushedInto(due int64, j *catalog.Job, blocker *store.QueueRow) bool {
+	waitedForLock := blocker.Awaited && blocker.ExpectedAt > blocker.NotBefore
+	return waitedForLock && blocker.StartedAt != 0 && !blocker.Manual && !j.IsDelay() && ledger.Next(j.Schedule, blocker.NotBefore) == due
 }
 
 // turnFor is nil for a plan whose executions need not wait, as most are.
