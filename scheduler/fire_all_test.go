@@ -57,6 +57,22 @@ func TestFireAllGivesUpWhatIsOrBecomesTooLate(t *testing.T) {
 	n.accounted(j)
 }
 
+func TestFireAllGivesUpATimeThatPassesItsLimitInTheQueue(t *testing.T) {
+	w, gate := newWarp(t, "2030-01-01 12:00:30"), newTurnstile()
+	n, j := w.afterOutage("2030-01-01 12:03:30", gate, cron("1-3 12 * * *", ""), firesAll(10*time.Minute))
+	n.edit(j.ID, func(d *scheduler.Definition) { d.Labels = map[string]string{"on": "no-node"} }) // This keeps the next time in the queue.
+	gate.open()
+	n.awaitStory(j.ID, "SUCCESS, QUEUED")
+	n.stop()
+
+	w.to(utc("2030-01-01 12:12:30"))
+	n = w.start(gate.handler())
+	n.edit(j.ID, func(d *scheduler.Definition) { d.Labels = nil })
+	n.awaitStory(j.ID, "SUCCESS, MISSED overloaded, SUCCESS")
+	same(w.cluster, "calls", gate.dueTimes("04"), "01:catch_up 03:catch_up")
+	n.accounted(j)
+}
+
 func TestAWeekOfMissedSecondsIsOneRowUntilItRunsOrIsGivenUp(t *testing.T) {
 	for name, test := range map[string]struct {
 		change func(node, scheduler.ID)

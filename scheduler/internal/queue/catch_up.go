@@ -66,6 +66,29 @@ func (q *Queue) EndCatchUp(session *store.Session, jobID store.ID, disabling boo
 	return q.withCatchUp(session, jobID, func(c *catchUp) error { return c.giveUpBefore(store.Never, disabling) })
 }
 
+// usualWait is how long a catch-up may take to reach a node. The oldest time of a long catch-up is always
+// close to its late limit when it is enqueued, so without this allowance a busy cluster would run none.
+const usualWait = 5 * time.Second
+
+// MissIfTooLate ends a locked catch-up of fire_all that has passed its late limit while it waited in
+// the queue, as when every node was down. It reports whether it did, and the caller then saves the work.
+func (q *Queue) MissIfTooLate(work *store.Work, now int64) bool {
+	x := &work.Execution
+	if !work.CatchesUpAll() || x.Attempt > 0 || now-work.NotBefore <= usualWait.Milliseconds() {
+		return false
+	}
+	rules, err := q.catalog.Rules(work.Policy)
+	if err != nil || rules.LateLimit == 0 || now <= x.ScheduledAt+rules.LateLimit {
+		return false
+	}
+	finish(work, store.Missed, now)
+	x.Reason = store.Overloaded
+	if work.Pool != "" {
+		x.Reason = store.PoolFull
+	}
+	return true
+}
+
 func (c *catchUp) add(missed ledger.Decision) {
 	if n := len(c.row.Spans); n > 0 {
 		last := &c.row.Spans[n-1]

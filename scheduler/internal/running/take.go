@@ -246,9 +246,11 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 			sortFairly(works, t.attempts.runningTasks(), t.taskTurns.latest)
 		}
 		for _, work := range works {
-			if line := work.Line; gate.SetAside(work) {
+			switch line := work.Line; {
+			case t.Queue.MissIfTooLate(work, gate.Now):
+			case gate.SetAside(work):
 				result.frozenLines[line] = true
-			} else if !may(work) || !launch.TryBegin(gate, work) {
+			case !may(work) || !launch.TryBegin(gate, work):
 				result.refused[work.QueueKey] = t.roomFor(line) > 0
 				continue
 			}
