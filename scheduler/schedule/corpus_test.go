@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// The corpus holds answers from Quartz, Spring and cronsim, one JSON case a line.
+// The corpus holds answers from Quartz, Spring and cronsim, one JSON case a line. To check the parser
+// against it, set BELFRY_CRON_CORPUS to a folder of such .jsonl files.
 func TestCorpus(t *testing.T) {
 	folder := os.Getenv("BELFRY_CRON_CORPUS")
 	if folder == "" {
