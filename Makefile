@@ -42,9 +42,8 @@ SEED ?= 1
 soak: programs
 	go test -tags integration -count 1 -timeout 0 -v -run RandomMix ./internal/harness/faulttest -args -lease 10s -faults $(FAULTS) -seed $(SEED)
 
-# MEASURES picks some by name. QUARTZ is the script that runs the peer, if one lies beside the checkout.
-QUARTZ ?= $(wildcard ../shared/baselines/quartz/run.sh)
-# RIVER= leaves out the peer of tasks, and with it PostgreSQL.
+# MEASURES picks some by name. QUARTZ= leaves out the peer of jobs, and RIVER= that of tasks, with its PostgreSQL.
+QUARTZ ?= internal/harness/quartz/run.sh
 RIVER ?= internal/harness/river
 bench: programs
 	$(if $(RIVER),@.ci/install-missing /usr/lib/postgresql=postgresql)
@@ -62,7 +61,8 @@ lint: lint-clients $(GOLANGCI_LINT) $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NP
 	static/node_modules/.bin/tsc --project $(NPM_PROVIDER)
 
 lint-clients:
-	@.ci/install-missing mypy=mypy flake8=flake8 javac=default-jdk-headless
+	@.ci/install-missing mypy=mypy flake8=flake8 javac=default-jdk-headless $(QUARTZ_JARS)
+	internal/harness/quartz/run.sh --check
 	flake8 --max-line-length 120 $(PYTHON_FILES)
 	mypy --strict --python-version 3.9 --cache-dir /dev/null $(PYTHON_FILES)
 	javac --release 8 -encoding UTF-8 -Xlint:all,-options -Xdoclint:all,-missing -Werror -d .tools/classes $(JAVA_FILES)

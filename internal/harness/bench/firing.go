@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -19,7 +20,9 @@ type trial struct {
 	cpu                  string
 }
 
-func (t trial) keptUp() bool { return t.ran == t.due && t.duplicates == 0 && t.p99 < time.Second }
+func (t trial) keptUp() bool {
+	return t.ran > 0 && t.ran == t.due && t.duplicates == 0 && t.p99 < time.Second
+}
 
 func (t trial) String() string {
 	return fmt.Sprintf("%d of %d ran, %d duplicates, lateness p50 %v, p99 %v; %s", t.ran, t.due, t.duplicates, t.p50, t.p99, t.cpu)
@@ -62,11 +65,16 @@ func (in *installation) fire(nodes, jobs int, schedule func(int) string) trial {
 	return t
 }
 
-// search climbs from a guess, or comes down from it, to the most jobs that keep up.
+// search is climb, unless the run has been told how many jobs to try.
 func search(guess, step int, keepsUp func(jobs int) bool) int {
 	if *onlyJobs != 0 {
-		guess, step = *onlyJobs, 0
+		return climb(*onlyJobs, 0, keepsUp)
 	}
+	return climb(guess, step, keepsUp)
+}
+
+// climb goes up from a guess, or comes down from it, to the most jobs that keep up.
+func climb(guess, step int, keepsUp func(jobs int) bool) int {
 	best, direction := 0, 0
 	for jobs := guess; jobs > 0; jobs += direction * step {
 		passed := keepsUp(jobs)
@@ -83,17 +91,29 @@ func search(guess, step int, keepsUp func(jobs int) bool) int {
 	return best
 }
 
-func (b *bench) capacity(install func() *installation, nodes, guess, step int, schedule func(int) string) (int, trial) {
+// capacity is the most jobs that keep up in any of some tries.
+func capacity(guess, step, tries int, try func(jobs int) trial) (int, trial) {
 	trials := map[int]trial{}
 	most := search(guess, step, func(jobs int) bool {
-		trials[jobs] = install().fire(nodes, jobs, schedule)
+		for left := tries; left > 0 && !trials[jobs].keptUp(); left-- {
+			trials[jobs] = try(jobs)
+		}
 		return trials[jobs].keptUp()
 	})
 	return most, trials[most]
 }
 
+// bestOf is the first, in an order, of as many tries as the run gives each side.
+func bestOf[T any](try func() T, order func(a, b T) int) T {
+	results := make([]T, *tries)
+	for i := range results {
+		results[i] = try()
+	}
+	return slices.MinFunc(results, order)
+}
+
 func (b *bench) steady() {
-	most, t := b.capacity(b.install, 2, 10_000, 1000, everySecond)
+	most, t := capacity(10_000, 1000, *tries, func(jobs int) trial { return b.install().fire(2, jobs, everySecond) })
 	b.result("Jobs firing every second, none missed, p99 under 1 s: %d (%v)", most, t)
 	if *quartzScript != "" {
 		peer := b.quartzCapacity()
@@ -103,14 +123,13 @@ func (b *bench) steady() {
 
 // scattered has no instant at which many jobs are due, so timers are not shared and batches are small.
 func (b *bench) scattered() {
-	most, t := b.capacity(b.install, 2, 4000, 1000, func(i int) string {
-		return fmt.Sprintf("kind: rate, every: 1s, initial_delay: %dms", 1000+i%1000)
-	})
+	spread := func(i int) string { return fmt.Sprintf("kind: rate, every: 1s, initial_delay: %dms", 1000+i%1000) }
+	most, t := capacity(8000, 1000, 1, func(jobs int) trial { return b.install().fire(2, jobs, spread) })
 	b.result("The same, with due times spread over every millisecond: %d (%v)", most, t)
 }
 
 func (b *bench) embedded() {
-	most, t := b.capacity(b.installEmbedded, 1, 3000, 1000, everySecond)
+	most, t := capacity(3000, 1000, 1, func(jobs int) trial { return b.installEmbedded().fire(1, jobs, everySecond) })
 	b.result("The same on the embedded stores: %d (%v)", most, t)
 }
 
@@ -126,7 +145,18 @@ func (b *bench) growth() {
 
 func (b *bench) burst() {
 	jobs := cmp.Or(*onlyJobs, 10_000)
+	t := bestOf(func() trial { return b.burstOf(jobs) }, func(a, b trial) int { return cmp.Or(b.ran-a.ran, cmp.Compare(a.p99, b.p99)) })
+	b.result("%d jobs due at one instant: %v", jobs, t)
+	if *quartzScript != "" {
+		runs := b.quartz("burst", 90*time.Second, slices.Repeat([]int{jobs}, *tries)...)
+		peer := slices.MinFunc(runs, func(a, b quartzRun) int { return cmp.Or(a.Missed-b.Missed, cmp.Compare(a.P99, b.P99)) }).p99()
+		b.result("  tuned Quartz: p99 %v, which is %.1f times Belfry's", peer, peer.Seconds()/t.p99.Seconds())
+	}
+}
+
+func (b *bench) burstOf(jobs int) trial {
 	in := b.install()
+	defer in.remove()
 	in.start(2)
 	due := time.Now().Add(10*time.Second + time.Duration(jobs)*time.Millisecond).Truncate(time.Second).UTC()
 	in.addJobs("bench", "noop", jobs, cron(due.Format("5 4 15 2 1 ?")))
@@ -139,12 +169,7 @@ func (b *bench) burst() {
 	}
 	t := in.examine("bench", due, due.Add(time.Second), jobs)
 	t.cpu = in.cpu().perRun(before, t.ran)
-	in.remove()
-	b.result("%d jobs due at one instant: %v", jobs, t)
-	if *quartzScript != "" {
-		peer := b.quartz("burst", 90*time.Second, jobs)[0].p99()
-		b.result("  tuned Quartz: p99 %v, which is %.1f times Belfry's", peer, peer.Seconds()/t.p99.Seconds())
-	}
+	return t
 }
 
 func (b *bench) idle() {

@@ -8,11 +8,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/Shopify/toxiproxy/v2"
-	"github.com/rs/zerolog"
-
-	"github.com/belfry/belfry/internal/harness/testserver"
 )
 
 const guessesPerSecond = 70
@@ -28,9 +23,8 @@ func (b *bench) guessFrom(source string, addressOf func(guess int) string) {
 	const jobs = 10
 	in := b.install()
 	defer in.remove()
-	distant := b.distantSQL()
-	defer distant.Stop()
-	in.env = append(in.env, "BELFRY_MYSQL=root@tcp("+distant.Listen+")/"+in.name, "BELFRY_TRUSTED_PROXY=127.0.0.1")
+	in.distanceSQL(2 * time.Millisecond)
+	in.env = append(in.env, "BELFRY_TRUSTED_PROXY=127.0.0.1")
 	in.start(1)
 	in.addJobs("bystanders", "noop", jobs, everySecond)
 	time.Sleep(warmUp)
@@ -60,15 +54,6 @@ func (b *bench) guessFrom(source string, addressOf func(guess int) string) {
 	refused := answers[http.StatusTooManyRequests]
 	b.result("%d wrong passwords a second from %s: %d of %d due times ran, p99 lateness %v; %d guesses were checked, %d refused with p95 %v; the node used %.0f%% of a core",
 		guessesPerSecond, source, t.ran, t.due, t.p99, len(answers[http.StatusUnauthorized]), len(refused), percentile(refused, 95), 100*used.Seconds()/window.Seconds())
-}
-
-// distantSQL starts a proxy that adds 2 ms to each of the database's answers.
-func (b *bench) distantSQL() *toxiproxy.Proxy {
-	address := must(testserver.FreeAddress())
-	proxy := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), address, address, b.sql.Addr)
-	check(proxy.Start())
-	must(proxy.Toxics.AddToxicJson(strings.NewReader(`{"type": "latency", "attributes": {"latency": 2}}`)))
-	return proxy
 }
 
 func (in *installation) guess(n *node, name, address string) (status int) {

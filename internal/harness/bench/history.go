@@ -61,6 +61,8 @@ func (in *installation) pages() map[string]string {
 	lastExecutions := cursor(`{"t":%d,"i":1}`, oldest+time.Minute.Milliseconds())
 	pages := map[string]string{
 		"overview": "/", "nodes": "/nodes", "handlers": "/handlers", "audit": "/audit", "job form": "/jobs/new",
+		"timeline": "/jobs/timeline", "tasks": "/tasks", "calendars": "/calendars", "pools": "/pools", "freezes": "/freezes",
+		"alerts": "/alerts", "secrets": "/secrets", "group limits": "/group-limits",
 		"execution":                    fmt.Sprint("/executions/", int64(1<<40+51)),
 		"jobs, last page":              "/jobs?" + cursor(`{"n":"job-%06d"}`, in.number("SELECT COUNT(*) - 40 FROM numbered")),
 		"executions, last page":        "/executions?" + lastExecutions,
@@ -70,6 +72,7 @@ func (in *installation) pages() map[string]string {
 	for name, id := range map[string]int64{"hot": hot, "cold": cold} {
 		pages[name+" job"] = fmt.Sprint("/jobs/", id)
 		pages[name+" job, why"] = fmt.Sprint("/jobs/", id, "/why?at=", at(15*day))
+		pages[name+" job's backfills"] = fmt.Sprint("/jobs/", id, "/backfills")
 		pages[name+" job's executions"] = fmt.Sprint("/executions?job_id=", id)
 		pages[name+" job's failures"] = fmt.Sprint("/executions?status=FAILED&job_id=", id)
 		pages[name+" job's last page"] = fmt.Sprint("/executions?job_id=", id, "&", lastExecutions)

@@ -11,15 +11,20 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/Shopify/toxiproxy/v2"
 )
 
 // installation is a fresh database with its nodes.
 type installation struct {
 	*bench
-	env   []string
-	db    *sql.DB
-	name  string
-	nodes []*node
+	env       []string // For every command.
+	nodeEnv   []string // For nodes, over env.
+	db        *sql.DB
+	name      string
+	nodes     []*node
+	proxy     *toxiproxy.Proxy // Between the nodes and the database, or nil.
+	stoppedAt time.Time        // When its nodes had last all exited.
 }
 
 const password = "only for the benchmark"
@@ -49,6 +54,9 @@ func (in *installation) addAdmin() {
 
 func (in *installation) remove() {
 	in.stop()
+	if in.proxy != nil {
+		in.proxy.Stop()
+	}
 	check(in.db.Close())
 	if in.name != "" {
 		check(in.sql.Exec("DROP DATABASE " + in.name))

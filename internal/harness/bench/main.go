@@ -1,6 +1,6 @@
 // Bench measures Belfry on a MariaDB and a Redis of its own, with real nodes. It needs Linux.
 //
-//	go run ./internal/harness/bench [-quartz SCRIPT] [-river ''] [MEASURE...]
+//	go run ./internal/harness/bench [-quartz ''] [-river ''] [MEASURE...]
 package main
 
 import (
@@ -25,6 +25,7 @@ type measure struct {
 var measures = []measure{
 	{"steady", (*bench).steady}, {"burst", (*bench).burst}, {"light", (*bench).light}, {"scattered", (*bench).scattered},
 	{"overload", (*bench).overload}, {"nodes", (*bench).growth}, {"embedded", (*bench).embedded}, {"idle", (*bench).idle},
+	{"distant", (*bench).distant}, {"pruning", (*bench).pruning},
 	{"viewers", (*bench).viewers}, {"import", (*bench).importing}, {"history", (*bench).history},
 	{"logflood", (*bench).logFlood}, {"loglock", (*bench).logLock}, {"commands", (*bench).commands},
 	{"guessing", (*bench).guessing}, {"waiting", (*bench).waiting}, {"rotate", (*bench).rotating},
@@ -35,10 +36,11 @@ var measures = []measure{
 }
 
 var (
-	quartzScript = flag.String("quartz", "", "a script that runs the Quartz baseline; without it there are no ratios")
+	quartzScript = flag.String("quartz", "internal/harness/quartz/run.sh", "the script that runs the Quartz baseline; empty leaves it out")
 	riverModule  = flag.String("river", "internal/harness/river", "the module that runs the River baseline on PostgreSQL; empty leaves it out")
 	produceFor   = flag.Duration("length", window, "how long tasks are enqueued for, or a flood of them is watched")
 	onlyJobs     = flag.Int("jobs", 0, "try this many jobs or tasks, where a measure would search or choose")
+	tries        = flag.Int("tries", 3, "Belfry and its peer each get the best of this many tries, where they are compared")
 	profiles     = flag.String("profiles", "", "a folder for the nodes' CPU profiles")
 )
 

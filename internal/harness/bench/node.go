@@ -80,6 +80,7 @@ func (in *installation) start(count int) {
 	for i := range count {
 		address, name := must(testserver.FreeAddress()), string(rune('a'+first+i))
 		cmd := in.command("serve", "--listen", address, "--node", name)
+		cmd.Env = append(cmd.Env, in.nodeEnv...)
 		if *profiles != "" {
 			cmd.Env = append(cmd.Env, profileFile+"="+filepath.Join(*profiles, name+".pprof"))
 		}
@@ -109,7 +110,7 @@ func (in *installation) stop() {
 	for _, n := range in.nodes {
 		check(n.Wait())
 	}
-	in.nodes = nil
+	in.nodes, in.stoppedAt = nil, time.Now()
 }
 
 // cpuTime is what a process has used so far.

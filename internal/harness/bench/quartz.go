@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ type quartzRun struct {
 }
 
 func (r quartzRun) p99() time.Duration { return time.Duration(r.P99) * time.Millisecond }
+
+func (r quartzRun) keptUp() bool { return r.Missed == 0 && r.Duplicates == 0 && r.p99() < time.Second }
 
 // quartz runs two tuned Quartz nodes on this run's MariaDB, once for each number of jobs.
 func (b *bench) quartz(mode string, length time.Duration, jobs ...int) (runs []quartzRun) {
@@ -43,23 +46,9 @@ func (b *bench) quartz(mode string, length time.Duration, jobs ...int) (runs []q
 	return runs
 }
 
-// quartzCapacity is the most jobs that pass, even if fewer did not. It tries several at a time,
-// which share warm JVMs.
-func (b *bench) quartzCapacity() (most int) {
-	const step = 50
-	for first := 300; ; {
-		for _, run := range b.quartz("steady", window, first, first+step, first+2*step, first+3*step) {
-			if run.Missed == 0 && run.Duplicates == 0 && run.p99() < time.Second {
-				most = max(most, run.Jobs)
-			}
-		}
-		switch {
-		case most == first+3*step && first >= 300:
-			first += 4 * step
-		case most == 0 && first > 4*step:
-			first -= 4 * step
-		default:
-			return most
-		}
-	}
+// quartzCapacity is the most jobs that keep up in any of the tries. Those share their JVMs, so that each is warmer than the last.
+func (b *bench) quartzCapacity() int {
+	return climb(450, 50, func(jobs int) bool {
+		return slices.ContainsFunc(b.quartz("steady", window, slices.Repeat([]int{jobs}, *tries)...), quartzRun.keptUp)
+	})
 }
