@@ -23,7 +23,9 @@ func TestPrometheusAcceptsTheMetricsAndTheDocumentedRules(t *testing.T) {
 	p.Must(err)
 	_, err = p.Scheduler.CreatePool(p.As("dana"), scheduler.PoolDefinition{Name: "warehouse", Limit: 1})
 	p.Must(err)
-	metrics := newScraper(t, p, "prometheus", "support").sees("belfry_jobs", "belfry_pool_limit")
+	_, err = p.Scheduler.Enqueue(p.As("dana"), scheduler.TaskSpec{Handler: "demo.noop"})
+	p.Must(err)
+	metrics := newScraper(t, p, "prometheus", "support").sees("belfry_jobs", "belfry_pool_limit", "belfry_task_oldest_ready_seconds")
 	for _, args := range []string{"check metrics", "check rules ../docs/belfry.rules.yml", "test rules testdata/rules_test.yml"} {
 		promtool := exec.CommandContext(t.Context(), "promtool", strings.Fields(args)...)
 		promtool.Stdin = strings.NewReader(metrics)
