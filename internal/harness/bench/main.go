@@ -77,7 +77,7 @@ func main() {
 
 	b := &bench{ctx: context.Background(), dir: must(os.MkdirTemp("", "belfry-bench-"))}
 	defer os.RemoveAll(b.dir)
-	b.sql = must(testserver.LaunchMySQL("--innodb-buffer-pool-size=1G", "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin"))
+	b.sql = must(testserver.LaunchDurableMySQL("--innodb-buffer-pool-size=1G", "--innodb-flush-log-at-trx-commit=1", "--skip-log-bin"))
 	defer b.sql.Close()
 	b.redis = must(testserver.LaunchRedis())
 	defer b.redis.Close()

@@ -19,7 +19,7 @@ const ServerVariable = "BELFRY_TEST_MYSQLD"
 // MySQL is a throwaway MariaDB or MySQL, whose root has no password.
 type MySQL struct{ *Server }
 
-// StartMySQL runs a server until the test ends. Options go on its command line.
+// StartMySQL is LaunchMySQL for a server that runs until the test ends.
 func StartMySQL(t testing.TB, options ...string) MySQL {
 	t.Helper()
 	server, err := LaunchMySQL(options...)
@@ -28,8 +28,16 @@ func StartMySQL(t testing.TB, options ...string) MySQL {
 	return server
 }
 
-// LaunchMySQL runs a server until Close.
+// LaunchMySQL runs a server until Close. Options go on its command line.
+//
+// It does not wait for the disk, which would take most of a test's time. What it has written
+// still outlasts its being killed, since the operating system has that.
 func LaunchMySQL(options ...string) (MySQL, error) {
+	return LaunchDurableMySQL(append([]string{"--loose-debug-no-sync"}, options...)...)
+}
+
+// LaunchDurableMySQL is LaunchMySQL for a server that waits for the disk, as one in real use does.
+func LaunchDurableMySQL(options ...string) (MySQL, error) {
 	program, err := exec.LookPath(cmp.Or(os.Getenv(ServerVariable), "mariadbd"))
 	if err != nil {
 		return MySQL{}, fmt.Errorf("install MariaDB and put it on PATH, or set %s: %w", ServerVariable, err)
