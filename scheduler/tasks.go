@@ -78,14 +78,16 @@ func (s *Scheduler) enqueueTasks(ctx context.Context, specs []TaskSpec, entries 
 	if err != nil || len(specs) == 0 {
 		return nil, err
 	}
+	// Checking long texts can take many seconds. In the transaction, that would stop all other writes to the
+	// embedded store, and MySQL would drop the connection for its silence.
+	tasks, err := s.newTaskChecker(ctx, s.store.Session(ctx), batch.handlers).checkTasks(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
 	var rows []store.Execution
 	var admitted []queue.Admitted
 	var details map[ID]*TaskDetails
-	err = s.store.Transact(ctx, func(session *store.Session) error {
-		tasks, err := s.newTaskChecker(ctx, session, batch.handlers).checkTasks(ctx, batch)
-		if err != nil {
-			return err
-		}
+	err = s.store.Transact(ctx, func(session *store.Session) (err error) {
 		if err := session.Audit(ctx, entries...); err != nil {
 			return err
 		}

@@ -42,9 +42,7 @@ func (s *Scheduler) RetryTasks(ctx context.Context, filter TaskFilter, asOf time
 	may := authority.Of(ctx)
 	return s.sweepTasks(ctx, filter, asOf, taskSweep{
 		action: "task.retry_all", groups: may.Reach.Intersection(may.AddTasks), states: []TaskState{TaskFailed}, announce: s.announceTasks,
-		act: func(session *store.Session, batch sweptBatch) (SweptTasks, error) {
-			return s.retryBatch(s.newTaskChecker(ctx, session, handlers), session, batch)
-		},
+		act: s.retryBatch, screen: func(batch *sweptBatch) (SweptTasks, error) { return s.screenRetries(ctx, handlers, batch) },
 	})
 }
 
@@ -59,10 +57,12 @@ func (s *Scheduler) CancelTasks(ctx context.Context, filter TaskFilter, asOf tim
 
 // taskSweep is something that is done to all the tasks that match.
 type taskSweep struct {
-	action   string
-	groups   authority.Groups
-	states   []TaskState // Those that it can be done in. The first is the default.
-	act      func(*store.Session, sweptBatch) (SweptTasks, error)
+	action string
+	groups authority.Groups
+	states []TaskState // Those that it can be done in. The first is the default.
+	// screen, if it is set, takes the tasks that are refused out of a batch. It may be slow, so no transaction is open meanwhile.
+	screen   func(*sweptBatch) (SweptTasks, error)
+	act      func(*store.Session, sweptBatch) (done int64, err error)
 	announce func(context.Context)
 }
 
@@ -102,8 +102,13 @@ func (s *Scheduler) sweepTasks(ctx context.Context, filter TaskFilter, asOf time
 			}
 			q.After, more = &batch.places[len(batch.places)-1], len(batch.places) == store.BatchSize
 			var swept SweptTasks
+			if sweep.screen != nil {
+				if swept, err = sweep.screen(&batch); err != nil {
+					return total, err
+				}
+			}
 			err = s.store.Transact(ctx, func(session *store.Session) (err error) {
-				if swept, err = sweep.act(session, batch); err != nil || swept.Done == 0 || total.Done > 0 {
+				if swept.Done, err = sweep.act(session, batch); err != nil || swept.Done == 0 || total.Done > 0 {
 					return err
 				}
 				return session.Audit(ctx, entry)
@@ -145,50 +150,64 @@ func (sweep taskSweep) entry(filter TaskFilter, asOf int64) audit.Entry {
 // AllHandlers is the subject, in the audit trail, of what was done to tasks whatever their handler.
 const AllHandlers = "*"
 
-// retryBatch passes over a task that is refused, so that one whose handler is gone holds up no other.
-func (s *Scheduler) retryBatch(checker *taskChecker, session *store.Session, batch sweptBatch) (swept SweptTasks, err error) {
-	rows, err := session.LockExecutions(idsAt(batch.places)...)
+// screenRetries passes over a task that is refused, so that one whose handler is gone holds up no other.
+func (s *Scheduler) screenRetries(ctx context.Context, handlers handlerSet, batch *sweptBatch) (swept SweptTasks, err error) {
+	session := s.store.Session(ctx)
+	rows, err := session.Executions(idsAt(batch.places)...)
 	if err != nil {
 		return swept, err
 	}
-	rows = slices.DeleteFunc(rows, func(row store.Execution) bool { return row.Status != Failed || row.FinishedAt > batch.asOf })
+	rows = batch.failedInTime(rows)
 	specs, err := s.specsOf(session, rows...)
 	if err != nil {
 		return swept, err
 	}
-	var allowed []ID
+	checker := s.newTaskChecker(ctx, session, handlers)
+	batch.places = nil
 	for i, spec := range specs {
 		_, err := checker.checkTask(spec)
 		switch refusal, _ := errors.AsType[*problem.Error](err); {
 		case err == nil:
-			allowed = append(allowed, rows[i].ID)
+			batch.places = append(batch.places, store.TaskPosition{ID: rows[i].ID, Kind: rows[i].JobID})
 		case problem.Is(err, problem.Invalid) || problem.Is(err, problem.Forbidden):
 			swept.Refused, swept.Refusal = swept.Refused+1, cmp.Or(swept.Refusal, refusal)
 		default:
 			return swept, err
 		}
 	}
-	retried, err := s.node.Queue.RetryTasks(session, allowed)
-	swept.Done = int64(len(retried))
-	return swept, err
+	return swept, nil
 }
 
-func (s *Scheduler) cancelBatch(session *store.Session, batch sweptBatch) (SweptTasks, error) {
+func (s *Scheduler) retryBatch(session *store.Session, batch sweptBatch) (int64, error) {
+	rows, err := session.LockExecutions(idsAt(batch.places)...)
+	if err != nil {
+		return 0, err
+	}
+	retried, err := s.node.Queue.RetryTasks(session, store.IDsOf(batch.failedInTime(rows), func(row store.Execution) ID { return row.ID }))
+	return int64(len(retried)), err
+}
+
+// failedInTime keeps the tasks that had failed by the batch's asOf, and have not been retried since.
+func (batch sweptBatch) failedInTime(rows []store.Execution) []store.Execution {
+	return slices.DeleteFunc(rows, func(row store.Execution) bool { return row.Status != Failed || row.FinishedAt > batch.asOf })
+}
+
+func (s *Scheduler) cancelBatch(session *store.Session, batch sweptBatch) (int64, error) {
 	keys := make([]store.QueueKey, len(batch.places))
 	for i, place := range batch.places {
 		keys[i] = store.QueueKeyOfTask(place.Kind, place.ID)
 	}
 	locked, err := session.LockQueueRows(keys)
 	if err != nil {
-		return SweptTasks{}, err
+		return 0, err
 	}
 	works, err := session.WithExecutions(locked)
 	if err != nil {
-		return SweptTasks{}, err
+		return 0, err
 	}
 	failedSince, err := session.AttemptEndedAfter(idsAt(batch.places), batch.asOf)
 	if err != nil {
-		return SweptTasks{}, err
+		return 0, err
 	}
 	var chosen []store.QueueRow
 	for _, work := range works {
@@ -197,9 +216,9 @@ func (s *Scheduler) cancelBatch(session *store.Session, batch sweptBatch) (Swept
 		}
 	}
 	if len(chosen) == 0 {
-		return SweptTasks{}, nil
+		return 0, nil
 	}
-	return SweptTasks{Done: int64(len(chosen))}, s.node.Queue.Cancel(session, chosen)
+	return int64(len(chosen)), s.node.Queue.Cancel(session, chosen)
 }
 
 // stillHas reports whether an unfinished task is in the batch's state, and was neither enqueued, started nor retried by hand since asOf.

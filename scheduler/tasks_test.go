@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
@@ -312,4 +314,31 @@ func TestWhatIsDoneToATaskIsAuditedAndItsEnqueueingIsNot(t *testing.T) {
 	c.ok(c.stores.DB.Table("belfry_audit_events").Where("actor = 'ada' AND subject_id = ?", task.ID.String()).Order("id").Pluck("action", &actions).Error)
 	same(c, "the trail", strings.Join(actions, " "), "task.reschedule execution.cancel task.run_again")
 	same(c, "all entries", c.rows("belfry_audit_events"), 3)
+}
+
+func TestTasksAreCheckedWithNoTransactionOpen(t *testing.T) {
+	c := newCluster(t)
+	pool, err := c.stores.DB.DB()
+	c.ok(err)
+	checks, held := 0, 0
+	n := c.idle(defaults, job.NewHandler("post", "", func(context.Context, letter) error { return nil }, job.Check(func(letter) error {
+		checks++
+		held += pool.Stats().InUse
+		// The embedded store has a connection apart for its one writer, which another transaction would wait for.
+		ctx, cancel := context.WithTimeout(c.ctx, 20*time.Second)
+		defer cancel()
+		return c.stores.Transact(ctx, func(*gorm.DB) error { return nil })
+	})))
+	task := n.addTask(post(""))
+	same(c, "checked when enqueued", checks > 0, true)
+	box := &postbox{}
+	box.shut.Store(true)
+	failing := c.start(defaults, box.handler())
+	failing.reaches(task.ID, scheduler.Failed)
+	failing.stop()
+	checks = 0
+	swept, err := n.RetryTasks(c.asAdmin(), scheduler.TaskFilter{}, time.Time{})
+	c.ok(err)
+	same(c, "retried after a check", swept.Done == 1 && checks > 0, true)
+	same(c, "connections held during the checks", held, 0)
 }
