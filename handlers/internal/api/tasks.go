@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ func (s *server) taskOperations() {
 type NewTask struct {
 	Handler       string        `json:"handler"`
 	Params        params.Values `json:"params,omitempty"`
+	Placeholders  bool          `json:"placeholders,omitempty" doc:"Fill in those in the params, such as ${secret:NAME}. Leave it off for params that hold what your users typed."`
 	Group         string        `json:"group,omitempty" doc:"The group default, if it is left out."`
 	At            time.Time     `json:"at" required:"false" doc:"When it is due. Now by default."`
 	Key           string        `json:"key,omitempty" doc:"Only one task of a group and handler holds a key."`
@@ -53,10 +55,18 @@ func (t NewTask) parse(wrong *problem.Fields, prefix string) scheduler.TaskSpec 
 		wrong.Nest(prefix+name, err)
 		return d
 	}
+	// To the scheduler a zero means the default, so one that is written out becomes the shortest time that it has.
+	spanWithDefault := func(name, text string) time.Duration {
+		if text == "" {
+			return 0
+		}
+		return cmp.Or(span(name, text), time.Millisecond)
+	}
 	return scheduler.TaskSpec{
-		Handler: t.Handler, Params: t.Params, Group: t.Group, At: t.At, Pool: t.Pool,
-		Key: t.Key, OnConflict: scheduler.OnConflict(t.OnConflict), KeyHold: span("key_hold", t.KeyHold),
-		MaxRetries: t.MaxRetries, RetryInterval: span("retry_interval", t.RetryInterval), Backoff: scheduler.Backoff(t.Backoff), Timeout: span("timeout", t.Timeout),
+		Handler: t.Handler, Params: t.Params, Literal: !t.Placeholders, Group: t.Group, At: t.At, Pool: t.Pool,
+		Key: t.Key, OnConflict: scheduler.OnConflict(t.OnConflict), KeyHold: spanWithDefault("key_hold", t.KeyHold),
+		MaxRetries: t.MaxRetries, RetryInterval: spanWithDefault("retry_interval", t.RetryInterval), Backoff: scheduler.Backoff(t.Backoff),
+		Timeout: span("timeout", t.Timeout),
 	}
 }
 

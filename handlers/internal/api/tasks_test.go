@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 )
 
@@ -108,4 +109,19 @@ func TestTasksAreListedAndActedOnByTheirFilters(t *testing.T) {
 	admin.do("POST /group-limits", `{"group":"shop","handlers":["echo"]}`).is(201)
 	admin.run("POST /tasks", `{"handler":"demo.fail"}`, "FAILED")
 	admin.do("POST /tasks/retry-all", `{"handler":"demo.fail"}`).is(200, `"retried":1,"refused":1,"refusal":"handler`)
+}
+
+func TestATasksParamsAreTextUnlessItAsksForPlaceholders(t *testing.T) {
+	admin := start(t)
+	admin.do("POST /secrets", `{"name":"crm","value":"a-secret-of-20-chars","handlers":["echo"]}`).is(201)
+	const task = `{"handler":"echo","params":{"text":"hi","n":2,"key":"${secret:crm}"}`
+	admin.do("GET "+admin.run("POST /tasks", task+`}`, "SUCCESS"), "").is(200, `"result":"hi 2 13"`)
+	admin.do("GET "+admin.run("POST /tasks", task+`,"placeholders":true}`, "SUCCESS"), "").is(200, `"result":"hi 2 20"`)
+}
+
+func TestATimeOfZeroIsNotTakenForTheDefault(t *testing.T) {
+	admin := start(t)
+	const body = `{"handler":"echo","key":"k","key_hold":"0s","max_retries":1,"retry_interval":"0s"}`
+	admin.do("GET "+admin.run("POST /tasks", body, "SUCCESS"), "").is(200, `"retry_interval":"1ms"`)
+	testserver.Eventually(t, "the key is free", func() bool { return admin.do("POST /tasks", body).Code == 202 })
 }
