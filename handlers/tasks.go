@@ -79,7 +79,8 @@ func actOnCounted(c *gin.Context, act func(context.Context, scheduler.TaskFilter
 	if err != nil {
 		return scheduler.SweptTasks{}, problem.New(problem.Invalid, "these tasks have not been counted: open the dialog again")
 	}
-	return act(c.Request.Context(), taskFilter(c), time.UnixMilli(countedAt))
+	// A million tasks take minutes. Whoever confirmed may leave the page meanwhile, or a proxy may stop waiting.
+	return act(context.WithoutCancel(c.Request.Context()), taskFilter(c), time.UnixMilli(countedAt))
 }
 
 func (s *Server) retryTasks(c *gin.Context) error {

@@ -1,11 +1,16 @@
 package handlers_test
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,6 +19,7 @@ import (
 	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/views"
 )
@@ -92,4 +98,31 @@ func TestATaskReadsRightWhereExecutionsAreShown(t *testing.T) {
 	admin.asHTMX("execution").post(page+"/resume", nil).says("The task is queued again")
 	p.Await(task.ID, scheduler.Failed)
 	admin.post(page+"/delete", nil).sets("Location", "/tasks?group=default&handler=demo.fail")
+}
+
+func TestRetryingAllTasksGoesOnWhenTheBrowserLeaves(t *testing.T) {
+	requestCtx, leave := context.WithCancel(t.Context())
+	defer leave()
+	var isRetrying atomic.Bool
+	fails := job.NewHandler("fails", "", func(context.Context, struct{}) error { return errors.New("refused") }, job.Check(func(struct{}) error {
+		if isRetrying.Load() {
+			leave()
+		}
+		return nil
+	}))
+	p := portaltest.Start(t, portaltest.Options{Definitions: []job.Definition{fails}})
+	admin := signedIn(t, p, rbac.Admin)
+	p.Await(p.Enqueue(scheduler.TaskSpec{Handler: "fails"}).ID, scheduler.Failed)
+	form := admin.counted(p, "/tasks/retry", "1 failed task")
+
+	request := httptest.NewRequestWithContext(requestCtx, http.MethodPost, p.URL+"/tasks/retry", strings.NewReader(form.Encode()))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	for _, cookie := range admin.client.Jar.Cookies(request.URL) {
+		request.AddCookie(cookie)
+	}
+	isRetrying.Store(true)
+	p.ServeHTTP(httptest.NewRecorder(), request)
+	if entries := auditedTimes(t, p, "task.retry_all"); requestCtx.Err() == nil || entries != 1 {
+		t.Errorf("the request ended with %v, and the audit trail has %d entries", requestCtx.Err(), entries)
+	}
 }
