@@ -75,7 +75,7 @@ func remark(ctx context.Context, e scheduler.Execution) string {
 	case e.Status == scheduler.Success:
 		return ""
 	}
-	return e.Error
+	return errorWords(ctx, e.Error)
 }
 
 // verdict says in one sentence how an execution went.
@@ -105,9 +105,9 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "Running on %s for %s.", e.Node, span(ctx, elapsed(ctx, e)))
 	case scheduler.Retrying:
 		if e.RetryAt.After(ViewerOf(ctx).Now) {
-			return t(ctx, "Attempt %d failed, and the next starts in %s: %s", e.Attempt, span(ctx, e.RetryAt.Sub(ViewerOf(ctx).Now)), e.Error)
+			return t(ctx, "Attempt %d failed, and the next starts in %s: %s", e.Attempt, span(ctx, e.RetryAt.Sub(ViewerOf(ctx).Now)), errorWords(ctx, e.Error))
 		}
-		return t(ctx, "Attempt %d failed, and another will follow: %s", e.Attempt, e.Error)
+		return t(ctx, "Attempt %d failed, and another will follow: %s", e.Attempt, errorWords(ctx, e.Error))
 	case scheduler.Success:
 		if e.Attempt > 1 {
 			return t(ctx, "Succeeded on attempt %d, after %s.", e.Attempt, span(ctx, e.Duration()))
@@ -115,9 +115,9 @@ func verdict(ctx context.Context, e scheduler.Execution) string {
 		return t(ctx, "Succeeded in %s.", span(ctx, e.Duration()))
 	case scheduler.Failed:
 		if e.Attempt > 1 {
-			return t(ctx, "Failed after %d attempts: %s", e.Attempt, e.Error)
+			return t(ctx, "Failed after %d attempts: %s", e.Attempt, errorWords(ctx, e.Error))
 		}
-		return t(ctx, "Failed: %s", e.Error)
+		return t(ctx, "Failed: %s", errorWords(ctx, e.Error))
 	case scheduler.Skipped:
 		return tn(ctx, e.Count, "%s due time was skipped because %s.", "%s due times were skipped because %s.", number(e.Count), whyNotRun(e))
 	case scheduler.Missed:
@@ -177,7 +177,7 @@ func health(ctx context.Context, j scheduler.Job, recent []scheduler.Execution) 
 		return t(ctx, "No live node has the handler %s, so its due times are missed.", j.Handler)
 	case scheduler.StateFailing:
 		if failed, ok := latest(recent, scheduler.Failed); ok {
-			return t(ctx, "Began failing %s: %s", relative(ctx, j.TroubleSince), failed.Error)
+			return t(ctx, "Began failing %s: %s", relative(ctx, j.TroubleSince), errorWords(ctx, failed.Error))
 		}
 		if j.TroubleID == 0 {
 			return t(ctx, "Began failing %s, and has not succeeded since. That execution is no longer in its history.", relative(ctx, j.TroubleSince))

@@ -31,7 +31,7 @@ func isHeld(e scheduler.Execution) bool {
 // heldVerdict is the verdict on an execution that isHeld.
 func heldVerdict(ctx context.Context, e scheduler.Execution) string {
 	if e.Status == scheduler.Retrying {
-		return waitWords(ctx, e.Wait) + " " + t(ctx, "Attempt %d failed: %s", e.Attempt, e.Error)
+		return waitWords(ctx, e.Wait) + " " + t(ctx, "Attempt %d failed: %s", e.Attempt, errorWords(ctx, e.Error))
 	}
 	return waitWords(ctx, e.Wait)
 }
