@@ -33,7 +33,12 @@ func (s *Server) export(c *gin.Context) error {
 }
 
 func (s *Server) importForm(c *gin.Context) error {
-	return s.render(c, views.Import(views.NewForm(url.Values{"zone": {viewerOf(c).Zone.String()}})))
+	groups, err := s.Scheduler.GroupsInReach(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	form := views.NewForm(url.Values{"zone": {viewerOf(c).Zone.String()}, "format": {c.Query("format")}})
+	return s.render(c, views.Import(form, groups))
 }
 
 // importFile plans an import and, if asked to, applies it. The browser sends the file each time, so
@@ -95,7 +100,8 @@ func importOptions(c *gin.Context) transfer.Options {
 	in := formOf(c)
 	var shown time.Time
 	options := transfer.Options{
-		Format: in.Get("format"), Encoding: in.Get("encoding"), Zone: in.Get("zone"), Enable: in.checked("enable"), Mapping: map[string]string{},
+		Format: in.Get("format"), Encoding: in.Get("encoding"), Zone: in.Get("zone"), Group: in.Get("group"),
+		Enable: in.checked("enable"), Mapping: map[string]string{},
 		Progress: func(stage transfer.Stage, done, total int) {
 			if time.Since(shown) > 200*time.Millisecond {
 				_ = sendEvent(c, views.ImportProgress(stage, done, total, true)) // A reader that has gone ends the context.

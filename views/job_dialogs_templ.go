@@ -481,7 +481,7 @@ func RunWithParams(j scheduler.Job, handler scheduler.Handler, form *Form) templ
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = form.params(handler.Params, j.Secrets).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = form.params(handler, j.Secrets).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -9,6 +9,8 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
+import "context"
+
 // moreOptions holds what a plain job does not need, in one closed section so that the form stays short.
 func (e JobEditor) moreOptions() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -43,6 +45,10 @@ func (e JobEditor) moreOptions() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Err = e.Form.Text(Field{Name: "expected_duration", Label: t(ctx, "Expected duration"), Placeholder: t(ctx, "None"), Hint: t(ctx, "A longer run raises an alert.")}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			templ_7745c5c3_Err = e.Form.Text(Field{Name: "deadline", Label: t(ctx, "Deadline"), Placeholder: t(ctx, "None"), Hint: t(ctx, "Raises an alert if it has not succeeded this long after a due time, such as 2h.")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -52,6 +58,18 @@ func (e JobEditor) moreOptions() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = e.poolPicker().Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"sm:pt-8\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = e.Form.Check(Field{Name: "takeover", Label: t(ctx, "Another node takes over if its node dies"), Hint: t(ctx, "The handler is called again with the same execution id.")}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -65,14 +83,16 @@ func (e JobEditor) moreOptions() templ.Component {
 			ID: "more-options", Title: t(ctx, "More options"),
 			Inputs: []string{
 				"owner",
-				"deadline", "jitter",
+				"expected_duration", "deadline", "jitter", "takeover",
 				"pool",
 				"labels", "fan_out",
 			},
 			Set: []string{
 				e.Form.setWords(ctx, "owner"),
+				e.Form.setWords(ctx, "expected_duration"),
 				e.Form.setWords(ctx, "deadline"),
 				e.Form.setWords(ctx, "jitter"),
+				e.Form.takeoverSet(ctx),
 				e.Form.setWords(ctx, "pool"),
 				e.Form.setWords(ctx, "labels"),
 				e.fanOutSet(ctx),
@@ -83,6 +103,14 @@ func (e JobEditor) moreOptions() templ.Component {
 		}
 		return nil
 	})
+}
+
+// takeoverSet is for Section.Set. Takeover is on by default, so there is something to say only when it is off.
+func (f *Form) takeoverSet(ctx context.Context) string {
+	if f.Values.Get("takeover") == "true" {
+		return ""
+	}
+	return t(ctx, "%s: %s", inputLabel(ctx, "takeover"), t(ctx, "The execution fails"))
 }
 
 var _ = templruntime.GeneratedTemplate

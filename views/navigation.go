@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/internal/base/phrase"
@@ -13,7 +14,7 @@ type section struct {
 	label phrase.Phrase
 }
 
-// sectionGroup is a part of the sidebar, which may have a heading.
+// sectionGroup is a part of the sidebar, which is folded away under its heading if it has one.
 type sectionGroup struct {
 	heading  phrase.Phrase
 	sections []section
@@ -58,6 +59,10 @@ func (s section) current(ctx context.Context) bool {
 		pattern = RolesRoute.Pattern // They are reached from there.
 	}
 	return pattern == s.route.Pattern || strings.HasPrefix(pattern, s.route.Pattern+"/")
+}
+
+func (g sectionGroup) current(ctx context.Context) bool {
+	return slices.ContainsFunc(g.sections, func(s section) bool { return s.current(ctx) })
 }
 
 // Home is the first section that the viewer may see.

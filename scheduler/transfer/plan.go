@@ -21,6 +21,7 @@ type Options struct {
 	Format   string // YAML by default.
 	Encoding string // UTF-8 by default.
 	Zone     string // Of the cron schedules that name none.
+	Group    string // Of the jobs that another scheduler puts in none.
 	Enable   bool   // New jobs, unless the file marks them as stopped.
 	// Mapping gives registered handlers to use in place of those that the file names.
 	Mapping map[string]string
@@ -107,7 +108,7 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 	if err != nil {
 		return nil, err
 	}
-	if err := p.giveOwnGroup(ctx, file.entries); err != nil {
+	if err := p.replaceStockGroups(ctx, &file); err != nil {
 		return nil, err
 	}
 	entries, err := withChildJobs(file.entries)

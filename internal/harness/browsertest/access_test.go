@@ -22,7 +22,7 @@ func TestAnAdminRevokesSomeoneElsesToken(t *testing.T) {
 	must(t, err)
 	_, err = p.Access.CreateToken(p.As("li"), p.AddUser("li", rbac.Support).ID, "reports", 90*24*time.Hour)
 	must(t, err)
-	b.click("Users")
+	b.openSetting("Users")
 	b.click("API tokens")
 	b.see("reports")
 	b.audit("tokens")
@@ -85,7 +85,7 @@ func TestAStaleDialogGivesNoRightBack(t *testing.T) {
 	b.confirm("Deleting “mei”", "Delete")
 	b.see("“mei” is deleted")
 
-	b.click("Roles")
+	b.openSetting("Roles")
 	b.inRow("operator", "More actions")
 	b.click("Edit")
 	b.fill("Description", "On call")

@@ -37,7 +37,7 @@ func TestAnAdminLooksAfterUsers(t *testing.T) {
 	b := visit(t, p, rbac.Admin)
 	b.expectErrors("status of 422", "status of 409")
 	const name = "<b>Mei</b>"
-	b.click("Users")
+	b.openSetting("Users")
 	b.click("New user")
 	b.fill("Username", name)
 	b.fill("Password", "short")
@@ -86,7 +86,7 @@ func TestAnAdminLooksAfterUsers(t *testing.T) {
 	b.confirm("cannot be undone", "Delete")
 	b.until("one user is left", `() => document.querySelectorAll("tbody tr").length === 1`)
 
-	b.click("Audit trail")
+	b.openSetting("Audit trail")
 	b.see("Given: editor")
 	b.choose("Who", name+" (deleted)")
 	b.until("only the sign-in is listed", `() => /^[^\t]+\t\s*<b>Mei<\/b> \(deleted\)\s+Portal.*\s+Signed in\s+<b>Mei<\/b>/.test(document.querySelector("tbody").innerText) &&
@@ -97,7 +97,7 @@ func TestAnAdminEditsThePermissionMatrix(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
 	b := visit(t, p, rbac.Admin)
 	const role = "ops/audit & co"
-	b.click("Roles")
+	b.openSetting("Roles")
 	b.click("New role")
 	b.fill("Name", role)
 	b.audit("new-role")
@@ -156,7 +156,7 @@ func TestSupportReadsNodesAndHandlersAndKeepsTheirAccount(t *testing.T) {
 		b.see("Not allowed")
 	}
 
-	b.click("Account")
+	b.openSetting("Account")
 	b.fill("Name", "nightly script")
 	b.click("Create token")
 	b.see("It will not be shown again")

@@ -52,7 +52,7 @@ func TestNineOClockOnTheLastChineseWorkingDayOfEachMonth(t *testing.T) {
 	b := visit(t, portaltest.Start(t, portaltest.Options{}), rbac.Admin)
 	b.expectErrors("status of 422")
 	b.open("/")
-	b.click("Calendars")
+	b.openSetting("Calendars")
 	b.click("New calendar")
 	b.fill("Name", "China")
 	b.choose("Holidays", "From a file of iCalendar or holiday-cn")

@@ -20,7 +20,7 @@ func TestARoleIsGrantedForSomeGroupsAndATokenIsNarrowed(t *testing.T) {
 		b.see("Roles of “mei”")
 	}
 	p.AddJob("settle", "demo.noop", nil, func(d *scheduler.Definition) { d.Group = "payments" })
-	b.click("Users")
+	b.openSetting("Users")
 	changeRoles()
 	b.seeNo("Limit to some groups")
 	b.click("Cancel")
@@ -57,7 +57,7 @@ func TestARoleIsGrantedForSomeGroupsAndATokenIsNarrowed(t *testing.T) {
 	if err != nil || who.Name != "deploys" || who.Can(rbac.LogList) || !slices.Equal(who.GroupsFor(rbac.JobList).Names(), []string{"growth"}) {
 		t.Errorf("the token is %+v: %v", who, err)
 	}
-	b.click("Audit trail")
+	b.openSetting("Audit trail")
 	b.see("Given: editor (billing, payments)")
 	b.see("A token of deploys (growth, See jobs)")
 	b.click("Users")

@@ -56,7 +56,7 @@ func TestAPoolIsMadeChosenAndWaitedFor(t *testing.T) {
 	b.fill("Limit", "2")
 	b.click("Save")
 	b.see("Places taken: 1 of 2. Waiting: 0.")
-	b.click("Pools")
+	b.openSetting("Pools")
 	b.audit("pools")
 }
 

@@ -35,7 +35,7 @@ func TestASecretIsStoredUsedAndNarrowed(t *testing.T) {
 	b.click("Create job")
 	b.see("is created")
 
-	b.click("Secrets")
+	b.openSetting("Secrets")
 	b.see("https://crm.example.com/api/")
 	b.audit("secrets")
 	b.click("crm")

@@ -54,6 +54,16 @@ func (b *tab) click(name string) {
 	})
 }
 
+// openSetting follows a link under Settings in the sidebar, and unfolds that first if it has to.
+func (b *tab) openSetting(name string) {
+	b.t.Helper()
+	b.rest()
+	if b.eval(`() => document.querySelector("#sidebar details").open`) == "false" {
+		b.click("Settings")
+	}
+	b.click(name)
+}
+
 // fill replaces what an input holds.
 func (b *tab) fill(label, text string) {
 	b.t.Helper()

@@ -76,6 +76,7 @@ func TestAnAdminSeesWhatCommandsRequestsAndMailCameTo(t *testing.T) {
 	call := p.AddJob("Sync", "http.request", params.Values{"url": service.URL + "/tasks/sync"})
 	b.open("/jobs/" + call.ID.String() + "/edit")
 	b.fill("URL", service.URL+"/admin")
+	b.click("Check the reply, or keep more of it")
 	b.fill("Success text", `"code":0`)
 	b.click("Save")
 	b.see("Use one under " + service.URL + "/tasks")
