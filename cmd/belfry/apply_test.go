@@ -78,6 +78,9 @@ func TestApplyImportAndExportWorkThroughAServer(t *testing.T) {
 		t.Errorf("through a server the plan is:\n%s\nand on the stores:\n%s", got, onTheStores)
 	}
 
+	team.endsWith(0, crontab+" --group elsewhere", "blocked elsewhere/backup")
+	sh.endsWith(0, crontab+" --group elsewhere", "blocked elsewhere/backup")
+
 	team.endsWith(2, "apply a.yaml --group billing --check", "1 to create")
 	team.endsWith(0, "apply a.yaml --group billing", "Applied: 1 created")
 	team.endsWith(1, "apply a.yaml --group demo --prune", "your role allows this: billing")

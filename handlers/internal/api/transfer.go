@@ -65,6 +65,7 @@ type importQuery struct {
 	Format      string   `query:"format" doc:"yaml (the default), crontab, cron.d, xxl-job or ruoyi."`
 	Encoding    string   `query:"encoding" doc:"utf-8 (the default), gb18030 or utf-16."`
 	Zone        string   `query:"zone" doc:"Of the cron schedules that name none. Every format but yaml needs it."`
+	Group       string   `query:"group" doc:"For the jobs that another scheduler puts in no group of their own."`
 	DryRun      bool     `query:"dry_run" doc:"Answer with the plan, and change nothing."`
 	Enable      bool     `query:"enable" doc:"Enable new jobs, unless the file marks them as stopped."`
 	Map         []string `query:"map,explode" doc:"OLD=NEW: use a registered handler in place of one that the file names."`
@@ -77,7 +78,7 @@ func (s *server) importJobs(ctx context.Context, in *importQuery, file fileReque
 		return transfer.TooLarge()
 	}
 	options := transfer.Options{
-		Format: in.Format, Encoding: in.Encoding, Zone: in.Zone, Enable: in.Enable, Mapping: map[string]string{},
+		Format: in.Format, Encoding: in.Encoding, Zone: in.Zone, Group: in.Group, Enable: in.Enable, Mapping: map[string]string{},
 	}
 	for _, pair := range in.Map {
 		old, key, ok := strings.Cut(pair, "=")

@@ -45,6 +45,7 @@ type importCommand struct {
 	Format      string            `default:"yaml" help:"yaml, crontab, cron.d, xxl-job or ruoyi."`
 	Encoding    string            `default:"utf-8" help:"utf-8, gb18030 or utf-16."`
 	Zone        string            `placeholder:"ZONE" help:"Time zone of the cron schedules that name none. Every format but yaml needs it."`
+	Group       string            `placeholder:"GROUP" env:"-" help:"Group for the jobs that another scheduler puts in no group of their own."`
 	DryRun      bool              `help:"Print the plan, and change nothing."`
 	JSON        bool              `name:"json" help:"Print the plan as JSON."`
 	Enable      bool              `help:"Enable new jobs, unless the file marks them as stopped."`
@@ -96,7 +97,9 @@ func (c *importCommand) Run(ctx context.Context, line *kong.Context, p *program,
 }
 
 func (c *importCommand) plan(ctx context.Context, s *scheduler.Scheduler) (*transfer.Plan, error) {
-	options := transfer.Options{Format: c.Format, Encoding: c.Encoding, Zone: c.Zone, Enable: c.Enable, Mapping: c.Map, Progress: printProgress()}
+	options := transfer.Options{
+		Format: c.Format, Encoding: c.Encoding, Zone: c.Zone, Group: c.Group, Enable: c.Enable, Mapping: c.Map, Progress: printProgress(),
+	}
 	if c.File == nil {
 		return transfer.NewPlanFromDatabase(ctx, s, c.Source, options)
 	}

@@ -89,7 +89,7 @@ func (c *importCommand) dryRun() (remote.Request, error) {
 		err = transfer.TooLarge()
 	}
 	query := url.Values{
-		"dry_run": {"true"}, "format": {c.Format}, "encoding": {c.Encoding}, "zone": {c.Zone},
+		"dry_run": {"true"}, "format": {c.Format}, "encoding": {c.Encoding}, "zone": {c.Zone}, "group": {c.Group},
 		"enable": {strconv.FormatBool(c.Enable)}, "skip_blocked": {strconv.FormatBool(c.SkipBlocked)},
 	}
 	for old, key := range c.Map {
