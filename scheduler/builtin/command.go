@@ -105,7 +105,7 @@ func Commands(commands map[string]Command) ([]job.Definition, error) {
 // handler takes its params as any, because their struct is made from the declaration.
 func (c Command) handler(key string) *job.Handler[any] {
 	// The catalogue's test finds only a description that is a literal in the call.
-	handler := job.NewHandler(key, "Run a command that the operator declared", c.run)
+	handler := job.NewHandler(key, "Run a declared command", c.run)
 	var set declared.Set
 	handler.Declare(&set)
 	declaration := set.Handlers[0]
@@ -143,6 +143,8 @@ func (c Command) run(ctx context.Context, values any) error {
 		run.Log.Info("The command has exited, and left processes running in the background. They live on, but their output is no longer logged.")
 	}
 	switch {
+	case err == nil && printed.resultWasCut:
+		return errLongResult
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:

@@ -94,6 +94,21 @@ func TestACommandReportsProgressInItsEncoding(t *testing.T) {
 	}
 }
 
+func TestACommandsLastResultLineIsItsResult(t *testing.T) {
+	t.Setenv("PASSED_ON", "not for others")
+	command := shell("", `echo ::result draft; echo say ::result no; printf '::result orders.csv %s' "$PASSED_ON"`)
+	command.PassEnv = []string{"PASSED_ON"}
+	got := jobtest.Run(t, declare(t, command), nil)
+	if got.Err != nil || !strings.HasPrefix(got.Text, "orders.csv ") || strings.Contains(got.Text, "others") || len(got.Log) != 1 {
+		t.Errorf("got %+v", got)
+	}
+
+	tooLong := jobtest.Run(t, declare(t, shell("", `printf '::result %020000d\n' 1`)), nil)
+	if !tooLong.Permanent || tooLong.Text != "" || !strings.Contains(fmt.Sprint(tooLong.Err), "must be under 16000 bytes") {
+		t.Errorf("got %v, and a result of %d bytes", tooLong.Err, len(tooLong.Text))
+	}
+}
+
 func TestWhatACleanExitLeavesLivesOn(t *testing.T) {
 	const worker = `sh -c 'echo $$ >pid; until [ -e go ]; do sleep 0.05; done; head -c 200000 /dev/zero && : >wrote; exec sleep 300'`
 	for name, line := range map[string]string{

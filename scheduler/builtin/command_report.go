@@ -18,12 +18,19 @@ const (
 
 var progressLine = regexp.MustCompile(`^\s*::progress\s+(\d{1,18})(?:\s*/\s*(\d{1,18})|(?:[.,]\d+)?\s*%)\s*$`)
 
+// resultPrefix starts a line that gives the execution its result, which a workflow passes on to the next steps.
+const resultPrefix = "::result "
+
+var errLongResult = job.Permanent(fmt.Errorf("a %sline must be under %d bytes: write the result to a file, and give its name", resultPrefix, longestLine))
+
 // report passes a command's lines to its run, and remembers the last of them.
 type report struct {
 	run  *job.Run
 	hide func(line string) string
 	last []string
 	size int
+
+	resultWasCut bool // The steps after it must not go on with half of it.
 }
 
 func (r *report) line(line string) {
@@ -34,6 +41,12 @@ func (r *report) line(line string) {
 			total = 100
 		}
 		r.run.Progress(done, total)
+		return
+	}
+	if result, found := strings.CutPrefix(line, resultPrefix); found {
+		if r.resultWasCut = len(line) >= longestLine; !r.resultWasCut {
+			r.run.SetResult(r.hide(result))
+		}
 		return
 	}
 	line = r.hide(line)
