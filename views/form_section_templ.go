@@ -67,7 +67,7 @@ func (f *Form) Section(s Section) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "><summary class=\"flex cursor-pointer items-baseline gap-2 px-4 py-2.5 text-[13px] -outline-offset-2 hover:bg-page\"><span class=\"self-center text-muted transition-transform group-open:rotate-90\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "><summary class=\"flex cursor-pointer items-baseline gap-2 px-4 py-2.5 text-[13px] -outline-offset-2 hover:bg-page\"><span class=\"flex self-center text-muted transition-transform group-open:rotate-90\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -459,7 +459,7 @@ func conditionOptions(ctx context.Context) []Option {
 	return []Option{
 		{string(schedule.Succeeded), t(ctx, "If all succeed")},
 		{string(schedule.Failed), t(ctx, "If any fails")},
-		{string(schedule.Finished), t(ctx, "However they end")},
+		{string(schedule.Finished), t(ctx, "Even if they fail")},
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Request is the params of http.request.
 type Request struct {
-	URL           string            `json:"url" label:"URL" required:"true" masked:"url" help:"It must be under a prefix that the operator allows."`
+	URL           string            `json:"url" label:"URL" required:"true" masked:"url" help:"It must be under a prefix that Belfry's configuration allows."`
 	Method        string            `json:"method" label:"Method" options:"GET,POST,PUT,PATCH,DELETE,HEAD,OPTIONS" default:"GET"`
 	Body          string            `json:"body" label:"Body" multiline:"true" masked:"true" sentto:"url" help:"Give its type in a Content-Type header."`
 	Headers       map[string]string `json:"headers" label:"Headers" credentials:"true" sentto:"url" help:"Keys, tokens and cookies are sealed, and kept while they show as a mask. Only those who can edit jobs see the other values."`

@@ -63,7 +63,7 @@ func (b *binder) bind(e *entry) (foreign string) {
 	case e.script:
 		e.fault("%.40s is a script, and scripts cannot carry over: declare it as a command, and map it to that", e.Handler)
 	case e.command != nil:
-		e.fault("no declared command runs this line: the operator must add it to the config file")
+		e.fault("no declared command runs this line: add it to the config file")
 	}
 	return foreign
 }

@@ -56,7 +56,7 @@ func TestAStaleDialogGivesNoRightBack(t *testing.T) {
 			t.Fatalf("got %v, %v, want %v", now.Roles, err, want)
 		}
 	}
-	b.click("Users")
+	b.openSetting("Users")
 	b.inRow("mei", "More actions")
 	b.click("Change roles…")
 	b.click("operator")

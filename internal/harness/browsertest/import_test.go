@@ -109,11 +109,13 @@ func TestImportingThroughAlternateNodes(t *testing.T) {
 
 func TestACrontabsMissingCommandsAreOneBlock(t *testing.T) {
 	b := visit(t, portaltest.Start(t, portaltest.Options{}), "editor")
-	b.open("/jobs")
-	b.click("Import")
+	b.open("/")
+	b.click("Import a crontab")
+	b.seeValue("Format", "crontab")
 	b.upload("File", "0 1 * * * /bin/backup db\n0 2 * * * /bin/rotate\n0 3 * * * /bin/rotate\n")
-	b.choose("Format", "crontab")
+	b.fill("Group", "nightly")
 	b.click("Show the plan")
+	b.see("nightly · command.backup")
 	b.see("The lines to add to the config file")
 	b.see("0 1 * * * /bin/backup db")
 	lines := b.eval(`() => [...document.querySelectorAll("#import-result pre")].map((block) => block.textContent).join("")`)

@@ -82,3 +82,17 @@ func TestARefusedFormKeepsItsInputAndFocusesTheFirstError(t *testing.T) {
 	b.see("is created")
 	b.see("Secret")
 }
+
+func TestThePlainJobFormShowsAnOptionOnlyWhenItMatters(t *testing.T) {
+	b := visit(t, portaltest.Start(t, portaltest.Options{}), rbac.Editor)
+	b.open("/jobs/new")
+	b.choose("Handler", "demo.noop")
+	b.see("This handler takes no params")
+	for _, clutter := range []string{"builtin.", "Late limit", "not possible for a job with retries", "Expected duration"} {
+		b.seeNo(clutter)
+	}
+	b.choose("If missed", "Run the latest, once")
+	b.see("Late limit")
+	b.choose("If still running", "Run side by side")
+	b.see("not possible for a job with retries")
+}
