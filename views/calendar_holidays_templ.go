@@ -106,7 +106,7 @@ func Holidays(c scheduler.Calendar, f *Form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = f.Select(Field{Name: "format", Label: t(ctx, "Source")}, []Option{
-				{calendar.ICalendar, t(ctx, "An iCalendar file (.ics)")}, {calendar.HolidayCN, t(ctx, "A year of holiday-cn (.json)")},
+				{calendar.ICalendar, t(ctx, "A file of iCalendar or holiday-cn")}, // Either format reads both kinds of file.
 				{calendar.ByCountry, t(ctx, "A country's public holidays")},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

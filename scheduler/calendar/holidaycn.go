@@ -23,10 +23,10 @@ func readHolidayCN(data []byte) (Holidays, error) {
 	err := json.Unmarshal(data, &file)
 	syntax, isBroken := errors.AsType[*json.SyntaxError](err)
 	switch {
-	case isBroken && data[0] == '{':
+	case isBroken:
 		return Holidays{}, brokenFile(phrase.New("is not valid JSON at byte %d, and may have been cut short", syntax.Offset))
 	case err != nil || file.Days == nil || file.Year < FirstYear || file.Year > LastYear:
-		return Holidays{}, brokenFile(phrase.New("is not a year of holiday-cn, which is JSON with a year and a list of days; for an .ics file, choose iCalendar"))
+		return Holidays{}, brokenFile(phrase.New("is not a year of holiday-cn, which is JSON with a year and a list of days"))
 	case len(file.Days) == 0:
 		return Holidays{}, brokenFile(phrase.New("has no days: the holidays of %d have not been published yet", file.Year))
 	case len(file.Days) > MostDays:

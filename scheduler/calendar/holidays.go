@@ -64,13 +64,14 @@ func (s Source) Read(ctx context.Context, now time.Time) (found Holidays, err er
 	case ByCountry:
 		found, err = ofCountry(s.Country, now)
 	default:
-		found, err = readFile(ctx, format, s.File, now)
+		found, err = readFile(ctx, s.File, now)
 	}
 	slices.SortStableFunc(found.Events, func(a, b Event) int { return cmp.Compare(a.Dates[0], b.Dates[0]) })
 	return found, err
 }
 
-func readFile(ctx context.Context, format string, file io.Reader, now time.Time) (Holidays, error) {
+// readFile goes by how a file begins, so that nobody has to say which of the two formats it has.
+func readFile(ctx context.Context, file io.Reader, now time.Time) (Holidays, error) {
 	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
 	if err != nil {
 		return Holidays{}, err
@@ -79,7 +80,8 @@ func readFile(ctx context.Context, format string, file io.Reader, now time.Time)
 		return Holidays{}, FileTooLarge()
 	}
 	data, _, err = transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
-	if format == ICalendar {
+	isJSON := bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
+	if !isJSON {
 		data = fold.ReplaceAll(data, nil)
 	}
 	data = bytes.TrimSpace(data)
@@ -88,7 +90,7 @@ func readFile(ctx context.Context, format string, file io.Reader, now time.Time)
 		return Holidays{}, brokenFile(phrase.New("is not UTF-8 text: save it as UTF-8"))
 	case len(data) == 0:
 		return Holidays{}, brokenFile(phrase.New("is empty"))
-	case format == HolidayCN:
+	case isJSON:
 		return readHolidayCN(data)
 	}
 	return readICalendar(ctx, data, now)

@@ -118,7 +118,7 @@ func TestBrokenFilesAreRefusedWithTheCause(t *testing.T) {
 	for _, c := range []struct{ format, file, says string }{
 		{"", whole, "format: must be one of"},
 		{ICalendar, " \n", "is empty"},
-		{ICalendar, chineseYear, "choose holiday-cn"},
+		{ICalendar, "date,name", "is neither"},
 		{ICalendar, whole[:len(whole)-20], "cut short"},
 		{ICalendar, feed(), "has no events"},
 		{ICalendar, feed("SUMMARY:\xb4\xba\xbd\xda|DTSTART:20300304"), "not UTF-8"},
@@ -130,7 +130,7 @@ func TestBrokenFilesAreRefusedWithTheCause(t *testing.T) {
 		{ICalendar, feed("SUMMARY:A|DTSTART:19900304|RRULE:FREQ=DAILY"), "more than the 5000 days"},
 		{ICalendar, feed("SUMMARY:A|DTSTART:20300304|DTEND:99990101"), "more than the 5000 days"},
 		{ICalendar, strings.Repeat("x", MaxFileBytes+1), "limit of 4 MiB"},
-		{HolidayCN, whole, "choose iCalendar"},
+		{HolidayCN, `{"holidays": []}`, "is not a year of holiday-cn"},
 		{HolidayCN, chineseYear[:60], "cut short"},
 		{HolidayCN, `{"year": 2032, "days": []}`, "2032 have not been published"},
 		{HolidayCN, `{"year": 2032, "days": [{"date": "2032-13-01", "isOffDay": true}]}`, "day 1: “2032-13-01” is not a date"},

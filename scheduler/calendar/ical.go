@@ -89,7 +89,7 @@ func readICalendar(ctx context.Context, data []byte, now time.Time) (Holidays, e
 func parseICalendar(data []byte) (*icalFile, error) {
 	switch upper := strings.ToUpper(string(data)); {
 	case !strings.HasPrefix(upper, calendarBegins):
-		return nil, brokenFile(phrase.New("is not an iCalendar file, which starts with BEGIN:VCALENDAR; for a JSON file, choose holiday-cn"))
+		return nil, brokenFile(phrase.New("is neither an iCalendar file, which starts with BEGIN:VCALENDAR, nor a year of holiday-cn, which is JSON"))
 	case !strings.HasSuffix(upper, calendarEnds):
 		return nil, brokenFile(phrase.New("does not end with END:VCALENDAR, and may have been cut short"))
 	}

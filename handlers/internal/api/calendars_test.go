@@ -13,7 +13,7 @@ func TestACalendarIsImportedCorrectedAndUsed(t *testing.T) {
 
 	// 29 April 2090 is a Saturday, and 31 May a Wednesday.
 	const year = `{"year":2090,"days":[{"name":"劳动节","date":"2090-04-29","isOffDay":false},{"name":"端午节","date":"2090-05-31","isOffDay":true}]}`
-	n.do("POST "+cn+"/import?format=ics", year).is(422, "choose holiday-cn")
+	n.do("POST "+cn+"/import?format=ics", "date,name").is(422, "is neither")
 	dryRun := n.do("POST "+cn+"/import?format=holiday-cn&dry_run=true", year).is(200, `"class":"working"`, `"known_until":"2090-12-31"`)
 	n.do("GET "+cn, "").is(200, `"days_off":[]`)
 	n.do("PUT "+cn, strings.ReplaceAll(dryRun.Body.String(), "端午节", "Dragon boats")).is(200, `"version":2`, "Dragon boats").lacks("events")

@@ -61,9 +61,6 @@ func TestNineOClockOnTheLastChineseWorkingDayOfEachMonth(t *testing.T) {
 
 	b.upload("File", madeUpChineseYear)
 	b.click("Show the events")
-	b.see("for a JSON file, choose holiday-cn")
-	b.choose("Source", "A year of holiday-cn (.json)")
-	b.click("Show the events")
 	b.seeValue("春节 2090-01-29", "working")
 	b.seeValue("Known until", "2090-12-31")
 	b.choose("清明节 2090-03-31", "Ignored")
