@@ -71,7 +71,8 @@ func startOn(t *testing.T, st *stores.Stores, name string, more ...job.Definitio
 
 func (n *node) as(roles ...string) context.Context {
 	ctx := audit.WithActor(n.t.Context(), audit.Actor{Name: "dana", Via: audit.API})
-	return authority.With(ctx, authority.Authority{Reach: authority.AllGroups(), ListHistory: authority.AllGroups(), Roles: roles, AddJobs: authority.AllGroups(), EditJobs: authority.AllGroups(), GiveParams: authority.AllGroups()})
+	all := authority.AllGroups()
+	return authority.With(ctx, authority.Authority{Roles: roles, Reach: all, ListHistory: all, AddJobs: all, AddTasks: all, EditJobs: all, GiveParams: all})
 }
 
 func (n *node) must(err error) {
