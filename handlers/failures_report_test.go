@@ -1,4 +1,4 @@
-package agent_test
+package handlers_test
 
 import (
 	"strings"
