@@ -62,7 +62,7 @@ func (b *binder) bind(e *entry) (foreign string) {
 		}
 	case e.script:
 		e.fault("%.40s is a script, and scripts cannot carry over: declare it as a command, and map it to that", e.Handler)
-	case e.command != nil:
+	case e.command != nil && !e.atReboot:
 		e.fault("no declared command runs this line: add it to the config file")
 	}
 	return foreign

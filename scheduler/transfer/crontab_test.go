@@ -134,3 +134,13 @@ func TestThePlanListsTheJobsThatTheFileLacks(t *testing.T) {
 	s.ok(err)
 	s.equal(fmt.Sprint(plan.Absent), "[]")
 }
+
+func TestARebootLineAsksForNoCommand(t *testing.T) {
+	s := newSite(t)
+	const file = "@reboot /srv/tunnel\n@reboot /srv/sync\n@daily /srv/sync\n"
+	commands := s.commandsToDeclare(file, transfer.Crontab)
+	s.equal(fmt.Sprint(len(commands), commands["sync"].Argv), "1 [/srv/sync]")
+	item := s.plan(file, in(transfer.Crontab)).Items[0]
+	s.equal(fmt.Sprint(item.Faults()), "[@reboot has no equivalent: start the command with the machine's service manager]")
+	s.equal(item.Config(), "")
+}

@@ -26,7 +26,7 @@ func cutTimes(line string) (times []string, rest string) {
 func (tab *crontab) setTimes(e *entry, times []string, command string) {
 	written := strings.Join(times, " ")
 	if strings.EqualFold(written, "@reboot") {
-		e.Schedule = schedule.Spec{Kind: schedule.Manual}
+		e.Schedule, e.atReboot = schedule.Spec{Kind: schedule.Manual}, true
 		e.fault("@reboot has no equivalent: start the command with the machine's service manager")
 		return
 	}

@@ -27,6 +27,15 @@ func (item Item) Enabled() bool {
 	return item.Action != Blocked && item.step.Enabled
 }
 
+// EnabledInSource reports whether xxl-job or RuoYi runs the job. It is nil for the other formats, and
+// for a table that lacks the column.
+func (item Item) EnabledInSource() *bool {
+	if item.plan.options.Format == YAML {
+		return nil
+	}
+	return item.entry.running
+}
+
 // Job is the job as it will be or, if it is blocked, as far as it could be read. It holds no secret.
 func (item Item) Job() scheduler.Definition {
 	if item.Action != Blocked {
@@ -86,7 +95,7 @@ func (item Item) Changes() []scheduler.Difference {
 // Config is the lines that would declare the entry's command, if it needs them.
 func (item Item) Config() string {
 	e := item.entry
-	if _, declared := item.plan.handlers[e.Handler]; e.command == nil || declared {
+	if _, declared := item.plan.handlers[e.Handler]; e.command == nil || e.atReboot || declared {
 		return ""
 	}
 	return configLines(e.Handler, e.command.Command)

@@ -58,6 +58,8 @@ type entry struct {
 	scheduler.Definition
 	line   int
 	source string // The line itself, in a crontab.
+	// atReboot marks a crontab's @reboot line. It stays blocked even if its command is declared.
+	atReboot bool
 	// running is what the file says of the job's switch, if it says anything.
 	running *bool
 	former  *scheduler.Definition // Only the group and name of the job that it renames.

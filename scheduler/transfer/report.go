@@ -27,6 +27,8 @@ type itemReport struct {
 	Needs   []string       `json:"needs,omitempty"`
 	Notes   []string       `json:"notes"`
 	Source  string         `json:"source,omitempty"`
+
+	EnabledInSource *bool `json:"enabled_in_source,omitempty"`
 }
 
 type absentReport struct {
@@ -62,6 +64,7 @@ type changeReport struct {
 func (item Item) report() itemReport {
 	job := jobReport{Definition: item.Job(), Enabled: item.Enabled()}
 	r := itemReport{Line: item.Line(), Action: item.Action, Next: []string{}, Notes: []string{}, Job: job, Source: item.Source()}
+	r.EnabledInSource = item.EnabledInSource()
 	if times := item.Times(); times != nil {
 		r.Words = times.Describe(schedule.English)
 		for _, at := range item.Next(times) {
@@ -149,6 +152,13 @@ func writePlan(to io.Writer, config string, reports iter.Seq[itemReport], notes 
 		detail(strings.ReplaceAll(r.Source, "\t", " "))
 		if r.Words != "" && r.Action != Unchanged {
 			detail(scheduleLine(r))
+		}
+		switch {
+		case r.EnabledInSource == nil:
+		case *r.EnabledInSource:
+			detail("it is switched on in the old scheduler")
+		default:
+			detail("it is stopped in the old scheduler")
 		}
 		if r.Action == Create && r.Job.Enabled {
 			detail("it arrives enabled")

@@ -1,6 +1,8 @@
 package transfer_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -103,5 +105,36 @@ func TestDiamondsInARowDoNotMultiplyWithoutBound(t *testing.T) {
 	s.holds(s.text(plan), "a workflow can have at most 200 steps")
 	if blocked := plan.Count(transfer.Blocked); blocked > 0 || len(plan.Items) > 200*len(rows) {
 		t.Errorf("%d of %d jobs are blocked", blocked, len(plan.Items))
+	}
+}
+
+func TestAPlanSaysWhichJobsTheOldSchedulerRuns(t *testing.T) {
+	s := newSite(t)
+	switches := func(text string) (said []string) {
+		for line := range strings.Lines(text) {
+			if state, found := strings.CutSuffix(line, " in the old scheduler\n"); found {
+				said = append(said, strings.TrimPrefix(state, "    it is "))
+			}
+		}
+		return said
+	}
+	plan := s.plan(family("1 on 3", "2 off", "3 none"), in(transfer.XXLJob))
+	s.equal(strings.Join(switches(s.text(plan)), ", "), "switched on, stopped, switched on")
+
+	var encoded, printed bytes.Buffer
+	var sent transfer.SentPlan
+	s.ok(plan.WriteJSON(&encoded, false))
+	s.holds(encoded.String(), `"enabled_in_source":true`, `"enabled_in_source":false`)
+	s.ok(json.Unmarshal(encoded.Bytes(), &sent))
+	s.ok(sent.WriteText(&printed))
+	s.equal(strings.Join(switches(printed.String()), ", "), "switched on, stopped, switched on")
+
+	for format, file := range map[string]string{
+		transfer.XXLJob: "job_desc,executor_handler,job_cron\na,test.send,0 0 1 * * ?\n",
+		transfer.YAML:   "version: 2\njobs:\n- {name: a, handler: test.send, schedule: {kind: manual}, enabled: true}\n",
+	} {
+		if said := switches(s.text(s.plan(file, in(format)))); len(said) > 0 {
+			t.Errorf("a plan in the format %s says %v, which its file does not", format, said)
+		}
 	}
 }

@@ -126,3 +126,20 @@ func TestACrontabsMissingCommandsAreOneBlock(t *testing.T) {
 	}
 	b.audit("import-crontab")
 }
+
+func TestThePlanShowsWhichJobsXXLJobRuns(t *testing.T) {
+	p := portaltest.Start(t, portaltest.Options{})
+	server := httptest.NewServer(p.Server)
+	t.Cleanup(server.Close)
+	p.AddUser("erin", "editor")
+	b := newTab(t, server.URL)
+	b.open("/jobs/import")
+	b.signIn("erin", portaltest.Password)
+	b.choose("Format", "xxl-job")
+	b.fill("Time zone", "Asia/Shanghai")
+	for status, words := range []string{"Stopped in the old scheduler", "Switched on in the old scheduler"} {
+		b.upload("File", fmt.Sprintf("job_desc,executor_handler,job_cron,trigger_status\nSettle,demo.noop,0 0 2 * * ?,%d\n", status))
+		b.click("Show the plan")
+		b.see(words)
+	}
+}
