@@ -62,7 +62,8 @@ func (s *Server) executions(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	if filter.JobID = list.Job.ID; search != "" && filter.JobID == 0 {
+	filter.JobID = list.Job.ID
+	if search != "" && filter.JobID == 0 {
 		list.NoSuchJob = len(list.Choices) == 0
 	} else if err := s.readHistory(ctx, filter, &list); err != nil {
 		return err

@@ -51,7 +51,8 @@ func (in *inputs) number(name string) int {
 func (in *inputs) ids(name string) (ids []scheduler.ID) {
 	for text := range strings.FieldsSeq(strings.Join(in.Values[name], " ")) {
 		id, err := scheduler.ParseID(text)
-		if in.wrong.Nest(name, err); err != nil {
+		in.wrong.Nest(name, err)
+		if err != nil {
 			break
 		}
 		ids = append(ids, id)

@@ -211,7 +211,8 @@ func (s *Server) readJobForm(c *gin.Context, editor *views.JobEditor) (scheduler
 		return d, in.wrong.Err()
 	}
 
-	if editor.Preview = settleSchedule(in.Values); editor.Preview.Refusal != nil {
+	editor.Preview = settleSchedule(in.Values)
+	if editor.Preview.Refusal != nil {
 		in.wrong = append(in.wrong, editor.Preview.Refusal.Fields...)
 		d.Schedule = schedule.Spec{Kind: schedule.Manual} // Its editor has had its say.
 	} else {

@@ -36,7 +36,8 @@ func (s *Server) jobList(c *gin.Context, filter scheduler.JobFilter) (list views
 	if list.Of, err = s.Scheduler.Jobs(c.Request.Context(), filter); err != nil {
 		return list, err
 	}
-	if list.Total = int64(len(list.Items)); list.Next != "" || filter.Cursor != "" {
+	list.Total = int64(len(list.Items))
+	if list.Next != "" || filter.Cursor != "" {
 		if list.Total, err = s.Scheduler.CountJobs(c.Request.Context(), filter); err != nil {
 			return list, err
 		}

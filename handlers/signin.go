@@ -60,7 +60,8 @@ func (s *Server) askToSignIn(c *gin.Context) error {
 		c.Header("Belfry-Signed-Out", "true") // With a form open, the script asks above the page instead.
 	}
 	login := views.SignInPageRoute.To()
-	if back = s.withinPortal(back); back != s.BasePath+"/" {
+	back = s.withinPortal(back)
+	if back != s.BasePath+"/" {
 		login = login.With("next", back)
 	}
 	return s.goTo(c, login, phrase.Phrase{})

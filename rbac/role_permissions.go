@@ -24,7 +24,8 @@ func (s *Service) SetPermission(ctx context.Context, name string, permission Per
 		if err != nil || slices.Contains(held, string(permission)) == granted {
 			return err
 		}
-		if held = slices.DeleteFunc(held, func(p string) bool { return p == string(permission) }); granted {
+		held = slices.DeleteFunc(held, func(p string) bool { return p == string(permission) })
+		if granted {
 			held = append(held, string(permission))
 		}
 		return grantExactly(ctx, tx, row, held, "role.update")

@@ -96,7 +96,8 @@ func (s *Scheduler) PlanAlignment(ctx context.Context, goal Goal) (*Alignment, e
 	}
 	a.Jobs = make([]AlignedJob, len(steps))
 	for i, step := range steps {
-		if a.Jobs[i].Step = step; refusedRenames[i] != nil {
+		a.Jobs[i].Step = step
+		if refusedRenames[i] != nil {
 			a.Jobs[i].Refusal = refusedRenames[i]
 		}
 	}
@@ -174,7 +175,8 @@ func (v *survey) finishSteps(filed []Filed, jobs []AlignedJob) error {
 // finishStep takes a nil row for a new job.
 func (v *survey) finishStep(filed *Filed, j *AlignedJob, row *store.Job, sources []store.JobSource) error {
 	if row == nil {
-		if j.noteSource = true; filed.Enable && !j.Enabled {
+		j.noteSource = true
+		if filed.Enable && !j.Enabled {
 			j.Hold = &Hold{ForSecrets: true}
 		}
 		return nil

@@ -68,7 +68,8 @@ func dayDifferences(field string, was, is []calendar.Day) (found []Difference) {
 	texts := func(days []calendar.Day) map[calendar.Date]string {
 		byDate := map[calendar.Date]string{}
 		for _, day := range days {
-			if dates, byDate[day.Date] = append(dates, day.Date), string(day.Date); day.Name != "" {
+			dates, byDate[day.Date] = append(dates, day.Date), string(day.Date)
+			if day.Name != "" {
 				byDate[day.Date] += " " + day.Name
 			}
 		}

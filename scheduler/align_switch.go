@@ -74,7 +74,8 @@ func (c *change) turnOff(d *draft) error {
 	if d.Enabled {
 		return c.disable(d, Pause{Reason: OffInFile})
 	}
-	if d.DisabledUntil = 0; !isPaused(&d.Job) {
+	d.DisabledUntil = 0
+	if !isPaused(&d.Job) {
 		d.DisabledReason = "" // The end was all that marked the pause as a person's.
 	}
 	c.save(d, Disabled, OffInFile)

@@ -180,7 +180,8 @@ func (p *backfillPlan) stretchesOfRate(present *schedule.Schedule) (stretches []
 			anchors = append(anchors, version.AnchorAt)
 		}
 	}
-	if anchors = slices.Compact(anchors); len(anchors) == 0 {
+	anchors = slices.Compact(anchors)
+	if len(anchors) == 0 {
 		anchors = []int64{0}
 	}
 	anchors[0] %= present.Spec().Every.Milliseconds()

@@ -187,7 +187,8 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 		return step, err
 	}
 	after, err := v.definition(valid.Definition)
-	if step.After = &after; err != nil {
+	step.After = &after
+	if err != nil {
 		return step, err
 	}
 	if valid.schema != nil {

@@ -82,7 +82,8 @@ func (s *Scheduler) CalendarWarnings(ctx context.Context) ([]CalendarWarning, er
 	all, err := s.allCalendarWarnings(ctx)
 	var warnings []CalendarWarning
 	for _, warning := range all {
-		if warning.Jobs = visibleUsers(ctx, warning.Jobs); len(warning.Jobs) > 0 {
+		warning.Jobs = visibleUsers(ctx, warning.Jobs)
+		if len(warning.Jobs) > 0 {
 			warnings = append(warnings, warning)
 		}
 	}
@@ -133,7 +134,8 @@ func (s *Scheduler) findCalendarWarnings(session *store.Session, now time.Time) 
 		if c.HasRunOut(now) {
 			warning.Trouble = HasRunOut
 		}
-		if inUse[key] = warning; len(warning.Jobs) == 0 || !c.RunsOutSoon(now) {
+		inUse[key] = warning
+		if len(warning.Jobs) == 0 || !c.RunsOutSoon(now) {
 			delete(inUse, key)
 		}
 	}

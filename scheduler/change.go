@@ -299,7 +299,8 @@ func (c *change) save(d *draft, action Action, note string) {
 	}
 	d.FoldedName, d.FoldedGroup = typed.Fold(d.Name), typed.Fold(d.Group)
 	d.Revision, d.UpdatedAt = c.revision, c.now
-	if d.mark.Revision, d.mark.Need = c.revision, d.Need(); d.DeletedIn != 0 {
+	d.mark.Revision, d.mark.Need = c.revision, d.Need()
+	if d.DeletedIn != 0 {
 		d.mark.Need = ""
 	}
 	c.jobs, c.marks = append(c.jobs, d.Job), append(c.marks, d.mark)

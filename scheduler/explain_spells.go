@@ -31,7 +31,8 @@ func (s *Scheduler) spellsOf(session *store.Session, row *store.Job, mark store.
 	spells := []spell{{atStart, mark, from, through}}
 	begin := func(version *store.JobVersion, mark store.Mark) {
 		last := &spells[len(spells)-1]
-		if last.through = version.ChangedAt; last.through < last.from {
+		last.through = version.ChangedAt
+		if last.through < last.from {
 			spells = spells[:len(spells)-1]
 		}
 		spells = append(spells, spell{version, mark, max(version.ChangedAt+1, from), through})

@@ -59,7 +59,8 @@ func checkFreezeGroups(wrong *problem.Fields, given []string) (names, folded []s
 			wrong.Add("groups", "has a blank name: with no names at all, all groups are frozen")
 			break
 		}
-		if name = typed.Name(wrong, "groups", name); !slices.Contains(folded, typed.Fold(name)) {
+		name = typed.Name(wrong, "groups", name)
+		if !slices.Contains(folded, typed.Fold(name)) {
 			names, folded = append(names, name), append(folded, typed.Fold(name))
 		}
 	}

@@ -121,7 +121,8 @@ func (q *jobSearch) byNextDue(after *jobPosition, limit int) (found []jobPositio
 	}
 	for size := 2 * limit; len(found) < limit; size *= 2 {
 		marks, err := q.session.MarksByNextDue(from, q.Descending, size)
-		if take(marks); err != nil || len(marks) < size {
+		take(marks)
+		if err != nil || len(marks) < size {
 			return found, err
 		}
 		from = &marks[size-1]

@@ -56,7 +56,8 @@ func (s *Scheduler) Logs(ctx context.Context, q LogQuery) ([]LogLine, error) {
 		return nil, err
 	}
 	var wrong problem.Fields
-	if typed.Text(&wrong, "search", q.Contains, 2*NameLimit); len(wrong) > 0 {
+	typed.Text(&wrong, "search", q.Contains, 2*NameLimit)
+	if len(wrong) > 0 {
 		return nil, wrong.Err()
 	}
 	session := s.store.Session(ctx)

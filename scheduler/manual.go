@@ -316,7 +316,8 @@ func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, 
 	maps.Copy(given, request.oneOff)
 	values, err := handler.Params.Resolve(given, stored)
 	var wrong problem.Fields
-	if wrong.Nest("params", err); err != nil {
+	wrong.Nest("params", err)
+	if err != nil {
 		return wrong.Err()
 	}
 	public, secrets := s.split(handler.Params, values)

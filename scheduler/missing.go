@@ -42,7 +42,8 @@ func (w *handlerWatch) look(ctx context.Context) error {
 		if !known || now.Sub(w.lookedAt) > restartTime { // Another node led meanwhile.
 			first = now
 		}
-		if since[need] = first; now.Sub(first) >= restartTime {
+		since[need] = first
+		if now.Sub(first) >= restartTime {
 			lasting = append(lasting, need)
 		}
 	}

@@ -60,7 +60,8 @@ func (s *Scheduler) Overview(ctx context.Context) (Overview, error) {
 		}
 		if some.Total > 0 {
 			list, err := s.Jobs(ctx, JobFilter{State: state, Limit: overviewRows})
-			if some.Items = list.Items; err != nil {
+			some.Items = list.Items
+			if err != nil {
 				return o, err
 			}
 		}

@@ -146,7 +146,8 @@ func (s *Scheduler) eraseParts(ctx context.Context, executionIDs []ID) error {
 	for more := true; more; {
 		err := s.store.Transact(ctx, func(session *store.Session) error {
 			ids, err := session.SomePartsToDelete(executionIDs)
-			if more = len(ids) > 0; err != nil || !more {
+			more = len(ids) > 0
+			if err != nil || !more {
 				return err
 			}
 			if linesLeft, err := session.DeleteLogs(ids); err != nil || linesLeft {

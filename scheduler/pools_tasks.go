@@ -79,7 +79,8 @@ func rehomeTasks(session *store.Session, lines map[store.Line]int64) error {
 	for line := range lines {
 		named[line.Pool] = true
 	}
-	if delete(named, ""); len(named) == 0 {
+	delete(named, "")
+	if len(named) == 0 {
 		return nil
 	}
 	pools, err := session.Pools()

@@ -46,7 +46,8 @@ func (s *Scheduler) earlier(ctx context.Context, id ID, number int) (e earlier, 
 		return e, err
 	}
 	var known, lost bool
-	if e.handler, known = e.handlers.find(e.Handler); !known {
+	e.handler, known = e.handlers.find(e.Handler)
+	if !known {
 		return e, nil
 	}
 	if e.Params, lost, err = s.valuesOfVersion(&rows[0]); err != nil || !lost {

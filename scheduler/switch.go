@@ -26,7 +26,8 @@ func (c *change) switchOn(d *draft) error {
 		return err
 	}
 	var wrong problem.Fields
-	if checkTimeLeft(&wrong, parsed, c.time()); len(wrong) > 0 {
+	checkTimeLeft(&wrong, parsed, c.time())
+	if len(wrong) > 0 {
 		return wrong.Err()
 	}
 	if err := c.enable(d); err != nil {

@@ -33,7 +33,8 @@ func (s *Scheduler) searchTasks(session *store.Session, mayHave func(store.TaskK
 				return TaskSearch{}, err
 			}
 			for _, task := range tasks {
-				if read++; read > TaskSearchLimit {
+				read++
+				if read > TaskSearchLimit {
 					return TaskSearch{Cut: true}, nil
 				}
 				values, err := s.values(kind.Handler, task.Execution.Params, task.Secrets)
@@ -43,7 +44,8 @@ func (s *Scheduler) searchTasks(session *store.Session, mayHave func(store.TaskK
 				if err != nil {
 					return TaskSearch{}, err
 				}
-				if after = task.Slot; matches(kind, values) {
+				after = task.Slot
+				if matches(kind, values) {
 					return TaskSearch{Found: task.ExecutionID}, nil
 				}
 			}

@@ -27,7 +27,8 @@ func (w *taskWatch) look(ctx context.Context) error {
 	if sinceLast < time.Second {
 		return nil
 	}
-	if w.lookedAt = now; sinceLast > restartTime { // Another node led meanwhile.
+	w.lookedAt = now
+	if sinceLast > restartTime { // Another node led meanwhile.
 		w.unmetSince = nil
 	}
 	session := w.store.Session(ctx)

@@ -122,7 +122,8 @@ func checkRegistration(given protocol.Registration) (worker store.Worker, versio
 			announced[key] = true
 		}
 		version, err := roster.NewVersion(handler)
-		if wrong.Nest(place+".params_schema", err); err == nil {
+		wrong.Nest(place+".params_schema", err)
+		if err == nil {
 			versions, worker.Handlers = append(versions, version), append(worker.Handlers, version.Digest)
 		}
 	}
@@ -170,7 +171,8 @@ func (s *Scheduler) Poll(ctx context.Context, token WorkerToken, id string, poll
 	if poll.Wait != "" {
 		var wrong problem.Fields
 		wait, err = duration.Parse(poll.Wait)
-		if wrong.Nest("wait", err); err != nil {
+		wrong.Nest("wait", err)
+		if err != nil {
 			return protocol.Assignments{}, wrong.Err()
 		}
 	}

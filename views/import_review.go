@@ -107,7 +107,8 @@ func (r Review) foreignHandlers() (shown []foreignHandler, more int) {
 		if key == "" || item.Action != transfer.Blocked && r.Mapping[key] == "" || len(key) > 4*scheduler.NameLimit || strings.Contains(key, "\n") {
 			continue
 		}
-		if counts[key]++; counts[key] > 1 {
+		counts[key]++
+		if counts[key] > 1 {
 			continue
 		}
 		if r.Mapping[key] == "" {

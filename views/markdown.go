@@ -81,7 +81,8 @@ func defuse(node ast.Node, source []byte) {
 		defuseLink(node)
 	case *ast.AutoLink:
 		link := ast.NewLink()
-		if link.Destination = node.URL(source); node.AutoLinkType == ast.AutoLinkEmail {
+		link.Destination = node.URL(source)
+		if node.AutoLinkType == ast.AutoLinkEmail {
 			link.Destination = append([]byte("mailto:"), link.Destination...)
 		}
 		link.AppendChild(link, ast.NewString(node.Label(source)))

@@ -47,7 +47,8 @@ func (s *Service) save(ctx context.Context, definition Definition, open func(sch
 		}
 		action, changed := "agent.create", ""
 		if old.ID != 0 {
-			if action, changed = "agent.edit", changedFields(old, row); changed == "" {
+			action, changed = "agent.edit", changedFields(old, row)
+			if changed == "" {
 				return nil
 			}
 		}

@@ -95,7 +95,8 @@ func (s *Service) failures(ctx context.Context, p failuresParams) error {
 		} else if err != nil {
 			return err
 		}
-		if size += len(entry) + len(","); size <= failuresBytes {
+		size += len(entry) + len(",")
+		if size <= failuresBytes {
 			report.Jobs = append(report.Jobs, entry)
 		}
 	}
@@ -115,7 +116,8 @@ func (s *Service) describeFailures(ctx context.Context, tally store.FailureTally
 		First: time.UnixMilli(tally.FirstAt).UTC().Truncate(time.Second), Last: time.UnixMilli(tally.LastAt).UTC().Truncate(time.Second),
 		Execution: last.ID.String(), Error: runlog.Cleaner{}.Clean(last.Error, failureErrorLimit), Reason: last.Reason,
 	}
-	if entry.Tasks = tally.JobID.IsTaskKind(); entry.Tasks {
+	entry.Tasks = tally.JobID.IsTaskKind()
+	if entry.Tasks {
 		return json.Marshal(entry)
 	}
 	recent, err := s.scheduler.RecentExecutions(ctx, []scheduler.ID{tally.JobID}, 1)

@@ -50,7 +50,8 @@ func (c chunk) complaint() (message string, status int) {
 	} else if message = textOf(c.Error); len(c.Choices) == 0 && c.Usage == nil {
 		message = cmp.Or(textOf(c.Message), message, textOf(c.Msg), textOf(c.Detail))
 	}
-	if status, _ = strconv.Atoi(fmt.Sprint(code)); status < http.StatusBadRequest || http.StatusText(status) == "" {
+	status, _ = strconv.Atoi(fmt.Sprint(code))
+	if status < http.StatusBadRequest || http.StatusText(status) == "" {
 		status = 0
 	}
 	return message, status
@@ -76,7 +77,8 @@ func (r *reply) readFrom(body io.Reader, heard func(text string)) error {
 		var text string
 		var err error
 		data, isEvent := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		switch data = bytes.TrimSpace(data); {
+		data = bytes.TrimSpace(data)
+		switch {
 		case !isEvent && !isStream && len(plain) < plainLimit && !bytes.HasPrefix(data, []byte(":")):
 			plain = append(append(plain, data...), '\n')
 		case !isEvent && bytes.HasPrefix(data, []byte("{")): // An error may follow the events bare.
@@ -89,7 +91,8 @@ func (r *reply) readFrom(body io.Reader, heard func(text string)) error {
 			isStream = true
 			text, err = r.readChunk(data)
 		}
-		if heard(text); err != nil {
+		heard(text)
+		if err != nil {
 			return fmt.Errorf("the answer broke off: %w", err)
 		}
 	}

@@ -53,7 +53,8 @@ func (t *transcript) close() {
 
 func (t *transcript) emit(end int) {
 	for line := range bytes.Lines(t.pending[:end]) {
-		if line = bytes.TrimRight(line, " \t\r\n"); len(line) > 0 {
+		line = bytes.TrimRight(line, " \t\r\n")
+		if len(line) > 0 {
 			t.log(string(line))
 		}
 	}

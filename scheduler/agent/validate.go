@@ -46,7 +46,8 @@ func (s *Service) check(session *store.Session, d Definition, old store.Agent, t
 	row.Model = typed.Required(&wrong, "model", d.Model, modelLimit)
 	row.SystemPrompt = strings.TrimSpace(strings.ReplaceAll(d.SystemPrompt, "\r\n", "\n"))
 	typed.Text(&wrong, "system_prompt", row.SystemPrompt, promptLimit)
-	if row.MaxSteps = cmp.Or(d.MaxSteps, DefaultSteps); row.MaxSteps < 1 || row.MaxSteps > StepLimit {
+	row.MaxSteps = cmp.Or(d.MaxSteps, DefaultSteps)
+	if row.MaxSteps < 1 || row.MaxSteps > StepLimit {
 		wrong.Add("max_steps", "must be from %d to %d", 1, StepLimit)
 	}
 	row.Tools = checkTools(&wrong, d.Tools, old.Tools, tools)
@@ -82,7 +83,8 @@ var azureQuery = regexp.MustCompile(`^api-version=[\w.-]{1,40}$`)
 // checkBaseURL also takes the whole endpoint, which is what providers' examples show.
 func checkBaseURL(wrong *problem.Fields, address string) string {
 	before := len(*wrong)
-	if address = typed.Required(wrong, "base_url", address, urlLimit); len(*wrong) > before {
+	address = typed.Required(wrong, "base_url", address, urlLimit)
+	if len(*wrong) > before {
 		return address
 	}
 	base, query, hasQuery := strings.Cut(address, "?")

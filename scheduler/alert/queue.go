@@ -43,7 +43,8 @@ func (s *Service) queueIncidents(ctx context.Context) error {
 				return err
 			}
 			incidents, err := tx.takeUntold()
-			if more = len(incidents) == store.BatchSize; err != nil || len(channels) == 0 {
+			more = len(incidents) == store.BatchSize
+			if err != nil || len(channels) == 0 {
 				return err
 			}
 			told, err := newsOf(tx, incidents, errorOf)

@@ -69,7 +69,8 @@ func (s *standing) hear(news Alert) (told Alert, tell bool) {
 	if s.flaps() && !flapped {
 		news.Event, news.Detail = Flapping, ""
 	}
-	if tell = !flapped || isNewCause; tell {
+	tell = !flapped || isNewCause
+	if tell {
 		s.ToldAt = news.HappenedAt
 	}
 	s.planReview()

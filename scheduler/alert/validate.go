@@ -107,7 +107,8 @@ func checkMail(wrong *problem.Fields, m *Mail) {
 			parts = strings.FieldsFunc(given, func(r rune) bool { return strings.ContainsRune(",;，；、\r\n", r) })
 		}
 		for _, part := range parts {
-			if part = strings.TrimSpace(part); part == "" {
+			part = strings.TrimSpace(part)
+			if part == "" {
 				continue
 			}
 			if _, err := mail.ParseAddress(part); err != nil || len(part) > addressLimit {
@@ -117,7 +118,8 @@ func checkMail(wrong *problem.Fields, m *Mail) {
 			recipients = append(recipients, part)
 		}
 	}
-	if m.To = recipients; len(m.To) == 0 || len(m.To) > recipientLimit {
+	m.To = recipients
+	if len(m.To) == 0 || len(m.To) > recipientLimit {
 		wrong.Add("mail.to", "must have from 1 to %d addresses", recipientLimit)
 	}
 }

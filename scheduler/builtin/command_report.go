@@ -44,7 +44,8 @@ func (r *report) line(line string) {
 		return
 	}
 	if result, found := strings.CutPrefix(line, resultPrefix); found {
-		if r.resultWasCut = len(line) >= longestLine; !r.resultWasCut {
+		r.resultWasCut = len(line) >= longestLine
+		if !r.resultWasCut {
 			r.run.SetResult(r.hide(result))
 		}
 		return

@@ -72,7 +72,8 @@ func (w *textWriter) next(output []byte) (character []byte, size int, whole bool
 	case output[0] < utf8.RuneSelf:
 		return output[:1], 1, true
 	case w.decoder == nil:
-		if _, size = utf8.DecodeRune(output); size == 1 {
+		_, size = utf8.DecodeRune(output)
+		if size == 1 {
 			return nil, 0, utf8.FullRune(output)
 		}
 		return output[:size], size, true

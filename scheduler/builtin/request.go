@@ -137,7 +137,8 @@ func (r requester) redirectRule(p Request) func(*http.Request, []*http.Request) 
 			return fmt.Errorf("redirected to %s, but %w", withoutQuery(next.URL), err)
 		}
 		next.Header.Del("Referer")
-		if left = left || target != home; left {
+		left = left || target != home
+		if left {
 			next.Header.Del("Authorization")
 			for name := range p.Headers {
 				if !strings.EqualFold(name, "Content-Type") {

@@ -127,7 +127,8 @@ func tidyDays(wrong *problem.Fields, field string, given []Day) []Day {
 		wrong.Nest(field, err)
 		var badName problem.Fields
 		name := strings.TrimSpace(day.Name)
-		if typed.Line(&badName, field, name, typed.NameLimit); err == nil && len(badName) > 0 {
+		typed.Line(&badName, field, name, typed.NameLimit)
+		if err == nil && len(badName) > 0 {
 			wrong.Add(field, "the name of %s %s", date, badName[0].Message)
 		}
 		if len(*wrong) > before {

@@ -69,7 +69,8 @@ func readICalendar(ctx context.Context, data []byte, now time.Time) (Holidays, e
 		if !fault.IsZero() {
 			return Holidays{}, brokenFile(phrase.New("the event “%s” %s", name, fault))
 		}
-		if total, wasCut = total+len(when.dates), wasCut || when.goesOn; total > MostDays {
+		total, wasCut = total+len(when.dates), wasCut || when.goesOn
+		if total > MostDays {
 			return Holidays{}, tooManyDays()
 		}
 		if len(when.dates) > 0 {

@@ -46,7 +46,8 @@ func (f *icalFile) occurrences(ctx context.Context, e icalEvent) (found occurren
 	starts := append(f.wallTimes(e, "RDATE"), start)
 	if rule := e.text("RRULE"); rule != "" {
 		var repeats []time.Time
-		if repeats, found.goesOn, fault = f.repeats(ctx, rule, start); !fault.IsZero() {
+		repeats, found.goesOn, fault = f.repeats(ctx, rule, start)
+		if !fault.IsZero() {
 			return found, fault
 		}
 		starts = append(starts, repeats...)

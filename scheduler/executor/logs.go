@@ -100,7 +100,8 @@ func (c *copier) copyRest(ctx context.Context) {
 func (c *copier) copyPage(ctx context.Context) (copied bool, err error) {
 	text, err := c.reader.Next(ctx)
 	for line := range strings.Lines(c.tidy(text)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && ctx.Err() == nil {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && ctx.Err() == nil {
 			c.run.Log.Info(line)
 		}
 	}

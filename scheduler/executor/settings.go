@@ -51,7 +51,8 @@ func (s Settings) Check() error {
 }
 
 func checkToken(subject, token string) error {
-	switch token = strings.TrimSpace(token); {
+	token = strings.TrimSpace(token)
+	switch {
 	case token == stockToken:
 		return fmt.Errorf("%s: is xxl-job's stock token, which everyone knows: choose another, and give it to the executors", subject)
 	case token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }):

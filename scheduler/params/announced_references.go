@@ -25,7 +25,8 @@ func checkReferences(document map[string]any) error {
 	visited := 0
 	var visit func(value any, depth int) error
 	visit = func(value any, depth int) error {
-		if visited++; visited > mostSchemaValues || depth > deepestSchema {
+		visited++
+		if visited > mostSchemaValues || depth > deepestSchema {
 			return problem.New(problem.Invalid, "is too large or too deep with its references written out, or refers to itself")
 		}
 		inside, _ := value.([]any)

@@ -27,7 +27,8 @@ func readList(given any) ([]string, error) {
 		if err != nil {
 			return nil, problem.New(problem.Invalid, "item %d must be one line of text", i+1)
 		}
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -63,7 +63,8 @@ func (b Builder) Expression(dialect Dialect) (string, error) {
 	var blamed problem.Fields
 	texts := b.texts(&blamed)
 	hasSeconds, hasYear := texts[secondField] != "0", texts[yearField] != "*"
-	switch dialect = keyword(dialect); {
+	dialect = keyword(dialect)
+	switch {
 	case dialect == Unix && hasSeconds:
 		blamed.Add("dialect", "the Unix dialect has no seconds field; choose Spring or Quartz")
 	case (dialect == Unix || dialect == Spring) && hasYear:

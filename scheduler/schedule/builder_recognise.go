@@ -39,7 +39,8 @@ func (s *Schedule) Builder() Builder {
 
 func (c *cron) guess(b Builder, mode Mode) Builder {
 	weekdays := c.days.byWeekday
-	switch b.Mode = mode; mode {
+	b.Mode = mode
+	switch mode {
 	case EverySeconds:
 		b.Interval = c.seconds.from(1).first()
 	case EveryMinutes:

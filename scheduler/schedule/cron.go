@@ -59,7 +59,8 @@ func (c *cron) previous(z *zone, end int64) (int64, bool) {
 			return 0, false
 		}
 		from := max(end-window, 0)
-		if latest, found = c.next(z, from, end); !found {
+		latest, found = c.next(z, from, end)
+		if !found {
 			end = from
 		}
 	}

@@ -37,7 +37,8 @@ const quotes = "\"'`“”‘’"
 // cutZonePrefix takes CRON_TZ=Zone or TZ=Zone off the front of a tidy expression.
 func cutZonePrefix(text string) (name, expression string, found bool) {
 	variable, rest, found := strings.Cut(text, "=")
-	if variable = keyword(variable); !found || variable != "cron_tz" && variable != "tz" {
+	variable = keyword(variable)
+	if !found || variable != "cron_tz" && variable != "tz" {
 		return "", text, false
 	}
 	name, expression, _ = strings.Cut(strings.TrimSpace(rest), " ")
@@ -64,7 +65,8 @@ func (s *Schedule) readCron(spec Spec, fields *problem.Fields) {
 		s.spec.Cron = strings.ToUpper(text)
 	}
 	var err error
-	if s.spec.Dialect = dialect; dialect == "" {
+	s.spec.Dialect = dialect
+	if dialect == "" {
 		s.cron, s.spec.Dialect, err = detect(s.spec.Cron)
 	} else {
 		s.cron, err = compile(s.spec.Cron, dialect)

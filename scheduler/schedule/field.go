@@ -97,7 +97,8 @@ func (f field) progression(item string, dialect Dialect) (p progression, err err
 	firstText, lastText, ranged := strings.Cut(span, "-")
 	p = progression{low, high, 1}
 	if stepped {
-		if p.step, _ = number(stepText); p.step < 1 {
+		p.step, _ = number(stepText)
+		if p.step < 1 {
 			return p, problem.New(problem.Invalid,
 				"the step of “%s” in %s must be a whole number from 1, as in */5", clip(item), f.name())
 		}

@@ -133,7 +133,8 @@ func (s *Schedule) firstAfterWait(start int64) int64 {
 
 // ticks gives a rate's or a delay's first due time and interval, in milliseconds.
 func (s *Schedule) ticks(asked int64) (first, every int64) {
-	if first = s.first; first == 0 {
+	first = s.first
+	if first == 0 {
 		first = s.firstAfterStart(asked)
 	}
 	return first, s.spec.Every.Milliseconds()

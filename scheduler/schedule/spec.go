@@ -198,7 +198,8 @@ func clip(text string) string {
 	const most = 40
 	count := 0
 	for i := range text {
-		if count++; count > most {
+		count++
+		if count > most {
 			return text[:i] + "…"
 		}
 	}

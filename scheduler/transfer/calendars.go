@@ -127,7 +127,8 @@ func listItems(wrong *problem.Fields, field string, node *yaml.Node) []*yaml.Nod
 // readDays also takes a bare date for a day with no name.
 func readDays(wrong *problem.Fields, field string, node *yaml.Node) (days []calendar.Day) {
 	for _, item := range listItems(wrong, field, node) {
-		if item = target(item); item.Kind == yaml.ScalarNode {
+		item = target(item)
+		if item.Kind == yaml.ScalarNode {
 			days = append(days, calendar.Day{Date: calendar.Date(item.Value)})
 			continue
 		}

@@ -83,7 +83,8 @@ func (k *commandKeys) unused(stem string) string {
 // command's job when a line is moved or deleted.
 func (k *commandKeys) nameAfter(key string) string {
 	name, folded := strings.TrimPrefix(key, commandPrefix), strings.ToLower(key)
-	if k.jobs[folded]++; k.jobs[folded] > 1 {
+	k.jobs[folded]++
+	if k.jobs[folded] > 1 {
 		name += " #" + strconv.Itoa(k.jobs[folded])
 	}
 	return name

@@ -59,7 +59,8 @@ func readCrontab(text string, withUser bool) (entries []entry, err error) {
 			if before, set := tab.settings[name]; set {
 				settingsBytes -= len(name) + len(before) + settingOverhead
 			}
-			if settingsBytes += len(name) + len(value) + settingOverhead; settingsBytes > maxSettingsBytes {
+			settingsBytes += len(name) + len(value) + settingOverhead
+			if settingsBytes > maxSettingsBytes {
 				return nil, pastLimit(number, phrase.New("the variables are larger than the limit of %d KiB", maxSettingsBytes>>10))
 			}
 			tab.settings[name], tab.variables = value, nil
@@ -96,7 +97,8 @@ func cutSetting(line string) (name, value string, ok bool) {
 
 func (tab *crontab) remember(comment string) {
 	joined := strings.TrimSpace(tab.comment + " " + comment)
-	if tab.comment = joined; notProse.MatchString(comment) || utf8.RuneCountInString(joined) > scheduler.DescriptionLimit {
+	tab.comment = joined
+	if notProse.MatchString(comment) || utf8.RuneCountInString(joined) > scheduler.DescriptionLimit {
 		tab.comment = ""
 	}
 }

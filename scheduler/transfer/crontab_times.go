@@ -32,7 +32,8 @@ func (tab *crontab) setTimes(e *entry, times []string, command string) {
 	}
 	if interval, isRate := strings.CutPrefix(written, "@every"); isRate && len(times) == 2 {
 		every, err := time.ParseDuration(strings.TrimSpace(interval))
-		if e.Schedule = (schedule.Spec{Kind: schedule.Rate, Every: every}); err != nil {
+		e.Schedule = (schedule.Spec{Kind: schedule.Rate, Every: every})
+		if err != nil {
 			e.Schedule = schedule.Spec{Kind: schedule.Manual}
 			e.fault("@every needs an interval, such as 5m or 1h30m")
 		}

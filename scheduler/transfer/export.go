@@ -96,7 +96,8 @@ func valueNode(value any) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.MappingNode}
 	switch value := value.(type) {
 	case string:
-		if node.SetString(value); needsEscapes.MatchString(value) || oldYAMLValue.MatchString(value) {
+		node.SetString(value)
+		if needsEscapes.MatchString(value) || oldYAMLValue.MatchString(value) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	case params.Values:

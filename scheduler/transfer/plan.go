@@ -159,7 +159,8 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 
 func (p *Plan) checkOptions() error {
 	var wrong problem.Fields
-	if p.options.Zone = strings.TrimSpace(p.options.Zone); p.options.Zone != "" {
+	p.options.Zone = strings.TrimSpace(p.options.Zone)
+	if p.options.Zone != "" {
 		_, err := schedule.LoadZone(p.options.Zone)
 		wrong.Nest("zone", err)
 	}
@@ -187,7 +188,8 @@ func (p *Plan) progress(stage Stage, total int) func(done int) {
 // giveZone assumes UTC only in Belfry's own format, where that is what no zone means.
 func (p *Plan) giveZone(e *entry) {
 	if spec := &e.Schedule; spec.Zone == "" && strings.EqualFold(string(spec.Kind), string(schedule.Cron)) && !strings.Contains(spec.Cron, "TZ=") {
-		if spec.Zone = p.options.Zone; spec.Zone == "" && p.options.Format != YAML {
+		spec.Zone = p.options.Zone
+		if spec.Zone == "" && p.options.Format != YAML {
 			e.fault("the file does not say which time zone its times are in: give one (--zone)")
 		}
 	}

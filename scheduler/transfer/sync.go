@@ -120,11 +120,13 @@ func (p *syncPlan) wantJobs() {
 		filed := scheduler.Filed{Wanted: scheduler.Wanted{Definition: e.Definition, LeftOut: e.secrets}, File: e.file, Switch: e.running}
 		if e.former != nil {
 			e.former.Group = cmp.Or(strings.TrimSpace(e.former.Group), e.Group)
-			if filed.FormerKey = e.former.Key(); e.former.Group != e.Group && !p.goal.Groups.Has(e.former.Group) {
+			filed.FormerKey = e.former.Key()
+			if e.former.Group != e.Group && !p.goal.Groups.Has(e.former.Group) {
 				e.fault("its former group %.128q is not among those being applied", e.former.Group)
 			}
 		}
-		if e.isFaulty = len(e.faults) > 0; e.isFaulty {
+		e.isFaulty = len(e.faults) > 0
+		if e.isFaulty {
 			p.goal.Faulty = append(p.goal.Faulty, e.Key(), filed.FormerKey)
 		} else {
 			p.goal.Jobs = append(p.goal.Jobs, filed)

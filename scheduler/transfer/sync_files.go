@@ -59,7 +59,8 @@ func checkFiles(files []File) error {
 	size := 0
 	for i, file := range files {
 		field := fmt.Sprintf("files[%d].name", i)
-		if typed.Line(&wrong, field, file.Name, fileNameLimit); file.Name == "" {
+		typed.Line(&wrong, field, file.Name, fileNameLimit)
+		if file.Name == "" {
 			wrong.Add(field, "is required")
 		}
 		size += len(file.Content)

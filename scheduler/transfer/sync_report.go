@@ -171,7 +171,8 @@ func (item *SyncItem) block(refusal *problem.Error) {
 func settingItem(kind, file string, step scheduler.AlignedSetting) SyncItem {
 	item := SyncItem{Kind: kind, Action: syncActions[step.Action], Name: step.Name, File: file}
 	item.change(step.Changes...)
-	if item.block(step.Refusal); item.Action == Update {
+	item.block(step.Refusal)
+	if item.Action == Update {
 		item.note("this holds for the jobs of every group that use it")
 	}
 	if !step.Risk.IsZero() {
@@ -185,7 +186,8 @@ func absentItem(j scheduler.AbsentJob, prune bool) SyncItem {
 	if prune {
 		item.Action = Delete
 	}
-	switch item.block(j.Refusal); {
+	item.block(j.Refusal)
+	switch {
 	case item.Action == Blocked:
 		item.note("the files lack it, so it would be deleted")
 	case j.Enabled:
@@ -207,7 +209,8 @@ func (p *syncPlan) jobItem(e *filedEntry, step scheduler.AlignedJob) SyncItem {
 		item.note("it has secrets or masked params, so only a token that may edit jobs can compare it")
 		return item
 	}
-	if item.block(step.Refusal); item.Action == Blocked {
+	item.block(step.Refusal)
+	if item.Action == Blocked {
 		return item
 	}
 	switch item.Action {

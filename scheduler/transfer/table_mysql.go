@@ -60,7 +60,8 @@ func (m dialect) cutRow(text string, separator byte, cells []string) (_ []string
 			return nil, "", false
 		}
 		cells = append(cells, cell)
-		if rest = strings.TrimPrefix(rest, "\r"); rest == "" || rest[0] == '\n' {
+		rest = strings.TrimPrefix(rest, "\r")
+		if rest == "" || rest[0] == '\n' {
 			return cells, strings.TrimPrefix(rest, "\n"), true
 		}
 		if rest[0] != separator {
@@ -81,7 +82,8 @@ func (m dialect) cutCell(text string, separator byte) (cell, rest string, ok boo
 			if strings.HasPrefix(text[i+1:], "\r\n") { // The file's line ends were changed after MySQL wrote it.
 				i++
 			}
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				return "", "", false
 			}
 			meaning, known := m.escapes[text[i]]

@@ -22,7 +22,8 @@ type row struct {
 }
 
 func clean(cell string) string {
-	if cell = strings.TrimSpace(cell); strings.EqualFold(cell, "NULL") || strings.EqualFold(cell, "(NULL)") || cell == `\N` {
+	cell = strings.TrimSpace(cell)
+	if strings.EqualFold(cell, "NULL") || strings.EqualFold(cell, "(NULL)") || cell == `\N` {
 		return ""
 	}
 	return cell
@@ -68,7 +69,8 @@ func (r row) verbatim(column string) string {
 
 // setGroup keeps an entry out of the group of system jobs.
 func (r row) setGroup(group, format string) {
-	if r.Group = group; strings.EqualFold(group, "system") {
+	r.Group = group
+	if strings.EqualFold(group, "system") {
 		r.Group = format + "-system"
 		r.note("the group SYSTEM is kept for jobs that are declared in code, so this one goes to %s", r.Group)
 	}

@@ -36,7 +36,8 @@ func (t table) readText(text string) (contents, error) {
 func (t table) findHeader(text string) (header, delimited, bool) {
 	for number, looked := 1, 0; text != "" && looked < maxTitleLines; number++ {
 		var line string
-		if line, text, _ = strings.Cut(text, "\n"); strings.Trim(line, ",;|\t\r ") == "" || len(line) > maxRowBytes {
+		line, text, _ = strings.Cut(text, "\n")
+		if strings.Trim(line, ",;|\t\r ") == "" || len(line) > maxRowBytes {
 			continue
 		}
 		looked++

@@ -113,7 +113,8 @@ func (s *sheet) rest(yield func(record, error) bool) {
 			yield(record{}, unreadableWorkbook(err))
 			return
 		}
-		if *s.cellsLeft -= max(len(cells), 1); *s.cellsLeft < 0 {
+		*s.cellsLeft -= max(len(cells), 1)
+		if *s.cellsLeft < 0 {
 			yield(record{}, workbookTooLarge())
 			return
 		}

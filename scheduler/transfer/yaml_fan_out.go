@@ -60,7 +60,8 @@ func readItems(list *yaml.Node) (definition.Items, error) {
 	}
 	items := make(definition.Items, len(list.Content))
 	for i, node := range list.Content {
-		if node = target(node); node.Kind == yaml.ScalarNode {
+		node = target(node)
+		if node.Kind == yaml.ScalarNode {
 			items[i] = node.Value
 			continue
 		}

@@ -126,7 +126,8 @@ func (f *yamlFile) readJobs(list *yaml.Node) (err error) {
 			if given[field] {
 				wrong.Add(field, "is given twice")
 			}
-			if given[field] = true; !isNull(value) {
+			given[field] = true
+			if !isNull(value) {
 				e.set(&wrong, field, value)
 			}
 		}
@@ -221,7 +222,8 @@ func upstreamJobs(wrong *problem.Fields, node *yaml.Node) (jobs []any) {
 		items = node.Content
 	}
 	for _, item := range items {
-		if item = target(item); item.Kind != yaml.MappingNode {
+		item = target(item)
+		if item.Kind != yaml.MappingNode {
 			jobs = append(jobs, scalar(wrong, field, item))
 			continue
 		}
@@ -269,7 +271,8 @@ func scalar(wrong *problem.Fields, field string, node *yaml.Node) string {
 
 // mapping gives a mapping's values by key, with those that it merges in.
 func mapping(wrong *problem.Fields, field string, node *yaml.Node) map[string]*yaml.Node {
-	if node = target(node); node.Kind != yaml.MappingNode {
+	node = target(node)
+	if node.Kind != yaml.MappingNode {
 		wrong.Add(field, "must be lines of key: value")
 		return nil
 	}

@@ -54,7 +54,8 @@ func newYAMLStream(text string) (*yamlStream, error) {
 		case !inList:
 			inList = s.jobs == 0 && margin == "" && jobsKey.MatchString(line)
 		case isItem && (s.jobs == 0 || margin == indent):
-			if s.jobs++; s.jobs > MaxJobs {
+			s.jobs++
+			if s.jobs > MaxJobs {
 				return nil, tooManyJobs()
 			}
 			indent = margin
@@ -66,7 +67,8 @@ func newYAMLStream(text string) (*yamlStream, error) {
 			cut()
 		}
 		offset += len(line)
-		if marks += countMarks(content); marks > maxNodes {
+		marks += countMarks(content)
+		if marks > maxNodes {
 			return nil, pastLimit(number, phrase.New("this part of the file is past the limit of what is read in one piece: under jobs, start each job on a line of its own with a dash"))
 		}
 	}

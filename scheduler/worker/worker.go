@@ -144,7 +144,8 @@ func (w *worker) register(ctx context.Context, forgotten *session) error {
 		// At the start even a proxy's refusal counts, since it is most likely a wrong address.
 		refused, answered := errors.AsType[*refusal](err)
 		if answered && (refused.fromNode || forgotten == nil) && refused.status < http.StatusInternalServerError && refused.status != http.StatusTooManyRequests {
-			if refusals++; refusals > len(w.Servers) {
+			refusals++
+			if refusals > len(w.Servers) {
 				return fmt.Errorf("the worker could not register: %w", err)
 			}
 			continue

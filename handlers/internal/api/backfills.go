@@ -122,7 +122,8 @@ func (s *server) listBackfills(ctx context.Context, in backfillQuery) (List[Back
 	if in.JobID != "" {
 		var wrong problem.Fields
 		id, err := scheduler.ParseID(in.JobID)
-		if wrong.Nest("job_id", err); err != nil {
+		wrong.Nest("job_id", err)
+		if err != nil {
 			return List[Backfill]{}, wrong.Err()
 		}
 		jobID = id

@@ -73,7 +73,8 @@ const listedResultBytes = 4 << 10
 
 func presentListedExecution(e scheduler.Execution) Execution {
 	listed := presentExecution(e)
-	if listed.ResultCut = len(e.Result) > listedResultBytes; listed.ResultCut {
+	listed.ResultCut = len(e.Result) > listedResultBytes
+	if listed.ResultCut {
 		// The cut may split a character. Only a copy lets go of the rest.
 		listed.Result = strings.Clone(strings.ToValidUTF8(e.Result[:listedResultBytes], ""))
 	}

@@ -158,7 +158,8 @@ func (s *server) enqueueTasks(ctx context.Context, in struct{ Body TaskBatch }) 
 	for i, task := range in.Body.Tasks {
 		specs[i] = task.parse(&wrong, fmt.Sprintf("tasks[%d].", i))
 	}
-	if wrong = wrong[:min(len(wrong), maxFieldsNamed)]; len(wrong) > 0 {
+	wrong = wrong[:min(len(wrong), maxFieldsNamed)]
+	if len(wrong) > 0 {
 		return EnqueuedTasks{}, wrong.Err()
 	}
 	tasks, err := s.Scheduler.Enqueue(ctx, specs...)

@@ -99,7 +99,8 @@ func (f *jobFiles) addFolder(folder string) error {
 
 func (f *jobFiles) read(name string, source io.Reader) error {
 	content, err := io.ReadAll(io.LimitReader(source, transfer.MaxBytes-f.size+1))
-	switch f.size += int64(len(content)); {
+	f.size += int64(len(content))
+	switch {
 	case err != nil:
 		return err
 	case f.size > transfer.MaxBytes:

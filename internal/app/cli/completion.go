@@ -110,7 +110,8 @@ func placeAfter(app *kong.Application, words []string) place {
 }
 
 func (p *place) set(flag *kong.Flag, value string) {
-	if p.awaited = nil; slices.Contains([]string{"server", "token", "outbound-ca", "config"}, flag.Name) {
+	p.awaited = nil
+	if slices.Contains([]string{"server", "token", "outbound-ca", "config"}, flag.Name) {
 		p.settings = append(p.settings, "--"+flag.Name+"="+value)
 	}
 }

@@ -17,7 +17,8 @@ func (f executorFlags) settings() (executor.Settings, error) {
 	settings := executor.Settings{Token: f.Token, AppTokens: map[string]string{}, Networks: f.Network}
 	for i, pair := range f.AppToken {
 		app, token, _ := strings.Cut(pair, "=")
-		if app = strings.TrimSpace(app); app == "" || strings.Trim(token, "=") == "" {
+		app = strings.TrimSpace(app)
+		if app == "" || strings.Trim(token, "=") == "" {
 			return settings, fmt.Errorf("--xxl-job-app-token: number %d must look like APP=TOKEN", i+1)
 		}
 		settings.AppTokens[app] = token

@@ -52,7 +52,8 @@ func (c *whyCommand) ask(ctx context.Context, client *remote.Client, job remote.
 	explain := func() error {
 		return client.Get(ctx, "/jobs/"+job.ID+"/explain", url.Values{"at": {at.UTC().Format(time.RFC3339)}}, &answer)
 	}
-	switch at = time.Now(); {
+	at = time.Now()
+	switch {
 	case c.At != "":
 		if at, err = parseTime("--at", c.At, job.Zone()); err != nil {
 			return answer, at, err

@@ -56,7 +56,8 @@ func (c *Client) persist(ctx context.Context, request Request, call func(server 
 			failingSince = time.Now()
 		}
 		answered = answered || failure.answered
-		if c.turn++; tries%len(c.Servers) != 0 {
+		c.turn++
+		if tries%len(c.Servers) != 0 {
 			continue
 		}
 		failingFor, patience := time.Since(failingSince), c.patience(answered, failure.lasting)

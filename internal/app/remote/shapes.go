@@ -158,7 +158,8 @@ func List[T any](ctx context.Context, c *Client, path string, filter url.Values)
 		if err := c.Get(ctx, path, query, &page); err != nil {
 			return nil, err
 		}
-		if items = append(items, page.Items...); page.Next == "" {
+		items = append(items, page.Items...)
+		if page.Next == "" {
 			return items, nil
 		}
 		query.Set("cursor", page.Next)

@@ -49,7 +49,8 @@ func (t *Tail) printLines(ctx context.Context, l *log, attempts []remote.Attempt
 				return err
 			}
 		}
-		if l.cursor = page.Tail; page.Next == "" {
+		l.cursor = page.Tail
+		if page.Next == "" {
 			t.noteAttemptsBefore(math.MaxInt, l, attempts)
 			return nil
 		}

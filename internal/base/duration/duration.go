@@ -57,7 +57,8 @@ func Parse(text string) (time.Duration, error) {
 			return 0, problem.New(problem.Invalid, "must be at most 292 years")
 		}
 		total += length
-		if rest = rest[len(match[0]):]; rest == "" {
+		rest = rest[len(match[0]):]
+		if rest == "" {
 			return total, nil
 		}
 	}

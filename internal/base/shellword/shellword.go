@@ -43,7 +43,8 @@ func Split(line string) (words []string, last Unfinished) {
 			last, begun = Unfinished{}, false
 			continue
 		default:
-			if last.Text += string(r); strings.ContainsRune(bashBreaks, r) {
+			last.Text += string(r)
+			if strings.ContainsRune(bashBreaks, r) {
 				last.kept = len(last.Text)
 			}
 		}

@@ -32,7 +32,8 @@ func Shorten(line string, columns int) string {
 		return line
 	}
 	for at, r := range line {
-		if columns -= widthOf(r); columns < 1 {
+		columns -= widthOf(r)
+		if columns < 1 {
 			return line[:at] + "…"
 		}
 	}

@@ -71,7 +71,8 @@ func (s *screen) backspace() {
 	}
 	last := &s.drawing[len(s.drawing)-1]
 	_, size := utf8.DecodeLastRuneInString(last.Text)
-	if last.Text = last.Text[:len(last.Text)-size]; last.Text == "" {
+	last.Text = last.Text[:len(last.Text)-size]
+	if last.Text == "" {
 		s.drawing = s.drawing[:len(s.drawing)-1]
 	}
 }

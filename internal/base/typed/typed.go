@@ -34,7 +34,8 @@ func Name(wrong *problem.Fields, field, name string) string {
 
 // Required checks a Line that cannot be blank, and gives it without the spaces around it.
 func Required(wrong *problem.Fields, field, line string, limit int) string {
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		wrong.Add(field, "is required")
 	}
 	Line(wrong, field, line, limit)
@@ -68,7 +69,8 @@ func Choice[T ~string](wrong *problem.Fields, field string, given, fallback T, o
 	}
 	words := make([]string, len(options))
 	for i, option := range options {
-		if words[i] = string(option); strings.EqualFold(word, words[i]) {
+		words[i] = string(option)
+		if strings.EqualFold(word, words[i]) {
 			return option
 		}
 	}

@@ -16,7 +16,8 @@ func OnlySkip(err error) *Skip {
 	case interface{ Unwrap() []error }:
 		var skip *Skip
 		for _, joined := range wrapper.Unwrap() {
-			if skip = OnlySkip(joined); skip == nil {
+			skip = OnlySkip(joined)
+			if skip == nil {
 				return nil
 			}
 		}

@@ -143,7 +143,8 @@ func viewOf(byName, byID []*Entry) *View {
 		if e.Enabled {
 			next.Enabled++
 		}
-		if next.Needs[e.Need] = true; spelling[e.Group] == "" {
+		next.Needs[e.Need] = true
+		if spelling[e.Group] == "" {
 			spelling[e.Group], next.Groups = e.ShownGroup, append(next.Groups, e.Group)
 		}
 	}

@@ -109,7 +109,8 @@ func (l *Limit) JudgeParams(wrong *problem.Fields, job *templated.Job) {
 		wrong.Nest("params.url", l.URLRefusal(job.Group, address))
 	}
 	agent, _ := job.Params[AgentParam].(string)
-	if agent = strings.TrimSpace(agent); job.Keys[0] == AgentHandler && agent != "" && !l.agents.allow(agent) {
+	agent = strings.TrimSpace(agent)
+	if job.Keys[0] == AgentHandler && agent != "" && !l.agents.allow(agent) {
 		refuse(wrong, "params."+AgentParam, job.Group, agent, l.agents.entries)
 	}
 	for _, use := range job.Uses() {

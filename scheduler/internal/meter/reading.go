@@ -59,7 +59,8 @@ func (r *Reading) take(ctx context.Context) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.metrics, r.err = metrics, err; err == nil {
+	r.metrics, r.err = metrics, err
+	if err == nil {
 		r.freshUntil = time.Now().Add(min(restFactor*time.Since(began), longestRest))
 	}
 	close(r.underWay)

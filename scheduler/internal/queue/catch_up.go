@@ -171,7 +171,8 @@ func (c *catchUp) takeBefore(limit int64) (taken store.Span, times *schedule.Sch
 	if times, err = c.scheduleOf(rest); err != nil {
 		return taken, nil, err
 	}
-	if taken = *rest; rest.Last < limit {
+	taken = *rest
+	if rest.Last < limit {
 		c.row.Spans = c.row.Spans[1:]
 		return taken, times, nil
 	}

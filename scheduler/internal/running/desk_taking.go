@@ -38,7 +38,8 @@ func (l *Launch) tryBeginForWorker(gate *queue.Gate, work *store.Work, rules sto
 	if !r.attempts.addWithoutSlot(a) {
 		return false
 	}
-	if a.poll = r.Desk.tryPromise(work, rules); a.poll == nil {
+	a.poll = r.Desk.tryPromise(work, rules)
+	if a.poll == nil {
 		r.attempts.remove(a)
 		return false
 	}

@@ -234,7 +234,8 @@ func (t *taker) begin(ctx context.Context, keys []store.QueueKey, pool string, m
 		}
 		if pool != "" {
 			locked, err := gate.LockPool(pool)
-			if result.poolWasBusy = !locked; err != nil || !locked {
+			result.poolWasBusy = !locked
+			if err != nil || !locked {
 				return err
 			}
 		}

@@ -191,7 +191,8 @@ func (s *Session) perJob(jobIDs []ID, columns, condition string, offset, limit i
 // union runs one query for each job, many to a statement.
 func (s *Session) union(jobIDs []ID, one string, argsOf func(id int64) []any) ([]Execution, error) {
 	// SQLite needs a subquery to limit each part. MySQL would make a temporary table of every one.
-	if one = "(" + one + ")"; !s.onMySQL() {
+	one = "(" + one + ")"
+	if !s.onMySQL() {
 		one = "SELECT * FROM " + one
 	}
 	var rows []Execution

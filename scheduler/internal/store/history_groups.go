@@ -295,7 +295,8 @@ func (s *Session) nextOfEach(q ExecutionQuery, jobs []front, limit int, narrow [
 	}
 	for jobID, own := range rowsOf {
 		// So the limit may have cut the rows of one instant anywhere, and those are read again in order.
-		if own = q.firstOf(own, limit+1); len(own) > limit && own[limit].ListedAt == own[limit-1].ListedAt {
+		own = q.firstOf(own, limit+1)
+		if len(own) > limit && own[limit].ListedAt == own[limit-1].ListedAt {
 			cut := own[limit].ListedAt
 			tied, err := all[Execution](positions(s.matchingJobs(q, []int64{int64(jobID)}), narrow).Where("listed_at = ?", cut).Limit(limit))
 			if err != nil {

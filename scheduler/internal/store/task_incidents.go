@@ -60,7 +60,8 @@ func (s *Session) CloseTaskIncidents(kindIDs []ID, isOver func(Incident) bool, n
 			return err
 		}
 		incident.ClosedAt = max(now, incident.OpenedAt)
-		if left[incident.JobID]--; left[incident.JobID] == 0 {
+		left[incident.JobID]--
+		if left[incident.JobID] == 0 {
 			incident.Untold |= Recovered
 		}
 		closed = append(closed, incident)

@@ -76,7 +76,8 @@ func (r *LogReader) page(ctx context.Context, from int) (page *logPage, lines in
 	if err := reply.refusal(); err != nil {
 		return nil, 0, err
 	}
-	if page = cmp.Or(reply.Data, reply.Content); page == nil {
+	page = cmp.Or(reply.Data, reply.Content)
+	if page == nil {
 		return nil, 0, errors.New("its answer has no page")
 	}
 	for range strings.Lines(page.Text) {

@@ -43,7 +43,8 @@ func shorten(source *bufio.Reader, head, tail int) (encoded []byte, linesLeftOut
 		if err != nil {
 			return nil, 0, err
 		}
-		if encoded = append(encoded, next); next != '"' {
+		encoded = append(encoded, next)
+		if next != '"' {
 			continue
 		}
 		text, leftOut, err := shortenString(source, head, tail)
