@@ -48,12 +48,12 @@ type Alignment struct {
 
 // AlignedJob is the plan for one job of the files.
 type AlignedJob struct {
-	Step
+	PlanStep
 	// Turn is Enabled or Disabled if the switch of a stored job changes.
 	Turn Action
-	// Hold is set if the job stays disabled, though its file has it enabled.
-	Hold       *Hold
-	LastChange int // Of the stored job.
+	// KeptDisabled is set if the job stays disabled, though its file has it enabled.
+	KeptDisabled *KeptDisabled
+	LastChange   int // Of the stored job.
 
 	noteSource bool // Its source is to be stored.
 }
@@ -96,7 +96,7 @@ func (s *Scheduler) PlanAlignment(ctx context.Context, goal Goal) (*Alignment, e
 	}
 	a.Jobs = make([]AlignedJob, len(steps))
 	for i, step := range steps {
-		a.Jobs[i].Step = step
+		a.Jobs[i].PlanStep = step
 		if refusedRenames[i] != nil {
 			a.Jobs[i].Refusal = refusedRenames[i]
 		}
@@ -177,7 +177,7 @@ func (v *survey) finishStep(filed *Filed, j *AlignedJob, row *store.Job, sources
 	if row == nil {
 		j.noteSource = true
 		if filed.Enable && !j.Enabled {
-			j.Hold = &Hold{ForSecrets: true}
+			j.KeptDisabled = &KeptDisabled{ForSecrets: true}
 		}
 		return nil
 	}

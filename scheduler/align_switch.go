@@ -12,8 +12,8 @@ import (
 // that pause makes it their own.
 const OffInFile = "its file has it disabled"
 
-// Hold is why a job stays disabled though its file has it enabled.
-type Hold struct {
+// KeptDisabled is why a job stays disabled though its file has it enabled.
+type KeptDisabled struct {
 	ForSecrets bool // It lacks a secret. Otherwise a person has paused it.
 	By         string
 	Pause
@@ -40,9 +40,9 @@ func (v *survey) planSwitch(wanted *bool, j *AlignedJob, row *store.Job) error {
 		}
 	case !*wanted || row.Enabled:
 	case isPaused(row):
-		j.Hold = &Hold{By: row.DisabledBy, Pause: Pause{Reason: row.DisabledReason, Until: instant(row.DisabledUntil)}}
+		j.KeptDisabled = &KeptDisabled{By: row.DisabledBy, Pause: Pause{Reason: row.DisabledReason, Until: instant(row.DisabledUntil)}}
 	case len(j.Lacks) > 0:
-		j.Hold = &Hold{ForSecrets: true}
+		j.KeptDisabled = &KeptDisabled{ForSecrets: true}
 	default:
 		j.Turn = Enabled
 		return v.mayEnableAgain(*j.After)

@@ -18,7 +18,7 @@ type move struct {
 	*AlignedJob
 }
 
-func (m move) planned() Planned { return Planned{Wanted: &m.Wanted, Step: &m.Step} }
+func (m move) planned() Planned { return Planned{Wanted: &m.Wanted, PlanStep: &m.PlanStep} }
 
 func (m move) changesJob() bool { return m.Action != "" || m.Turn != "" }
 

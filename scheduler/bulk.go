@@ -29,8 +29,8 @@ type Wanted struct {
 	NewPool     *PoolDefinition // The same for its pool.
 }
 
-// Step is what it takes to make one job as it is wanted.
-type Step struct {
+// PlanStep is what it takes to make one job as it is wanted.
+type PlanStep struct {
 	Action  Action // Created, Edited, or empty for nothing.
 	Refusal *problem.Error
 	// Uncompared is set if it is refused because the stored job has values that the caller may not see.
@@ -85,7 +85,7 @@ func (v *survey) readNames() error {
 
 // PlanJobs checks each job as CreateJob or UpdateJob would, and stores nothing. No two may have one Key.
 // A step that the caller has no authority for is refused.
-func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func(done int)) ([]Step, error) {
+func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func(done int)) ([]PlanStep, error) {
 	v, err := s.newSurvey(ctx)
 	if err != nil {
 		return nil, err
@@ -93,9 +93,9 @@ func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func
 	return v.planJobs(wanted, progress)
 }
 
-func (v *survey) planJobs(wanted []Wanted, progress func(done int)) ([]Step, error) {
+func (v *survey) planJobs(wanted []Wanted, progress func(done int)) ([]PlanStep, error) {
 	v.numberNewJobs(wanted)
-	steps := make([]Step, 0, len(wanted))
+	steps := make([]PlanStep, 0, len(wanted))
 	for batch := range slices.Chunk(wanted, store.BatchSize) {
 		ids := store.IDsOf(batch, func(w Wanted) ID { return v.ids[w.Key()] })
 		rows, err := v.stored(ids)
@@ -128,7 +128,7 @@ func (v *survey) stored(ids []ID) (map[ID]*store.Job, error) {
 	return found, err
 }
 
-func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
+func (v *survey) plan(w Wanted, old *store.Job) (step PlanStep, err error) {
 	group := cmp.Or(strings.TrimSpace(w.Group), DefaultGroup)
 	if err := requireTarget(v.session, group); err != nil {
 		return step, err
@@ -137,7 +137,7 @@ func (v *survey) plan(w Wanted, old *store.Job) (step Step, err error) {
 	var before Definition
 	var present store.Definition // The stored job, encoded as this version would.
 	if old != nil {
-		step = Step{ID: old.ID, Version: old.Version, Enabled: old.Enabled, AnchorAt: instant(old.AnchorAt), Secrets: v.reader.secretNames(old)}
+		step = PlanStep{ID: old.ID, Version: old.Version, Enabled: old.Enabled, AnchorAt: instant(old.AnchorAt), Secrets: v.reader.secretNames(old)}
 		if before, err = v.definition(old.Definition); err != nil {
 			return step, err
 		}

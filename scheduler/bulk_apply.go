@@ -18,7 +18,7 @@ import (
 // Planned is a wanted job with the step that PlanJobs gave it, which is not a refusal.
 type Planned struct {
 	*Wanted
-	*Step
+	*PlanStep
 }
 
 const (

@@ -12,7 +12,7 @@ import (
 // fitted is a wanted job, made to fit the secrets that are stored and typed.
 type fitted struct {
 	Definition
-	needs, lacks []params.Slot // As in Step.
+	needs, lacks []params.Slot // As in PlanStep.
 }
 
 // onto fits a wanted job to the stored one, which is nil for none. It never erases a secret: what

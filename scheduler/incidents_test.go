@@ -28,7 +28,7 @@ func TestASkipIsAnIncidentOnlyBehindARunOfOverFiveMinutes(t *testing.T) {
 	w.past(utc("2030-01-01 00:07:00"))
 	n.eventually("there is an incident", func() bool { return len(n.incidents(j.ID)) > 0 })
 	same(n.cluster, "the incident", n.incidents(j.ID)[0], store.Incident{
-		JobID: j.ID, Cause: store.CauseBlocked, ExecutionID: blocker.ID, OpenedAt: w.Now().UnixMilli(), Untold: store.Opened,
+		JobID: j.ID, Cause: store.CauseBlocked, ExecutionID: blocker.ID, OpenedAt: w.Now().UnixMilli(), PendingNews: store.Opened,
 	})
 }
 
@@ -41,6 +41,6 @@ func TestAMissedDueTimeIsAnIncident(t *testing.T) {
 	n = w.start(noop)
 	missed := n.awaitCount(j.ID, scheduler.Missed, 1)[0]
 	same(n.cluster, "the incident", n.incidents(j.ID)[0], store.Incident{
-		JobID: j.ID, Cause: store.CauseMissed, ExecutionID: missed.ID, OpenedAt: w.Now().UnixMilli(), Untold: store.Opened,
+		JobID: j.ID, Cause: store.CauseMissed, ExecutionID: missed.ID, OpenedAt: w.Now().UnixMilli(), PendingNews: store.Opened,
 	})
 }

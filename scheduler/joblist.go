@@ -63,9 +63,9 @@ func (s *Scheduler) Jobs(ctx context.Context, filter JobFilter) (list page.Of[Jo
 }
 
 // walk returns the next matches among entries that are in an order.
-func (q *jobSearch) walk(entries []*directory.Entry, compare func(a, b *directory.Entry) int, after *jobPosition, limit int) (found []jobPosition) {
+func (q *jobSearch) walk(entries []*directory.Listing, compare func(a, b *directory.Listing) int, after *jobPosition, limit int) (found []jobPosition) {
 	if after != nil {
-		at, exact := slices.BinarySearchFunc(entries, &directory.Entry{Name: after.Name, Group: after.Group, ID: after.ID}, compare)
+		at, exact := slices.BinarySearchFunc(entries, &directory.Listing{Name: after.Name, Group: after.Group, ID: after.ID}, compare)
 		switch {
 		case q.Descending:
 			entries = entries[:at]
@@ -101,7 +101,7 @@ func (q *jobSearch) byNextDue(after *jobPosition, limit int) (found []jobPositio
 	}
 	take := func(marks []store.Mark) {
 		for _, mark := range marks {
-			at, known := slices.BinarySearchFunc(q.view.ByID, &directory.Entry{ID: mark.JobID}, directory.CompareIDs)
+			at, known := slices.BinarySearchFunc(q.view.ByID, &directory.Listing{ID: mark.JobID}, directory.CompareIDs)
 			if known && q.matches(q.view.ByID[at]) {
 				found = append(found, jobPosition{NextDueAt: mark.NextDueAt, ID: mark.JobID})
 			}

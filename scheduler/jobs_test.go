@@ -148,7 +148,7 @@ func TestManyJobsPageByNextDueTime(t *testing.T) {
 	steps, err := n.PlanJobs(authority.With(c.ctx, authority.Authority{Reach: authority.AllGroups(), AddJobs: authority.AllGroups(), EnableJobs: authority.AllGroups()}), wanted, func(int) {})
 	c.ok(err)
 	for i := range plan {
-		plan[i] = scheduler.Planned{Wanted: &wanted[i], Step: &steps[i]}
+		plan[i] = scheduler.Planned{Wanted: &wanted[i], PlanStep: &steps[i]}
 	}
 	c.ok(n.ApplyJobs(c.ctx, plan, audit.Entry{Action: "job.import"}, func(int) {}))
 	filter := scheduler.JobFilter{State: scheduler.StateEnabled, Order: scheduler.ByNextDue, Descending: true, Limit: 5}

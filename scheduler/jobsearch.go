@@ -36,12 +36,12 @@ type jobSearch struct {
 	JobFilter
 	session *store.Session
 	view    *directory.View
-	tests   []func(*directory.Entry) bool
+	tests   []func(*directory.Listing) bool
 }
 
-func (q *jobSearch) where(test func(*directory.Entry) bool) { q.tests = append(q.tests, test) }
+func (q *jobSearch) where(test func(*directory.Listing) bool) { q.tests = append(q.tests, test) }
 
-func (q *jobSearch) matches(e *directory.Entry) bool {
+func (q *jobSearch) matches(e *directory.Listing) bool {
 	for _, test := range q.tests {
 		if !test(e) {
 			return false
@@ -59,7 +59,7 @@ func (q *jobSearch) among(ids []ID, err error) error {
 	for _, id := range ids {
 		found[id] = true
 	}
-	q.where(func(e *directory.Entry) bool { return found[e.ID] })
+	q.where(func(e *directory.Listing) bool { return found[e.ID] })
 	return err
 }
 
@@ -82,22 +82,22 @@ func (s *Scheduler) search(ctx context.Context, f JobFilter) (q *jobSearch, err 
 	if q.view, err = s.visibleJobs(q.session); err != nil {
 		return nil, err
 	}
-	q.where(func(e *directory.Entry) bool {
+	q.where(func(e *directory.Listing) bool {
 		return e.Deleted == (f.State == StateDeleted) && (f.System == nil || e.System == *f.System) && (group == "" || e.Group == group) &&
 			(f.State == "" || e.Deleted || e.Enabled == (f.State != StateDisabled))
 	})
 	if name := typed.Fold(strings.TrimSpace(f.Name)); name != "" {
-		q.where(func(e *directory.Entry) bool { return e.Name == name })
+		q.where(func(e *directory.Listing) bool { return e.Name == name })
 	}
 	for _, word := range words {
-		q.where(func(e *directory.Entry) bool { return strings.Contains(e.Text, word) })
+		q.where(func(e *directory.Listing) bool { return strings.Contains(e.Text, word) })
 	}
 	if f.Handler != "" {
 		keys := []string{f.Handler}
 		if handler, known := handlerSet(s.handlers).find(f.Handler); known {
 			keys = handler.Keys()
 		}
-		q.where(func(e *directory.Entry) bool { return slices.Contains(keys, e.Handler) })
+		q.where(func(e *directory.Listing) bool { return slices.Contains(keys, e.Handler) })
 	}
 	if len(f.Params) > 0 {
 		if err := q.among(q.session.JobsWithParams(f.Handler, f.Params)); err != nil {
@@ -116,7 +116,7 @@ func (s *Scheduler) searchState(ctx context.Context, q *jobSearch) error {
 	case StatePastDeadline:
 		return q.among(q.session.JobsWithIncident(store.CauseDeadline))
 	case StateFinished:
-		q.where(func(e *directory.Entry) bool { return e.RunsOut })
+		q.where(func(e *directory.Listing) bool { return e.RunsOut })
 		return q.among(q.session.JobsWithNoDueTime())
 	case StateHandlerMissing:
 		all, err := s.clusterRunners(q.session)
@@ -124,7 +124,7 @@ func (s *Scheduler) searchState(ctx context.Context, q *jobSearch) error {
 		if len(unmet) == 0 && len(all.refusals) == 0 {
 			return q.among(nil, err)
 		}
-		q.where(func(e *directory.Entry) bool { return !all.anyFor(e.ID, e.Need) })
+		q.where(func(e *directory.Listing) bool { return !all.anyFor(e.ID, e.Need) })
 		return err
 	default:
 		return nil

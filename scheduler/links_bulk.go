@@ -28,8 +28,8 @@ func (v *survey) idOf(key string) ID { return max(v.ids[key], v.newIDs[key]) }
 func (v *survey) findJob(group, name string) (ID, error) { return v.idOf(keyOf(group, name)), nil }
 
 // planLinks refuses the steps that would break a workflow's rules, and then has the steps' definitions name their upstream jobs.
-func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
-	changing, everyJob := map[ID]*Step{}, workflow.Jobs{}
+func (v *survey) planLinks(wanted []Wanted, steps []PlanStep) error {
+	changing, everyJob := map[ID]*PlanStep{}, workflow.Jobs{}
 	var specs []*schedule.Spec
 	var fanOuts []*FanOut
 	var upstream []ID
@@ -70,7 +70,7 @@ func (v *survey) planLinks(wanted []Wanted, steps []Step) error {
 }
 
 // refuseFaultyLinks takes the steps that it refuses out of changing.
-func (v *survey) refuseFaultyLinks(changing map[ID]*Step, everyJob workflow.Jobs) error {
+func (v *survey) refuseFaultyLinks(changing map[ID]*PlanStep, everyJob workflow.Jobs) error {
 	proposals := proposalsOf(changing)
 	if len(proposals) == 0 {
 		return nil
@@ -109,7 +109,7 @@ func (v *survey) refuseFaultyLinks(changing map[ID]*Step, everyJob workflow.Jobs
 }
 
 // proposalsOf gives those of the steps that concern workflows.
-func proposalsOf(changing map[ID]*Step) []proposal {
+func proposalsOf(changing map[ID]*PlanStep) []proposal {
 	followed := map[ID]bool{}
 	for _, step := range changing {
 		for _, id := range workflow.UpstreamIDs(step.After.Schedule) {

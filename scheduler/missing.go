@@ -66,7 +66,7 @@ func (w *handlerWatch) open(session *store.Session, needs []string, now time.Tim
 	}
 	incidents := make([]store.Incident, len(ids))
 	for i, id := range ids {
-		incidents[i] = store.Incident{JobID: id, Cause: store.CauseHandlerMissing, OpenedAt: now.UnixMilli(), Untold: store.Opened}
+		incidents[i] = store.Incident{JobID: id, Cause: store.CauseHandlerMissing, OpenedAt: now.UnixMilli(), PendingNews: store.Opened}
 	}
 	if err := session.AddIncidents(incidents); err != nil {
 		return err

@@ -101,7 +101,7 @@ func (s *Scheduler) among(session *store.Session, groups authority.Groups) (*sto
 	if err != nil {
 		return nil, err
 	}
-	ids := store.IDsOf(view.ByID, func(e *directory.Entry) ID { return e.ID })
+	ids := store.IDsOf(view.ByID, func(e *directory.Listing) ID { return e.ID })
 	kinds, err := session.TaskKinds()
 	for _, kind := range kinds {
 		if groups.Has(kind.Group) {

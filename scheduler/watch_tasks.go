@@ -105,7 +105,7 @@ func incidentsOfStranded(stranded map[ID]time.Time, open []store.Incident, now t
 	for id, since := range stranded {
 		isOpen := slices.ContainsFunc(open, func(i store.Incident) bool { return i.JobID == id && i.Cause == store.CauseHandlerMissing })
 		if !isOpen && now.Sub(since) >= restartTime {
-			incidents = append(incidents, store.Incident{JobID: id, Cause: store.CauseHandlerMissing, OpenedAt: now.UnixMilli(), Untold: store.Opened})
+			incidents = append(incidents, store.Incident{JobID: id, Cause: store.CauseHandlerMissing, OpenedAt: now.UnixMilli(), PendingNews: store.Opened})
 		}
 	}
 	return incidents

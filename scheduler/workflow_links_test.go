@@ -102,7 +102,7 @@ func (n node) planned(definitions ...scheduler.Definition) (plan []scheduler.Pla
 	n.ok(err)
 	refusals = map[string]string{}
 	for i := range steps {
-		plan = append(plan, scheduler.Planned{Wanted: &wanted[i], Step: &steps[i]})
+		plan = append(plan, scheduler.Planned{Wanted: &wanted[i], PlanStep: &steps[i]})
 		if steps[i].Refusal != nil {
 			refusals[wanted[i].Name] = steps[i].Refusal.Error()
 		}

@@ -74,11 +74,11 @@ func newsOf(tx session, incidents []store.Incident, errorOf func(*store.Executio
 			continue
 		}
 		n := news{Alert: Alert{JobID: job.ID, JobName: job.Name, JobGroup: job.Group, JobOwner: job.Policy.Owner()}, closedAt: cmp.Or(incident.ClosedAt, store.Never)}
-		if incident.Untold&store.Recovered != 0 {
+		if incident.PendingNews&store.Recovered != 0 {
 			n.Event, n.ExecutionID, n.HappenedAt = Recovered, incident.ClosedBy, incident.ClosedAt
 			recoveries = append(recoveries, n)
 		}
-		if incident.Untold&store.Opened != 0 {
+		if incident.PendingNews&store.Opened != 0 {
 			n.Event, n.ExecutionID, n.HappenedAt = Event(incident.Cause), incident.ExecutionID, incident.OpenedAt
 			n.Detail = map[Event]string{Failed: details[n.ExecutionID], Missed: details[n.ExecutionID], HandlerMissing: job.Handler}[n.Event]
 			openings = append(openings, n)

@@ -69,7 +69,7 @@ func (p *Plan) Apply(ctx context.Context, choices Choices) (Outcome, error) {
 			blocked = append(blocked, item)
 		default:
 			*counts[item.Action]++
-			planned = append(planned, scheduler.Planned{Wanted: item.wanted, Step: item.step})
+			planned = append(planned, scheduler.Planned{Wanted: item.wanted, PlanStep: item.step})
 		}
 	}
 	if len(blocked) > 0 {

@@ -76,7 +76,7 @@ type Item struct {
 	plan   *Plan
 	entry  *entry
 	wanted *scheduler.Wanted // Nil, as is step, if the file alone shows that it is blocked.
-	step   *scheduler.Step
+	step   *scheduler.PlanStep
 }
 
 // NewPlan reads a file. It fails only if that cannot be read: a faulty entry is blocked instead.

@@ -267,36 +267,36 @@ func (item *SyncItem) describeNew(e *filedEntry, step scheduler.AlignedJob) {
 		item.note("it arrives enabled")
 	case e.running == nil:
 		item.note("it arrives disabled, since its file does not say enabled: true")
-	case step.Hold == nil:
+	case step.KeptDisabled == nil:
 		item.note("it arrives disabled")
 	}
 }
 
 func (item *SyncItem) describeSwitch(step scheduler.AlignedJob) {
-	switch hold := step.Hold; {
+	switch kept := step.KeptDisabled; {
 	case step.Turn == scheduler.Disabled && !step.Enabled:
 		item.Action = Update
 		item.note("its pause no longer ends by itself, since its file has it disabled")
 	case step.Turn != "":
 		item.Action = Update
 		item.change(scheduler.Difference{Field: "enabled", Before: fmt.Sprint(step.Enabled), After: fmt.Sprint(!step.Enabled)})
-	case hold == nil:
-	case hold.ForSecrets:
+	case kept == nil:
+	case kept.ForSecrets:
 		item.Held = true
 		item.note("it stays disabled until it has its secrets")
 	default:
 		item.Held = true
-		item.note("it stays disabled, since apply never lifts a pause: %s", pauseWords(hold))
+		item.note("it stays disabled, since apply never lifts a pause: %s", pauseWords(kept))
 	}
 }
 
-func pauseWords(hold *scheduler.Hold) string {
-	words := hold.By + " paused it"
-	if !hold.Until.IsZero() {
-		words += " until " + hold.Until.UTC().Format(time.RFC3339)
+func pauseWords(kept *scheduler.KeptDisabled) string {
+	words := kept.By + " paused it"
+	if !kept.Until.IsZero() {
+		words += " until " + kept.Until.UTC().Format(time.RFC3339)
 	}
-	if hold.Reason != "" {
-		words += fmt.Sprintf(" (%q)", hold.Reason)
+	if kept.Reason != "" {
+		words += fmt.Sprintf(" (%q)", kept.Reason)
 	}
 	return words
 }

@@ -163,13 +163,13 @@ func storeVerdicts(session *store.Session, verdicts []verdict, now int64) error 
 func (v *verdict) report(session *store.Session, now int64) (store.Incident, error) {
 	watch, due := &v.next, v.breach.due
 	incident := store.Incident{
-		JobID: watch.JobID, Cause: store.CauseDeadline, ExecutionID: v.breach.executionID, OpenedAt: due + watch.Deadline, Untold: store.Opened,
+		JobID: watch.JobID, Cause: store.CauseDeadline, ExecutionID: v.breach.executionID, OpenedAt: due + watch.Deadline, PendingNews: store.Opened,
 	}
 	watch.JudgedThrough, watch.CheckAt = due, now+restInTrouble
 	late, err := session.FirstSuccess(watch.JobID, due, v.breach.earliestDue)
 	if late != nil {
 		incident.ClosedAt, incident.ClosedBy = max(late.FinishedAt, incident.OpenedAt), late.ID
-		incident.Untold |= store.Recovered
+		incident.PendingNews |= store.Recovered
 		watch.JudgedThrough, watch.CheckAt = incident.ClosedAt-watch.Deadline, now
 	}
 	return incident, err

@@ -1,4 +1,4 @@
-// Package directory keeps a line about every job in memory, in order. Searching and counting 100,000
+// Package directory keeps a short listing of every job in memory, in order. Searching and counting 100,000
 // of them then takes a millisecond or two, where SQL would scan an index for tens. Each use first
 // reads what has changed, so it is never stale.
 package directory
@@ -16,8 +16,8 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-// Entry is one job's line.
-type Entry struct {
+// Listing is what the directory keeps about one job.
+type Listing struct {
 	ID                       store.ID
 	Name, Group              string // Folded.
 	Text                     string // Its name, group and handler, folded, with line breaks between.
@@ -29,16 +29,16 @@ type Entry struct {
 }
 
 // CompareNames is the order of View.ByName.
-func CompareNames(a, b *Entry) int {
+func CompareNames(a, b *Listing) int {
 	return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Group, b.Group), CompareIDs(a, b))
 }
 
 // CompareIDs is the order of View.ByID, which is that of creation.
-func CompareIDs(a, b *Entry) int { return cmp.Compare(a.ID, b.ID) }
+func CompareIDs(a, b *Listing) int { return cmp.Compare(a.ID, b.ID) }
 
 // View is every job, deleted ones too, at one revision. It never changes.
 type View struct {
-	ByName, ByID  []*Entry
+	ByName, ByID  []*Listing
 	DeletedGroups []string // Those that have only deleted jobs, in order.
 	// These leave deleted jobs out.
 	Groups        []string // In order, each in one of its spellings.
@@ -64,7 +64,7 @@ const linesPerRead = 5000
 func (d *Directory) View(session *store.Session) (*View, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	changed := map[store.ID]*Entry{}
+	changed := map[store.ID]*Listing{}
 	revision, lastID := d.revision, d.lastID
 	for more := true; more; {
 		rows, err := session.JobLinesChangedSince(revision, lastID, linesPerRead)
@@ -82,10 +82,10 @@ func (d *Directory) View(session *store.Session) (*View, error) {
 	return d.view, nil
 }
 
-func entryOf(row *store.Job) *Entry {
+func entryOf(row *store.Job) *Listing {
 	shared := func(text string) string { return unique.Make(text).Value() }
 	text := row.FoldedName + "\n" + row.FoldedGroup + "\n" + typed.Fold(row.Handler)
-	entry := &Entry{
+	entry := &Listing{
 		ID: row.ID, Name: text[:len(row.FoldedName)], Group: shared(row.FoldedGroup), Text: text,
 		ShownGroup: shared(row.Group), Handler: shared(row.Handler), Need: shared(row.Need()),
 		Enabled: row.Enabled, System: row.System(), Deleted: row.DeletedIn != 0,
@@ -96,7 +96,7 @@ func entryOf(row *store.Job) *Entry {
 	return entry
 }
 
-func (v *View) with(changed map[store.ID]*Entry) *View {
+func (v *View) with(changed map[store.ID]*Listing) *View {
 	return viewOf(merge(v.ByName, changed, CompareNames), merge(v.ByID, changed, CompareIDs))
 }
 
@@ -113,7 +113,7 @@ func (v *View) Within(groups authority.Groups) *View {
 	for _, group := range groups.Folded() {
 		wanted[group] = true
 	}
-	var byID []*Entry
+	var byID []*Listing
 	for _, e := range v.ByID {
 		if wanted[e.Group] {
 			byID = append(byID, e)
@@ -124,7 +124,7 @@ func (v *View) Within(groups authority.Groups) *View {
 	return part
 }
 
-func viewOf(byName, byID []*Entry) *View {
+func viewOf(byName, byID []*Listing) *View {
 	next := &View{
 		ByName: byName, ByID: byID,
 		Uses: map[string]int64{}, Needs: map[string]bool{}, Calendars: map[string]int64{},
@@ -161,13 +161,13 @@ func viewOf(byName, byID []*Entry) *View {
 }
 
 // merge sorts only what changed.
-func merge(old []*Entry, changed map[store.ID]*Entry, compare func(a, b *Entry) int) []*Entry {
-	fresh := make([]*Entry, 0, len(changed))
+func merge(old []*Listing, changed map[store.ID]*Listing, compare func(a, b *Listing) int) []*Listing {
+	fresh := make([]*Listing, 0, len(changed))
 	for _, e := range changed {
 		fresh = append(fresh, e)
 	}
 	slices.SortFunc(fresh, compare)
-	merged := make([]*Entry, 0, len(old)+len(fresh))
+	merged := make([]*Listing, 0, len(old)+len(fresh))
 	for _, e := range old {
 		if changed[e.ID] != nil {
 			continue

@@ -41,7 +41,7 @@ func (q *Queue) ReportSlow(session *store.Session, checks []store.SlowCheck) err
 	for _, check := range checks {
 		if unfinished[check.ExecutionID] {
 			incidents = append(incidents, store.Incident{
-				JobID: check.JobID, Cause: store.CauseSlow, ExecutionID: check.ExecutionID, OpenedAt: check.SlowAt, Untold: store.Opened,
+				JobID: check.JobID, Cause: store.CauseSlow, ExecutionID: check.ExecutionID, OpenedAt: check.SlowAt, PendingNews: store.Opened,
 			})
 		}
 	}

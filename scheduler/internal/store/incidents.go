@@ -41,7 +41,7 @@ type Incident struct {
 	OpenedAt    int64
 	SeenAt      int64 // When a task last failed, if the JobID is that of a kind.
 	ClosedBy    ID
-	Untold      News // Cleared in the transaction that queues its alerts.
+	PendingNews News `gorm:"column:untold"` // It is cleared in the transaction that queues its alerts.
 }
 
 func (s *Session) trackIncidents(outcomes []Outcome) error {
@@ -49,7 +49,7 @@ func (s *Session) trackIncidents(outcomes []Outcome) error {
 	var succeeded []ID
 	for _, o := range outcomes {
 		open := func(cause Cause, execution ID, news News) {
-			opened = append(opened, Incident{JobID: o.JobID, Cause: cause, ExecutionID: execution, OpenedAt: o.At, Untold: news})
+			opened = append(opened, Incident{JobID: o.JobID, Cause: cause, ExecutionID: execution, OpenedAt: o.At, PendingNews: news})
 		}
 		switch {
 		case o.InBackfill, o.JobID.IsTaskKind():
@@ -97,7 +97,7 @@ func (s *Session) closeIncidents(jobIDs []ID, outcomes []Outcome) error {
 		incident, success := &open[i], successes[open[i].JobID]
 		incident.ClosedAt, incident.ClosedBy = max(success.At, incident.OpenedAt), success.ExecutionID
 		if i == 0 || open[i-1].JobID != incident.JobID {
-			incident.Untold |= Recovered
+			incident.PendingNews |= Recovered
 		}
 	}
 	if err := s.DropIncidents(jobIDs...); err != nil {

@@ -22,7 +22,7 @@ func (s *Session) noteTaskFailures(outcomes []Outcome) error {
 			incidents[i].SeenAt = max(incidents[i].SeenAt, o.At)
 			continue
 		}
-		incidents = append(incidents, Incident{JobID: o.JobID, Cause: CauseFailed, ExecutionID: o.ExecutionID, OpenedAt: o.At, SeenAt: o.At, Untold: Opened})
+		incidents = append(incidents, Incident{JobID: o.JobID, Cause: CauseFailed, ExecutionID: o.ExecutionID, OpenedAt: o.At, SeenAt: o.At, PendingNews: Opened})
 	}
 	slices.SortFunc(incidents, func(a, b Incident) int { return cmp.Compare(a.JobID, b.JobID) }) // Locks go in this order.
 	return insert(s, incidents, small, clause.OnConflict{
@@ -62,7 +62,7 @@ func (s *Session) CloseTaskIncidents(kindIDs []ID, isOver func(Incident) bool, n
 		incident.ClosedAt = max(now, incident.OpenedAt)
 		left[incident.JobID]--
 		if left[incident.JobID] == 0 {
-			incident.Untold |= Recovered
+			incident.PendingNews |= Recovered
 		}
 		closed = append(closed, incident)
 	}
