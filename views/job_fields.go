@@ -6,12 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
 )
-
-// changedFields labels what a change can touch and no refusal blames. The rest are in inputLabels.
-var changedFields = map[string]phrase.Phrase{"takeover": phrase.New("If its node dies"), "secrets": phrase.New("Secrets")}
 
 // handlerAmong is zero if no handler has the key.
 func handlerAmong(handlers []scheduler.Handler, key string) scheduler.Handler {
@@ -28,7 +24,7 @@ func jobFieldLabel(ctx context.Context, handler scheduler.Handler, path string) 
 	}
 	param, isParam := strings.CutPrefix(path, "params.")
 	if !isParam {
-		return cmp.Or(inputLabel(ctx, path), say(ctx, changedFields[path]), path)
+		return cmp.Or(inputLabel(ctx, path), path)
 	}
 	if name, part, hasPart := strings.Cut(param, "."); hasPart {
 		return paramLabel(ctx, handler, name) + " · " + part

@@ -39,12 +39,6 @@ func (s *Session) TaskKinds() ([]TaskKind, error) {
 	return all[TaskKind](s.db.Order("handler, folded_group"))
 }
 
-// HasTaskKinds reports whether a task has ever been enqueued.
-func (s *Session) HasTaskKinds() (bool, error) {
-	kind, err := first[TaskKind](s.db)
-	return kind != nil, err
-}
-
 // AddKindsOf stores the kinds of the tasks, where they are new.
 func (s *Session) AddKindsOf(tasks []*NewTask) error {
 	missing := map[ID]TaskKind{}

@@ -1,6 +1,9 @@
 package store
 
-import "github.com/belfry/belfry/internal/base/phrase"
+import (
+	"github.com/belfry/belfry/internal/base/phrase"
+	"github.com/belfry/belfry/scheduler/internal/definition"
+)
 
 // Status is where an execution, or one of its attempts, stands.
 type Status string
@@ -86,13 +89,11 @@ func (r Reason) InWords() phrase.Phrase {
 	}
 }
 
-// The stored values of a job's policies.
+// These are the policies that the engine asks about, as a job's row has them.
 const (
-	OverlapForbid   = "forbid"
-	OverlapAllow    = "allow"
-	OverlapQueue    = "queue"
-	OverlapReplace  = "replace"
-	MisfireFireAll  = "fire_all"
-	MisfireSkip     = "skip"
-	MisfireFireOnce = "fire_once"
+	OverlapAllow    = string(definition.Allow)
+	OverlapQueue    = string(definition.Queue)
+	OverlapReplace  = string(definition.Replace)
+	MisfireFireAll  = string(definition.FireAll)
+	MisfireFireOnce = string(definition.FireOnce)
 )
