@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -153,15 +152,10 @@ func (c *change) makeMoves(ctx context.Context, moves []move, handlers handlerSe
 			c.newIDs[m.Key()] = m.ID
 		}
 	}
-	began, done, pace := time.Now(), 0, firstPace
-	for batch := range slices.Chunk(moves, store.BatchSize) {
-		if err := c.makeBatchOfMoves(ctx, batch, handlers, time.Duration(len(moves)-done)*pace); err != nil {
-			return err
-		}
-		done += len(batch)
-		pace = time.Since(began) / time.Duration(done)
+	write := func(batch []move, untilCommit time.Duration) error {
+		return c.makeBatchOfMoves(ctx, batch, handlers, untilCommit)
 	}
-	return nil
+	return inBatches(moves, write, func(int) {})
 }
 
 // makeBatchOfMoves is told how long the transaction is expected to go on.
@@ -178,7 +172,7 @@ func (c *change) makeBatchOfMoves(ctx context.Context, batch []move, handlers ha
 	}
 	draftOf := byJob(drafts, func(d *draft) ID { return d.ID })
 	var sources []store.JobSource
-	spoke := time.Now()
+	lastWrite := time.Now()
 	for _, m := range batch {
 		source := store.JobSource{JobID: m.ID, File: m.File, Version: m.Version, Enabled: m.Switch, AppliedBy: c.actor, AppliedAt: c.now}
 		switch {
@@ -190,13 +184,10 @@ func (c *change) makeBatchOfMoves(ctx context.Context, batch []move, handlers ha
 			err = c.moveStored(m, d, handlers)
 			source.Version = d.Version
 		}
-		if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Kind != problem.Unavailable {
-			return problem.New(refusal.Kind, "nothing was changed, because %q was refused: %s", m.Name, refusal.Error())
-		}
-		if err == nil && time.Since(spoke) > longestSilence {
-			err, spoke = c.flush(ctx), time.Now()
-		}
 		if err != nil {
+			return refusalOfWholeChange(m.Name, err)
+		}
+		if err := c.keepAlive(ctx, &lastWrite); err != nil {
 			return err
 		}
 		if m.noteSource {

@@ -3,16 +3,12 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
-	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/deadline"
-	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
 // Planned is a wanted job with the step that PlanJobs gave it, which is not a refusal.
@@ -20,13 +16,6 @@ type Planned struct {
 	*Wanted
 	*PlanStep
 }
-
-const (
-	// longestSilence stays well under the time after which MySQL drops an idle transaction.
-	longestSilence = 250 * time.Millisecond
-	// firstPace is a guess at what one job takes to write, until a batch has shown it.
-	firstPace = 500 * time.Microsecond
-)
 
 // ApplyJobs takes every step in one transaction, or none: it refuses if a job is no longer as it
 // was planned with. summary goes into the audit trail, beside each job's own entry.
@@ -55,14 +44,9 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 		if err := c.createPlannedCalendars(ctx, plan); err != nil {
 			return err
 		}
-		began, done, pace := time.Now(), 0, firstPace
-		for batch := range slices.Chunk(plan, store.BatchSize) {
-			if err := c.takeSteps(ctx, v, batch, time.Duration(len(plan)-done)*pace); err != nil {
-				return err
-			}
-			done += len(batch)
-			pace = time.Since(began) / time.Duration(done)
-			progress(done)
+		write := func(batch []Planned, untilCommit time.Duration) error { return c.takeSteps(ctx, v, batch, untilCommit) }
+		if err := inBatches(plan, write, progress); err != nil {
+			return err
 		}
 		c.entries = append(c.entries, summary)
 		return nil
@@ -108,7 +92,7 @@ func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, unti
 	for _, d := range drafts {
 		rows[d.ID] = &d.Job
 	}
-	spoke := time.Now()
+	lastWrite := time.Now()
 	for _, p := range batch {
 		switch {
 		case p.ID != 0 && rows[p.ID].Version != p.Version:
@@ -118,13 +102,10 @@ func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, unti
 		case p.Action == Edited:
 			err = c.editPlanned(p, v.handlers, draftOf[p.ID][0])
 		}
-		if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Kind != problem.Unavailable {
-			return problem.New(refusal.Kind, "nothing was changed, because %q was refused: %s", p.Name, refusal.Error())
-		}
-		if err == nil && time.Since(spoke) > longestSilence {
-			err, spoke = c.flush(ctx), time.Now()
-		}
 		if err != nil {
+			return refusalOfWholeChange(p.Name, err)
+		}
+		if err := c.keepAlive(ctx, &lastWrite); err != nil {
 			return err
 		}
 	}
@@ -177,23 +158,4 @@ func (c *change) editPlanned(p Planned, handlers handlerSet, d *draft) error {
 		return err
 	}
 	return c.edit(d, valid, Edited)
-}
-
-// flush writes what a long change has gathered so far.
-func (c *change) flush(ctx context.Context) error {
-	if len(c.jobs) == 0 {
-		return nil
-	}
-	err := c.node.Queue.Redefine(c.session, c.jobs)
-	if err == nil {
-		err = deadline.Follow(c.session, c.jobs, c.now)
-	}
-	if err == nil {
-		err = c.session.SaveJobs(c.jobs, c.marks, c.versions)
-	}
-	if err == nil {
-		err = c.session.Audit(ctx, c.entries...)
-	}
-	c.jobs, c.marks, c.versions, c.entries = c.jobs[:0], c.marks[:0], c.versions[:0], c.entries[:0]
-	return err
 }
