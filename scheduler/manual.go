@@ -3,10 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/audit"
@@ -15,7 +11,6 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/queue"
 	"github.com/belfry/belfry/scheduler/internal/store"
-	"github.com/belfry/belfry/scheduler/internal/templated"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -80,12 +75,12 @@ func (s *Scheduler) RunDueTime(ctx context.Context, id ID, due time.Time, seen *
 	return s.runManually(ctx, manualRun{jobID: id, due: due, seen: seen})
 }
 
-// manualRun is a request for one.
+// manualRun is a request to run a job by hand.
 type manualRun struct {
 	jobID    ID
 	oneOff   params.Values
 	due      time.Time
-	seen     *ID  // As for RunDueTime.
+	seen     *ID  // It is the argument of RunDueTime that has this name.
 	alone    bool // The jobs that run after it are left out.
 	keyed    keyedRequest
 	handlers handlerSet
@@ -146,51 +141,6 @@ func requireRunnable(session *store.Session, row *store.Job, oneOff params.Value
 	return nil
 }
 
-// refuseHiddenParts stops someone who is shown params with masks from sending one back inside a
-// changed value. The handler would get the mask in place of what it stands for.
-func refuseHiddenParts(ctx context.Context, group string, oneOff params.Values) error {
-	var wrong problem.Fields
-	for _, name := range slices.Sorted(maps.Keys(oneOff)) {
-		if !authority.Of(ctx).EditJobs.Has(group) && strings.Contains(params.Text(oneOff[name]), params.Mask) {
-			wrong.Add("params."+name, "has a part that is hidden from you: leave it as it was, or type all of it")
-		}
-	}
-	return wrong.Err()
-}
-
-// pickRunner picks this node if it can run the job, or else the least busy one that can.
-func (s *Scheduler) pickRunner(ctx context.Context, row *store.Job, hasOneOffParams bool) (string, error) {
-	all, err := s.nodeRunnersOf(s.store.Session(ctx), row.ID)
-	if err != nil {
-		return "", err
-	}
-	self := s.node.Cluster.ID
-	// What this node has published can be a moment old, and it judges one-off params when it takes them.
-	delete(all.refusals[row.ID], self)
-	if cause := s.node.Catalog.Refusal(row.Handler, row.Params, row.Secrets); cause != "" && !row.System() && !hasOneOffParams {
-		all.refusals.Add(store.Refusal{JobID: row.ID, NodeID: self, Cause: cause})
-	}
-	rules, _ := row.Policy.Rules() // A policy that cannot be read is refused when the run is stored.
-	able := withLabels(all.of(row.ID, row.Need()), rules.Labels)
-	switch cause := all.refusal(row.ID, rules.Labels); {
-	case len(able) > 0:
-	case all.noneMatches(rules.Labels):
-		return "", problem.New(problem.Conflict, "no live node has this job's labels: %s", rules.Labels.String())
-	case cause != "":
-		return "", problem.New(problem.Conflict, "no live node has settings that let it run this job: %s", s.readerFor(ctx).in(row.Group).text(row.Handler, row.Params, cause))
-	default:
-		return "", problem.New(problem.Conflict, "no live node has a handler %.128q", row.Handler)
-	}
-	able = slices.DeleteFunc(able, func(m member) bool { return !m.Leased || m.Drained || m.Leaving })
-	if len(able) == 0 {
-		return "", problem.New(problem.Unavailable, "every node that can run this job is drained or shutting down")
-	}
-	if slices.ContainsFunc(able, func(m member) bool { return m.ID == self }) {
-		return self, nil
-	}
-	return slices.MinFunc(able, func(a, b member) int { return cmp.Compare(a.Running+a.Waiting, b.Running+b.Waiting) }).ID, nil
-}
-
 func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, request manualRun) (*store.Execution, error) {
 	if _, err := session.LockMarks(request.jobID); err != nil {
 		return nil, err
@@ -243,45 +193,50 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 	if err := session.SaveTraceparent(x.ID, s.tracer.RequestIn(ctx)); err != nil {
 		return nil, err
 	}
-
-	blockers, err := queue.Blockers(session, map[ID]*catalog.Job{row.ID: j})
-	if err != nil {
-		return nil, err
-	}
 	work.Manual = true
-	blocker := blockers[row.ID]
+	return x, s.enqueueManualRun(session, j, work, request.node, now)
+}
+
+// enqueueManualRun applies the job's overlap policy to a manual run. A run that may start goes to the node, if there is one.
+func (s *Scheduler) enqueueManualRun(session *store.Session, j *catalog.Job, work *store.Work, nodeID string, now int64) error {
+	blockers, err := queue.Blockers(session, map[ID]*catalog.Job{j.ID: j})
+	if err != nil {
+		return err
+	}
+	blocker := blockers[j.ID]
 	if blocker != nil {
 		if first, err := queue.GoFirst(session, work, blocker, now); err != nil {
-			return nil, err
+			return err
 		} else if first {
 			blocker = nil
 		}
 	}
 	if blocker != nil && j.WaitsForLock() {
-		return x, s.node.Queue.EnqueueByOverlap(session, j, work)
+		return s.node.Queue.EnqueueByOverlap(session, j, work)
 	}
 	if blocker != nil {
+		x := &work.Execution
 		x.Status, x.Reason, x.BlockerID, x.FinishedAt = Skipped, ReasonOverlap, blocker.ExecutionID, now
-		outcome := store.Outcome{JobID: row.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}
-		return x, s.node.Queue.StoreGaps(session, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}})
+		outcome := store.Outcome{JobID: j.ID, ExecutionID: x.ID, Status: Skipped, Count: 1, ListedAt: now, At: now}
+		return s.node.Queue.StoreGaps(session, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}})
 	}
-	if work.Pool != "" || request.node == "" {
-		return x, s.enqueueForPool(session, work)
+	if work.Pool != "" || nodeID == "" {
+		return s.enqueueForPool(session, work)
 	}
-	// Last, since the node's heartbeat waits for this lock.
-	runner, err := session.LockNode(request.node)
+	// The node's row is locked last, because its heartbeat has to wait for that lock.
+	runner, err := session.LockNode(nodeID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	carried, err := session.CountManualRuns(runner.ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if carried >= int64(runner.ManualRuns) {
-		return nil, problem.New(problem.TooMany, "the node %q already has %d unfinished manual runs, which is its limit", runner.Name, carried)
+		return problem.New(problem.TooMany, "the node %q already has %d unfinished manual runs, which is its limit", runner.Name, carried)
 	}
 	queue.Assign(work, runner.ID, runner.Name)
-	return x, s.node.Queue.Enqueue(session, work)
+	return s.node.Queue.Enqueue(session, work)
 }
 
 // refuseUnseenRun needs the job's mark to be locked, so that of two requests at once the second sees the first's run.
@@ -294,50 +249,4 @@ func refuseUnseenRun(session *store.Session, request manualRun) error {
 		return err
 	}
 	return problem.New(problem.Conflict, "%s has run it for that time meanwhile, so it was not run again", later.Actor)
-}
-
-// override lays one-off params over a job's, under the same rules as an edit.
-func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, guards guards) error {
-	handler, known := request.handlers.find(j.Handler)
-	if !known {
-		return problem.New(problem.Conflict, "no live node has a handler %.128q", j.Handler)
-	}
-	stored, err := s.storedValues(row, request.oneOff)
-	if err != nil {
-		return err
-	}
-	if code := s.declared[j.Need]; code != nil {
-		stored = code.Params
-	} else if row.System() && slices.ContainsFunc(handler.Params.Fields, func(f params.Field) bool { return f.Type == params.TypeSecret }) {
-		return problem.New(problem.Conflict, "this job's secrets are in its code: give one-off params on a node that declares it")
-	}
-	before := handler.Params.Public(stored)
-	given := maps.Clone(before)
-	maps.Copy(given, request.oneOff)
-	values, err := handler.Params.Resolve(given, stored)
-	var wrong problem.Fields
-	wrong.Nest("params", err)
-	if err != nil {
-		return wrong.Err()
-	}
-	public, secrets := s.split(handler.Params, values)
-	proposal := Proposal{Group: row.Group, Params: public, Before: before, job: handler.templated(row.Group, values)}
-	if err := checkOneOffLimit(row, proposal.job, guards); err != nil {
-		return err
-	}
-	if err := guards.judge(handler.Key, proposal); err != nil {
-		return err
-	}
-	encoded, err := json.Marshal(public)
-	if err != nil {
-		return err
-	}
-	if j.FromCode || !s.isSealedIn(row, secrets) {
-		j.Secrets, err = s.seal(secrets)
-	}
-	j.Params, j.FromCode = string(encoded), false
-	if templated.HasSyntax(handler.Key, values) {
-		j.Params, j.Policy = asTemplates(j.Params, j.Policy)
-	}
-	return err
 }
