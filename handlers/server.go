@@ -53,7 +53,7 @@ type Server struct {
 
 	open         context.Context // Ends when streams must.
 	closeStreams context.CancelFunc
-	readings     sync.Map // Of readingKey to *sharedReading.
+	readings     sync.Map // It maps a readingKey to its *sharedReading.
 }
 
 // New builds the route table.

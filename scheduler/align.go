@@ -11,8 +11,8 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-// To align some groups is to make them what files say. PlanAlignment works out the steps, with those
-// of an import at its heart, and Align takes them.
+// To align some groups is to make their jobs match a set of files, as `belfry apply` does. PlanAlignment
+// plans an import of the files, and adds renames, switches and deletions. Align then carries the plan out.
 
 // Goal is what files say of some groups.
 type Goal struct {
@@ -53,7 +53,7 @@ type AlignedJob struct {
 	Turn Action
 	// KeptDisabled is set if the job stays disabled, though its file has it enabled.
 	KeptDisabled *KeptDisabled
-	LastChange   int // Of the stored job.
+	LastChange   int // The number of the stored job's last change.
 
 	noteSource bool // Its source is to be stored.
 }

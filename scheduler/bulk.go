@@ -20,7 +20,7 @@ import (
 // Wanted is a job as it should be. It stands for the stored job of its group and name, if any.
 type Wanted struct {
 	Definition
-	Enable  bool     // If it is new, and lacks no secret. A stored job keeps its switch.
+	Enable  bool     // It enables a new job that lacks no secret. A stored job keeps its switch.
 	LeftOut []string // The secrets that an export names, and does not hold.
 	// Typed, if set, gives what a person has entered for a secret that the step needs, or "".
 	Typed func(params.Slot) string
@@ -43,15 +43,15 @@ type PlanStep struct {
 	// those of them that nobody has typed.
 	Needs, Lacks []params.Slot
 
-	ID       ID // Of the stored job, as are the rest.
+	ID       ID // This field and those below describe the stored job.
 	Version  int
-	Enabled  bool // Also of a new job, as it will be.
+	Enabled  bool // For a new job, it says whether the job will be enabled.
 	AnchorAt time.Time
 
 	proposal proposal
 }
 
-// survey is what planning many jobs reads once.
+// survey holds what is read once, and then used to plan each of many jobs.
 type survey struct {
 	*Scheduler
 	session  *store.Session

@@ -49,7 +49,7 @@ type change struct {
 	versions []store.JobVersion
 	entries  []audit.Entry
 	relinked []proposal        // The saved jobs that concern workflows.
-	newIDs   map[string]ID     // Of the jobs that it creates, by their keys, where others may name them before they are stored.
+	newIDs   map[string]ID     // The ids of the jobs that it creates, by their keys. With them, one new job can name another that is not stored yet.
 	renamed  map[ID]store.Link // The steps that got another name or group, as they were before.
 	unsealed []ID              // The jobs that were saved with a credential in the clear, for want of a key.
 	// movedWork is set when executions were queued or cancelled, which nodes should hear of at once.

@@ -56,7 +56,7 @@ type Execution struct {
 	Parts           *PartCounts // It is nil unless the execution has fanned out.
 	Freeze          *Freeze     // What a frozen due time was skipped for, while that is known. Scheduler.Explain gives this too.
 	Wait            *Wait       // What it waits for, if it is queued or retrying. Scheduler.Explain gives this too.
-	RunStatus       Status      // Of its workflow's run. It is empty if it has none, or that has been deleted.
+	RunStatus       Status      // The status of its workflow's run. It is empty if there is no run, or the run has been deleted.
 	Cause           *Cause
 	RunLater        *Execution // The latest manual run for the last of the due times that were skipped or missed.
 }

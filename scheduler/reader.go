@@ -26,7 +26,7 @@ type reader struct {
 	// editors is the reader for the groups in which a caller who is shown the closed view can edit jobs, or nil if there are none.
 	editors *reader
 	session *store.Session
-	groups  map[ID]string // Of the jobs whose executions have been read.
+	groups  map[ID]string // The group of each job whose executions have been read.
 	// schemaOf is nil for a handler that no live node has, of which the closed view shows nothing.
 	schemaOf func(handler string) *params.Schema
 

@@ -15,7 +15,7 @@ import (
 
 // Naming asks for a job's credentials to become named secrets.
 type Naming struct {
-	Name   string // Of the first. The others get a number after it.
+	Name   string // The name of the first secret. The others get a number after it.
 	SendTo string // A URL prefix. By default it is the job's own address.
 }
 

@@ -16,7 +16,7 @@ import (
 
 // Settings are the operator's. With no token, executors are switched off.
 type Settings struct {
-	Token     string            // Of every app that has none of its own.
+	Token     string            // Every app that has no token of its own uses this one.
 	AppTokens map[string]string // By app.
 	Networks  []string          // Addresses and CIDR ranges.
 

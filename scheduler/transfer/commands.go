@@ -15,11 +15,11 @@ const commandPrefix = "command."
 
 // commandKeys finds the declared command for each line of a crontab, or a key to declare it under.
 type commandKeys struct {
-	exact     map[builtin.Fingerprint]string // Of declared commands, and of those to declare.
-	anyDir    map[builtin.Fingerprint]string // Of declared commands, without their directories.
-	byLine    map[string]string              // Of declared commands.
+	exact     map[builtin.Fingerprint]string // The keys of the declared commands, and of those that the plan suggests.
+	anyDir    map[builtin.Fingerprint]string // The keys of the declared commands, by fingerprints that leave out the directory.
+	byLine    map[string]string              // The keys of the declared commands, by their command lines alone.
 	ambiguous map[string]bool                // Lines that the file, or the config, has with several sets of variables.
-	uses      map[string]int                 // Of each key, so that a command to declare takes none that exists.
+	uses      map[string]int                 // How often each key is used, so that a suggested command gets a new one.
 	jobs      map[string]int                 // How many entries so far run each command.
 }
 

@@ -38,11 +38,11 @@ type crontab struct {
 	withUser  bool
 	settings  map[string]string
 	variables map[string]string // The settings that a command sees. Entries share it; nil when out of date.
-	digest    string            // Of the variables.
+	digest    string            // The digest of the variables.
 	comment   string
 
 	otherFormat error // Set by the first entry of a user's crontab that names a user.
-	lacksUsers  bool  // Some entry of it surely names none.
+	lacksUsers  bool  // Set once some entry certainly names no user.
 }
 
 func readCrontab(text string, withUser bool) (entries []entry, err error) {
@@ -77,7 +77,7 @@ func readCrontab(text string, withUser bool) (entries []entry, err error) {
 	return entries, nil
 }
 
-// settingOverhead makes the bound on bytes a bound on their number too.
+// settingOverhead is counted for each setting, so that the limit on bytes also limits how many settings there are.
 const settingOverhead = 128
 
 func cutSetting(line string) (name, value string, ok bool) {

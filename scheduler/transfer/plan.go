@@ -20,9 +20,9 @@ import (
 type Options struct {
 	Format   string // YAML by default.
 	Encoding string // UTF-8 by default.
-	Zone     string // Of the cron schedules that name none.
-	Group    string // Of the jobs that another scheduler puts in none.
-	Enable   bool   // New jobs, unless the file marks them as stopped.
+	Zone     string // The time zone for cron schedules that name none.
+	Group    string // The group for jobs that another scheduler puts in none.
+	Enable   bool   // It enables the new jobs, unless the file marks them as stopped.
 	// Mapping gives registered handlers to use in place of those that the file names.
 	Mapping map[string]string
 	// Secrets are those that a person has typed, by the ID of the Need that each is for.
@@ -75,7 +75,7 @@ type Item struct {
 
 	plan   *Plan
 	entry  *entry
-	wanted *scheduler.Wanted // Nil, as is step, if the file alone shows that it is blocked.
+	wanted *scheduler.Wanted // Both this and step are nil if the file alone shows that the entry is blocked.
 	step   *scheduler.PlanStep
 }
 

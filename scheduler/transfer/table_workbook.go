@@ -83,8 +83,8 @@ func checkUnpackedSize(data []byte) error {
 type sheet struct {
 	rows      *excelize.Rows
 	line      int
-	width     int  // Of its header.
-	cellsLeft *int // Of the whole workbook.
+	width     int  // How many columns its header has.
+	cellsLeft *int // How many more cells the whole workbook may have.
 }
 
 // findHeader also says how many rows that hold anything it looked at.

@@ -20,7 +20,7 @@ type yamlStream struct {
 	jobs    int   // How many documents after the first are items of the list.
 	added   []int // The lines that were added, as the parser numbers them.
 
-	sizes    map[*yaml.Node]int // Of anchored nodes, with their aliases written out.
+	sizes    map[*yaml.Node]int // The size of each anchored node, with its aliases written out.
 	kept     int                // How many nodes anchors keep in memory.
 	expanded int                // How many bytes aliases have stood for.
 }

@@ -40,7 +40,7 @@ type Config struct {
 type server struct {
 	Config
 	api     huma.API
-	lookups singleflight.Group // Of workers' tokens.
+	lookups singleflight.Group // It joins the look-ups of one worker's token that overlap.
 }
 
 // Mount serves everything under BasePath/api/v1.

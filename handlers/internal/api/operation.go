@@ -31,7 +31,7 @@ const (
 type operation struct {
 	id, route, summary string // The route is like "GET /jobs/{id}".
 	needs              rbac.Permission
-	status             int // Of a success.
+	status             int // The HTTP status when the call succeeds.
 }
 
 type answer[T any] struct{ Body T }

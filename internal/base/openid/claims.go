@@ -12,7 +12,7 @@ type Identity struct {
 	Issuer  string
 	Subject string
 	Claims  Claims
-	State   string // Of the flow that brought them, which must not bring anyone again.
+	State   string // The state of the sign-in flow that brought these claims. No second sign-in may use it.
 }
 
 // Claims are what the provider says of a person, as text. A list has a value for each item, and a

@@ -47,7 +47,7 @@ type View struct {
 	Calendars     map[string]int64 // How many jobs name each, by its folded name.
 	Jobs, Enabled int64
 
-	parts sync.Map // Of the Key of some groups to their *View.
+	parts sync.Map // It maps the Key of some groups to the *View of only their jobs.
 }
 
 // Directory is ready to use, and reads nothing until it is asked.

@@ -15,7 +15,7 @@ type Mode int
 const (
 	// Claim is a node that can run the job.
 	Claim Mode = iota
-	// Sweep is the leader, which only records what is past running.
+	// Sweep is the leader, which only records the due times that are too old to run.
 	Sweep
 	// Close is a change that ends the schedule, and so can leave no due time for later.
 	Close
@@ -39,13 +39,13 @@ type Situation struct {
 	ForbidsOverlap bool
 	CatchesUp      bool  // The latest missed due time is run late.
 	CatchesUpAll   bool  // Every missed due time is run late.
-	CatchingUp     bool  // One of those is unfinished.
-	LateLimit      int64 // How late that may be, or 0 for no limit.
+	CatchingUp     bool  // One of those late runs is unfinished.
+	LateLimit      int64 // How late a missed due time may be run, or 0 for no limit.
 	Mark           store.Mark
 	Blocker        *Blocker
 	Now            int64
 	Window         int64 // How long a due time can be claimed.
-	ClaimedAt      int64 // The due times that were claimable then stay so, however long the claim waited.
+	ClaimedAt      int64 // When the claim was won. A due time that could be claimed then can still run, however long the claim has waited.
 	OldScheduleDue int64 // A due time of the older schedule in the claiming node's own code.
 	Room           int   // How many executions may be added.
 	Why            Why
@@ -56,7 +56,8 @@ type Situation struct {
 // Why gives the reason that a due time was missed, and the last instant that has the same one.
 type Why func(due int64) (reason store.Reason, through int64)
 
-// Decision is one row of history to be: an execution to run (QUEUED), or a gap.
+// Decision becomes one row of history. It is either an execution to run (QUEUED), or a gap: a range of
+// due times that are skipped or missed.
 type Decision struct {
 	Status      store.Status
 	Reason      store.Reason
@@ -67,7 +68,7 @@ type Decision struct {
 	BlockerID   store.ID
 }
 
-// Plan is the decision.
+// Plan is all that Settle has decided, with the mark as it is afterwards.
 type Plan struct {
 	Decisions []Decision
 	Mark      store.Mark
@@ -291,7 +292,8 @@ func (p *planner) run(due int64, catchUp bool) {
 	}
 }
 
-// miss splits a range wherever its reason changes. Where the nodes' troubles give none, it has the other reason.
+// miss records a range of due times as missed, split wherever the reason changes. Where the nodes'
+// troubles give no reason, it uses otherwise.
 func (p *planner) miss(first, last int64, otherwise store.Reason) {
 	for first <= last {
 		reason, through := p.Why(first)

@@ -68,9 +68,9 @@ func (g *Gate) SetAside(work *store.Work) bool {
 	return freeze != nil
 }
 
-// reline has the unfinished executions of changed jobs wait where they now should. All of them follow
-// their job to its pool, running ones too, and the gate looks afresh at those that a freeze set aside.
-func (q *Queue) reline(session *store.Session, changed []store.Job, rows []store.QueueRow) error {
+// moveToNewLines puts the unfinished executions of changed jobs in the lines where they now belong. They all move
+// to their job's pool, even if they are running. Those that a freeze set aside go back, for the gate to judge again.
+func (q *Queue) moveToNewLines(session *store.Session, changed []store.Job, rows []store.QueueRow) error {
 	pools := make(map[store.ID]string, len(changed))
 	for i := range changed {
 		if rules, err := q.catalog.Rules(changed[i].Policy); err == nil {

@@ -13,7 +13,7 @@ func (q *Queue) Redefine(session *store.Session, changed []store.Job) error {
 	if err != nil {
 		return err
 	}
-	if err := q.reline(session, changed, rows); err != nil {
+	if err := q.moveToNewLines(session, changed, rows); err != nil {
 		return err
 	}
 	rows, err = session.LockQueueRows(store.KeysOf(slices.DeleteFunc(rows, func(row store.QueueRow) bool { return row.StartedAt != 0 })))

@@ -8,7 +8,8 @@ import (
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
-// gather has a running execution gather parts, which Save stores. Only its parts call the handler, so it has no attempt.
+// gather makes a running execution wait for its parts, which Save stores. Only the parts call the
+// handler, so the execution's own attempt is taken back.
 func gather(w *store.Work, split *store.Split) {
 	x := &w.Execution
 	x.Attempt, x.AttemptStartedAt, x.Node, x.Summary = x.Attempt-1, 0, "", ""

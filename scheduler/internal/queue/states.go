@@ -26,7 +26,7 @@ const (
 // Assign gives an execution to a node.
 func Assign(w *store.Work, nodeID, nodeName string) { w.Owner, w.Execution.Node = nodeID, nodeName }
 
-// begin starts the next attempt on the node that has the execution. The way to it is through a Gate.
+// begin starts the next attempt on the node that has the execution. Only Gate.Begin calls it.
 func begin(w *store.Work, now int64) {
 	x := &w.Execution
 	if x.Attempt > 0 {
@@ -61,7 +61,7 @@ type Ending struct {
 	ErrText   string // The error as it may be stored.
 	Permanent bool
 	Skipped   bool  // The handler had nothing to do, and ErrText is its reason.
-	Cause     error // Why its context ended before it returned, if it did.
+	Cause     error // Why the handler's context ended before the handler returned, if it did.
 	// Split is set if the execution fans out, and leaves calling the handler to these parts.
 	Split *store.Split
 }
@@ -162,7 +162,7 @@ func cancelWaiting(w *store.Work, now int64) {
 func requeue(w *store.Work, now int64) {
 	w.Execution.Status = store.Queued
 	moveToLane(w, store.FirstAttempts)
-	if w.Pool == "" && !w.HasTasks() { // The others keep their age, and so do not wait their turn a second time.
+	if w.Pool == "" && !w.HasTasks() { // Tasks and executions with a pool keep their place in line, so that they do not wait their turn twice.
 		w.NotBefore = now
 	}
 	LetGo(w)

@@ -7,7 +7,7 @@ import (
 
 // Inheritance is what a step is given by its run.
 type Inheritance struct {
-	Zone string // Of the root's schedule, in which the step sees its due time.
+	Zone string // The zone of the root's schedule. The step sees its due time in it.
 	// Upstream has the jobs that it ran directly after, in the graph that the run began with.
 	Upstream []job.Upstream
 }

@@ -25,7 +25,7 @@ type attempt struct {
 	endCtx  context.CancelCauseFunc
 	process process.Link
 	traced  *spans.Call // It is set once the handler has returned, if tracing is on.
-	poll    *poll       // It is set if the node only passes the attempt on to a worker. Such a one has no slot.
+	poll    *poll       // It is set if the node only passes the attempt on to a worker. Such an attempt has no slot.
 	// suspect is set for an execution that has lost so many nodes that it may be what kills them.
 	suspect bool
 
@@ -170,7 +170,7 @@ func (s *attempts) openToLocked(line store.Line) int {
 	return s.freeLocked()
 }
 
-// freeOrWait is free, but if no slot is, the next to be freed wakes the taker.
+// freeOrWait counts the free slots. If there is none, the next slot to be freed wakes the taker.
 func (s *attempts) freeOrWait() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()

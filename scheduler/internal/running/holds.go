@@ -14,7 +14,8 @@ const following = "following this node's executions"
 
 // followHolds keeps the node's attempts in step with what SQL says that it holds. That one comparison
 // delivers cancels, stops handlers whose executions were taken over, and finds the executions that the
-// node holds without running them: manual runs, and those whose commit went through unheard.
+// node holds without running them: manual runs, and those whose transaction committed although
+// the node never got the reply.
 func (r *Runner) followHolds(ctx context.Context) {
 	for loop.Pause(ctx, r.clock, pollInterval, r.Cluster.Notices.Holds.Signal) {
 		if r.Cluster.ReachesSQL() {

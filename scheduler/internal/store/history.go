@@ -137,7 +137,7 @@ func (s *Session) rangesInto(period ExecutionQuery, limit int) (ranges []Executi
 		}
 		return all[Execution](query.Where("last_scheduled_at >= ?", period.From).Limit(limit))
 	}
-	if period.JobID != 0 { // Of the rows of one job's own schedule only the last can.
+	if period.JobID != 0 { // Among the rows of one job's own schedule, only the last can reach into the period.
 		last, err := s.LastDueRow(period.JobID, period.From)
 		if err == nil && last != nil {
 			earlier.From = last.ListedAt

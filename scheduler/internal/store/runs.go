@@ -48,7 +48,7 @@ type Step struct {
 	ReadyAt     int64  `json:"ready_at,omitempty"` // Since when it has been ready with no node that can run it.
 	Private     bool   `json:"private,omitempty"`  // Its result repeats params that not every reader may see.
 
-	Backfill ID   `json:"backfill,omitempty"` // Of a root, the backfill that it is part of.
+	Backfill ID   `json:"backfill,omitempty"` // It is set on a root that is part of a backfill.
 	Counted  bool `json:"counted,omitempty"`  // That backfill has counted the run's outcome.
 }
 

@@ -79,7 +79,8 @@ func (t *Timers) admit(shared *timer) {
 	}
 }
 
-// claimed outlives the gocron task: a claim is completed when its outcome is stored.
+// claimed is the lock that gocron gets. Unlocking it does nothing, because a claim lasts until its
+// outcome is stored, which is long after the gocron task has ended.
 type claimed struct{}
 
 func (claimed) Unlock(context.Context) error { return nil }

@@ -99,7 +99,7 @@ func (jobs Jobs) Check() Checked {
 type walk struct {
 	Checked
 	jobs   Jobs
-	roots  map[store.ID]*Job // Of each job that has been visited. It is nil for one that has no root.
+	roots  map[store.ID]*Job // The root of each job that has been visited. It is nil for one that has no root.
 	path   []*Job
 	onPath map[store.ID]int
 }
