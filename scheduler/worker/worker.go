@@ -46,6 +46,8 @@ type Config struct {
 	StopWhenCutOff bool
 	Network        outbound.Network
 	Log            *slog.Logger
+	// Transport carries the calls to the nodes in place of the network, if it is set.
+	Transport http.RoundTripper
 }
 
 // session is one registration.
@@ -107,6 +109,9 @@ func newWorker(cfg Config, definitions []job.Definition) (*worker, error) {
 	var err error
 	if w.client, err = newClient(cfg.Servers, cfg.Token, cfg.Network, cfg.Concurrency+2); err != nil {
 		return nil, err
+	}
+	if cfg.Transport != nil {
+		w.client.http.Transport = cfg.Transport
 	}
 	if w.handlers, err = registry.New(definitions...); err != nil {
 		return nil, err
