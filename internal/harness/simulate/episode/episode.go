@@ -77,6 +77,8 @@ type world struct {
 
 // Run runs an episode inside a synctest bubble. The goroutines of the cluster never end, so the caller must exit afterwards.
 func Run(options Options) report.Episode {
+	// A bubble begins in the year 2000, which is before Belfry's first id.
+	time.Sleep(time.Until(time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)))
 	w := &world{
 		options: options, result: report.Episode{Seed: options.Seed, Faults: map[string]int{}, Outcomes: map[string]int{}},
 		random: rand.New(rand.NewPCG(options.Seed, 0)), log: newLogger(options.Trace), digest: fnv.New64a(),

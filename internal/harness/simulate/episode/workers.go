@@ -44,7 +44,7 @@ func (t workerTransport) RoundTrip(request *http.Request) (*http.Response, error
 	t.process.awaitTurn()
 	nodes := t.process.world.nodes
 	host := nodes[slices.IndexFunc(nodes, func(m *machine) bool { return m.name == request.URL.Host })].current
-	if host.node == nil {
+	if host == nil || host.node == nil {
 		return nil, errRefused
 	}
 	connection, err := t.process.connect(request.Context(), &host.node.server)
