@@ -15,6 +15,9 @@ var runtimePatches = []patch{
 	// That stream also picks among the ready cases of a select, and orders timers that are due together.
 	{"runtime/select.go", "j := cheaprandn(uint32(norder + 1))", "j := randn(uint32(norder + 1))"},
 	{"runtime/time.go", "t.rand = cheaprand()", "t.rand = rand32()"},
+	// Where a context lies in memory does not decide when it is cancelled among its parent's children. They
+	// are the keys of a map, so all pointers in interfaces get one hash, and the order follows from when they were added.
+	{"runtime/alg.go", "a := (*iface)(p)", "a := (*iface)(p); if a.tab != nil && a.tab.Type.Kind() == abi.Pointer { return trimHash(c1 * h) };"},
 	// A goroutine runs until it blocks, however long that takes by the machine's clock.
 	{"runtime/proc.go", "func retake(now int64) uint32 {", "func retake(now int64) uint32 { if gomaxprocs == 1 { return 0 };"},
 	// The runtime's own goroutines do not change which of the bubble's runs next.

@@ -57,6 +57,7 @@ type session struct {
 	connection    *connection
 	requests      chan func()
 	inTransaction bool
+	victim        string // The last statement, if it met a deadlock.
 }
 
 // serve does what the client asks, in order, until the connection ends. A request that was sent before then still arrives.
@@ -78,6 +79,25 @@ func (s *session) serve() {
 			return
 		}
 	}
+}
+
+// answer executes a statement, unless that is a deadlock's victim. MySQL then rolls the whole transaction
+// back, and would commit each later statement by itself.
+func (s *session) answer(query string, args []driver.NamedValue) (*answer, error) {
+	if query != "ROLLBACK" && s.victim != "" {
+		s.world.violate("a transaction went on with %q after a deadlock had ended it at %q", query, s.victim)
+	}
+	s.victim = ""
+	if query != "ROLLBACK" && query != "COMMIT" && s.inTransaction && s.uncommitted && s.world.strikes(s.connection.process, deadlock) {
+		s.rollBack()
+		s.victim = query
+		return nil, errDeadlock
+	}
+	result, err := s.execute(query, args)
+	if errors.Is(err, errBadStatement) {
+		s.world.violate("%v", err)
+	}
+	return result, err
 }
 
 func (s *session) execute(query string, args []driver.NamedValue) (*answer, error) {
@@ -184,15 +204,7 @@ func (c *sqlConn) call(ctx context.Context, query string, args []driver.NamedVal
 		if !trip.deliverRequest() {
 			return
 		}
-		if c.session.uncommitted && c.session.inTransaction && query != "ROLLBACK" && p.world.strikes(p, deadlock) {
-			c.session.rollBack()
-			refusal = errDeadlock
-		} else {
-			result, refusal = c.session.execute(query, args)
-		}
-		if errors.Is(refusal, errBadStatement) {
-			p.world.violate("%v", refusal)
-		}
+		result, refusal = c.session.answer(query, args)
 		if trip.deliverReply() {
 			close(replied)
 		}
