@@ -74,10 +74,10 @@ func (s *Session) NextInTurn(jobID ID) (*QueueRow, error) {
 		return oldest, err
 	}
 	other, err := firstRow(s.queueRowsWhere(waiting+" AND lane <> ? ORDER BY slot LIMIT 1", int64(jobID), int64(LastInTurn)))
-	if other != nil {
+	if other != nil || err != nil {
 		return other, err
 	}
-	return oldest, err
+	return oldest, nil
 }
 
 // SetAwaited tells a locked row that others wait for it.
