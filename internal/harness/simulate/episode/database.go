@@ -85,10 +85,10 @@ func (s *session) serve() {
 // back, and would commit each later statement by itself.
 func (s *session) answer(query string, args []driver.NamedValue) (*answer, error) {
 	if query != "ROLLBACK" && s.victim != "" {
-		s.world.violate("a transaction went on with %q after a deadlock had ended it at %q", query, s.victim)
+		s.world.violate("a transaction went on after a deadlock had ended it at %q", s.victim)
 	}
 	s.victim = ""
-	if query != "ROLLBACK" && query != "COMMIT" && s.inTransaction && s.uncommitted && s.world.strikes(s.connection.process, deadlock) {
+	if query != "ROLLBACK" && query != "COMMIT" && s.inTransaction && s.world.strikes(s.connection.process, deadlock) {
 		s.rollBack()
 		s.victim = query
 		return nil, errDeadlock

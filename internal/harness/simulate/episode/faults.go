@@ -34,7 +34,7 @@ var messageFaults = [...]struct {
 	lateReply:     {"late reply", 0.1},
 	lostNotice:    {"lost notice", 0.6},
 	lateNotice:    {"late notice", 0.6},
-	deadlock:      {"deadlock", 0.05},
+	deadlock:      {"deadlock", 0.03},
 	unheardCommit: {"lost reply to a commit", 0.3},
 	crashAtCommit: {"crash after a commit", 0.005},
 	pauseAtCommit: {"pause after a commit", 0.01},
