@@ -124,7 +124,10 @@ func (s *Scheduler) resumeRun(ctx context.Context, session *store.Session, run *
 
 func runToResume(session *store.Session, id ID) (*store.Run, error) {
 	x, err := executionRow(session, id)
-	if err == nil && x.RootID == 0 {
+	if err != nil {
+		return nil, err
+	}
+	if x.RootID == 0 {
 		return nil, problem.New(problem.Conflict, "that execution is neither part of a workflow's run nor a fan-out, so run it again instead")
 	}
 	return runRow(session, id)
