@@ -24,7 +24,7 @@ STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImpo
 QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-java-client.jar=libmariadb-java \
 	HikariCP.jar=libhikaricp-java c3p0.jar=libc3p0-java slf4j-api.jar=libslf4j-java)
 
-.PHONY: test test-mysql soak bench lint lint-clients generate check-generated check-api record-api snapshot dist image check-chart programs
+.PHONY: test test-mysql simulate replay simulate-guards soak bench lint lint-clients generate check-generated check-api record-api snapshot dist image check-chart programs
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
 test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
@@ -36,9 +36,23 @@ test-mysql: export BELFRY_TEST_MYSQLD := $(MYSQL)/bin/mysqld
 test-mysql: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES) $(MYSQL)/bin/mysqld
 	$(WITH_SERVERS) $(TEST) -tags integration $(sort $(STORE_BACKED) $(shell go list -tags integration ./internal/harness/faulttest))
 
-# A long random mix of faults, at the default settings.
-FAULTS ?= 200
+# docs/testing.md describes the simulation and the soak. SEED is the first seed, and FAULTS says how many to inject.
 SEED ?= 1
+SIMULATE := go run ./internal/harness/simulate -seed $(SEED) -without '$(WITHOUT)'
+simulate: FAULTS ?= 1000000
+simulate:
+	$(SIMULATE) -faults $(FAULTS)
+
+# Prints what happens under one seed, and with MESSAGES=1 every message too.
+replay:
+	$(SIMULATE) -replay $(if $(MESSAGES),-messages)
+
+# Takes each guard out of the code in turn, and fails unless the simulation notices.
+simulate-guards:
+	$(SIMULATE) -guards
+
+# A long random mix of real faults, at the default settings.
+soak: FAULTS ?= 200
 soak: programs
 	go test -tags integration -count 1 -timeout 0 -v -run RandomMix ./internal/harness/faulttest -args -lease 10s -faults $(FAULTS) -seed $(SEED)
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -29,7 +30,7 @@ func (o overlay) apply(root string, patches []patch) error {
 			o[path] = string(text)
 		}
 		if count := strings.Count(o[path], p.old); count != 1 {
-			return fmt.Errorf("%s has %q %d times, and the simulation needs it once: bring the patch in internal/harness/simulate up to date", path, p.old, count)
+			return fmt.Errorf("%s has %q %d times, and the patch needs it once", p.file, p.old, count)
 		}
 		o[path] = strings.Replace(o[path], p.old, p.new, 1)
 	}
@@ -77,10 +78,10 @@ func build(ctx context.Context, dir string, productPatches []patch) (string, err
 	}
 	files := overlay{}
 	if err := files.apply(filepath.Join(linkedRoot, "src"), runtimePatches); err != nil {
-		return "", err
+		return "", fmt.Errorf("the simulation does not know the runtime of %s, so bring internal/harness/simulate/runtime.go up to date: %w", runtime.Version(), err)
 	}
 	if err := files.apply(moduleRoot, productPatches); err != nil {
-		return "", err
+		return "", fmt.Errorf("a guard has moved, so bring internal/harness/simulate/guards.go up to date: %w", err)
 	}
 	index, err := files.write(dir)
 	if err != nil {

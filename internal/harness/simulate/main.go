@@ -23,7 +23,6 @@ var (
 	messages = flag.Bool("messages", false, "in a replay, print every message too")
 	without  = flag.String("without", "", "take the guard with this name out of Belfry")
 	guarded  = flag.Bool("guards", false, "take out each guard in turn, and fail unless the simulation notices")
-	keep     = flag.String("keep", "", "")
 )
 
 func main() {
@@ -45,17 +44,9 @@ func run() error {
 	if *guarded {
 		return proveGuards(ctx, dir)
 	}
-	patches, err := patchesWithout(*without)
+	s, err := newSimulator(ctx, dir, *without)
 	if err != nil {
 		return err
-	}
-	s, err := newSimulator(ctx, dir, patches...)
-	if err != nil {
-		return err
-	}
-	if *keep != "" {
-		os.WriteFile(*keep+".db", s.emptyDatabase, 0o600)
-		return os.Rename(s.program, *keep)
 	}
 	if *replay {
 		return replaySeed(ctx, s)

@@ -4,7 +4,8 @@ package main
 // Package testing/synctest makes time virtual, and leaves the order of goroutines open. These settle
 // that order, given one thread and no garbage collection in the background.
 //
-// Each keeps its file's line numbers, so most packages need not be compiled again.
+// They are for Go 1.26. With another version, one that no longer fits stops the build, and
+// TestASeedReplays shows whether they are still enough.
 var runtimePatches = []patch{
 	// The hash functions of maps get the same keys in every process.
 	{"runtime/rand.go", "globalRand.state.Init(*seed)", "globalRand.state.Init([32]byte{})"},

@@ -28,9 +28,16 @@ type simulator struct {
 	emptyDatabase []byte
 }
 
-// newSimulator builds Belfry with some patches, and keeps its files in dir.
-func newSimulator(ctx context.Context, dir string, productPatches ...patch) (*simulator, error) {
-	program, err := build(ctx, dir, productPatches)
+// newSimulator builds Belfry without the named guard, or whole if the name is empty. It keeps its files under dir.
+func newSimulator(ctx context.Context, dir, without string) (*simulator, error) {
+	patches, err := patchesWithout(without)
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = os.MkdirTemp(dir, "build"); err != nil {
+		return nil, err
+	}
+	program, err := build(ctx, dir, patches)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package episode
 
 import (
+	"math"
 	"slices"
 
 	"github.com/belfry/belfry/scheduler"
@@ -33,6 +34,7 @@ func (w *world) check() {
 	w.checkLimits(h)
 	w.checkRuns(h)
 	w.checkTasks(h)
+	w.checkBackfills(h)
 }
 
 func (w *world) mayBeResumed(e *execution) bool {
@@ -107,6 +109,23 @@ func (w *world) checkTasks(h history) {
 		count := len(executions[serial])
 		if count > 1 || t.accepted && count == 0 || t.rolledBack && count > 0 {
 			w.violate("task-%d (accepted: %t, rolled back: %t) has the executions %v", serial, t.accepted, t.rolledBack, executions[serial])
+		}
+	}
+}
+
+// checkBackfills checks that a backfill that was not cancelled has one execution for each of its times.
+func (w *world) checkBackfills(h history) {
+	for _, row := range w.database.committed().mustRun("SELECT id, total, cancelled_at FROM belfry_backfills") {
+		id, total, wasCancelled := row[0].(int64), int(row[1].(int64)), row[2] != int64(0)
+		var times []int64
+		for _, e := range h.executions {
+			if e.Trigger == job.TriggerBackfill && e.ManualID == id+math.MinInt64 {
+				times = append(times, e.First)
+			}
+		}
+		count, distinct := len(times), len(slices.Compact(times))
+		if count != distinct || count > total || count < total && !wasCancelled {
+			w.violate("the backfill %d of %d times has %d executions, for %d times", id, total, count, distinct)
 		}
 	}
 }

@@ -47,6 +47,15 @@ func (w *world) checkLimits(h history) {
 	}
 }
 
+// checkWaiting follows each commit, and holds the jobs that queue their due times to the largest max_waiting.
+func (w *world) checkWaiting() {
+	const overfull = `SELECT job_name, COUNT(*) FROM belfry_queue q JOIN belfry_executions e ON e.id = execution_id JOIN belfry_jobs j ON j.id = q.job_id
+		WHERE slot < 0 AND overlap = 'queue' AND triggered_by IN ('schedule', 'manual') GROUP BY job_name HAVING COUNT(*) > ?`
+	for _, row := range w.database.committed().mustRun(overfull, mostWaiting) {
+		w.violate("%s has %d executions waiting their turn", row[0], row[1])
+	}
+}
+
 func matching(calls []*call, matches func(*call) bool) []*call {
 	return slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !matches(c) })
 }

@@ -148,7 +148,8 @@ func (s *session) commit() {
 	wrote := s.inTransaction && s.uncommitted
 	s.end("COMMIT")
 	if wrote {
-		s.world.observeCommit()
+		s.world.noteChanges()
+		s.world.checkWaiting()
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"io"
 	"os"
-	"runtime/pprof"
 	"syscall"
 	"testing"
 	"testing/cryptotest"
@@ -21,7 +20,6 @@ var (
 	file     = flag.String("database", "", "a SQLite file with Belfry's tables")
 	trace    = flag.Bool("trace", false, "print what happens")
 	messages = flag.Bool("messages", false, "print every message too")
-	profile  = flag.String("profile", "", "")
 )
 
 // TestEpisode is the program that the simulate command starts for each seed. It is a test because
@@ -32,17 +30,11 @@ func TestEpisode(t *testing.T) {
 	if *trace {
 		options.Trace = os.Stderr
 	}
-	done := make(chan int)
-	if *profile != "" {
-		pprof.StartCPUProfile(must(os.Create(*profile)))
-	}
-	go func() { <-done; pprof.StopCPUProfile(); syscall.Exit(0) }()
 	cryptotest.SetGlobalRandom(t, *seed)
 	synctest.Test(t, func(t *testing.T) {
 		if err := json.NewEncoder(os.Stdout).Encode(Run(options)); err != nil {
 			t.Fatal(err)
 		}
-		done <- 1
-		<-done
+		syscall.Exit(0) // The bubble would wait for the cluster's goroutines, and a test may not call os.Exit.
 	})
 }

@@ -151,8 +151,8 @@ func (w *world) drawSchedule(j *simulatedJob, n *node) schedule.Spec {
 
 const cronFormat = "*/%d * * * * *"
 
-// observeCommit notes the changes to jobs, since whoever asked for one may never hear that it was stored.
-func (w *world) observeCommit() {
+// noteChanges follows each commit, since whoever asked for a change to a job may never hear that it was stored.
+func (w *world) noteChanges() {
 	const changed = "SELECT revision, name, description, enabled AND deleted_in = 0, updated_at FROM belfry_jobs WHERE revision > ? ORDER BY revision"
 	for _, row := range w.database.committed().mustRun(changed, w.jobRevision) {
 		w.jobRevision = row[0].(int64)
