@@ -134,9 +134,6 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 	if c := s.claims[j.ID]; c.fromCode && j.CodeDiffers && s.Catalog.StillDueInCode(j, c.Due) {
 		situation.OldScheduleDue = c.Due
 	}
-	if s.mode == ledger.Close && !s.evidence.someNodeCanRun(j) {
-		situation.Room = 0
-	}
 	blockedSince := s.now
 	if blocker != nil {
 		situation.Blocker = &ledger.Blocker{ID: blocker.ExecutionID, OverlapsThrough: s.overlapsThrough(j, blocker)}
@@ -146,7 +143,13 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 	if err := s.addTurns(&situation, j, blocker); err != nil {
 		return err
 	}
+	if s.mode == ledger.Close && !s.evidence.someNodeCanRun(j) {
+		situation.Room = 0
+	}
 	plan := ledger.Settle(situation)
+	if s.evidence.err != nil { // The plan was made without the evidence that it asked for.
+		return s.evidence.err
+	}
 	*mark, s.comeBackAt[j.ID] = plan.Mark, plan.ComeBackAt
 	if len(plan.Decisions) == 1 && plan.Decisions[0].Status == store.Queued {
 		mark.GapID = 0 // Nothing can extend that gap now, and marks that are alike are cheaper to store.
@@ -170,7 +173,7 @@ func (s *settlement) decide(j *catalog.Job, mark *store.Mark, blocker *store.Que
 		blocker.SetsNextDue = true
 		return s.session.SaveQueueRows([]store.QueueRow{*blocker})
 	}
-	return s.evidence.err
+	return nil
 }
 
 // overlapsThrough takes Belfry's own delays out of how long an execution is known to have lasted.
