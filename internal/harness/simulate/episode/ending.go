@@ -18,6 +18,9 @@ func (w *world) awaitRecovery() {
 	for _, s := range []*server{&w.database.server, &w.redis.server} {
 		w.stepClock(s, w.highestTime().Sub(s.now()))
 	}
+	if len(w.drained) > 0 {
+		time.Sleep(longestLateness + lockWait) // A request to drain a node may still be on its way.
+	}
 	for _, id := range w.drained {
 		w.insist("ends a drain", func(ctx context.Context, n *node) error { return unlessGone(n.DrainNode(ctx, id, false)) })
 	}

@@ -73,9 +73,11 @@ func (w *world) strikes(p *process, fault messageFault) bool {
 
 func (w *world) latency() time.Duration { return w.between(100*time.Microsecond, time.Millisecond) }
 
+const longestLateness = 12 * time.Second
+
 func (w *world) lateness() time.Duration {
 	if w.chance(w.weather.longDelays) {
-		return w.between(200*time.Millisecond, 12*time.Second)
+		return w.between(200*time.Millisecond, longestLateness)
 	}
 	return w.between(2*time.Millisecond, 50*time.Millisecond)
 }
