@@ -48,7 +48,11 @@ func (c *cluster) judge() verdict {
 	for _, j := range c.jobs {
 		history := c.history(j.ID)
 		c.checkAccounts(&v, j, history, stoppedAt[j.ID])
-		c.checkCalls(&v, j, history)
+		if j.FanOut.IsZero() {
+			c.checkCalls(&v, j, history)
+		} else {
+			c.checkParts(&v, j, history)
+		}
 		c.checkSkips(history)
 		c.checkOrder(j, history)
 		c.checkBackfills(&v, j, history)
@@ -143,7 +147,7 @@ func (c *cluster) checkCalls(v *verdict, j scheduler.Job, history []scheduler.Ex
 			c.fault(&v.duplicates, "%s: attempt %s for %v is not in history", j.Name, key, seen.due)
 			continue
 		}
-		if e.Trigger != job.TriggerManual {
+		if e.Trigger != job.TriggerManual && e.Trigger != job.TriggerTask {
 			if other, ok := idOf[seen.due.UnixMilli()]; ok && other != seen.id {
 				c.fault(&v.duplicates, "%s: %v ran as both %s and %s", j.Name, seen.due, other, seen.id)
 			}

@@ -41,15 +41,6 @@ func (n *node) faults() faults {
 			}
 		}
 	}
-	cut := func(wires ...*wire) func(func()) {
-		return func(last func()) {
-			for _, w := range wires {
-				w.cut()
-				defer w.mend()
-			}
-			last()
-		}
-	}
 	return faults{
 		"SIGKILL":        func(last func()) { n.kill(); last(); restart() },
 		"SIGTERM":        func(last func()) { n.End(syscall.SIGTERM); last(); restart() },
@@ -67,6 +58,25 @@ func (n *node) faults() faults {
 	}
 }
 
+func (w *worker) faults() faults {
+	return faults{
+		"SIGKILL of a worker": func(last func()) { w.kill(); last(); w.launch() },
+		"SIGTERM of a worker": func(last func()) { w.End(syscall.SIGTERM); last(); w.launch() },
+		"SIGSTOP of a worker": w.freeze,
+		"worker cut off":      cut(w.wires...),
+	}
+}
+
+func cut(wires ...*wire) func(last func()) {
+	return func(last func()) {
+		for _, w := range wires {
+			w.cut()
+			defer w.mend()
+		}
+		last()
+	}
+}
+
 func (c *cluster) crash(server *testserver.Server) func(func()) {
 	return func(last func()) {
 		server.Kill()
@@ -75,7 +85,7 @@ func (c *cluster) crash(server *testserver.Server) func(func()) {
 	}
 }
 
-// TestRandomMix has each node and each store draw its own faults, so that they overlap.
+// TestRandomMix has each node, worker and store draw its own faults, so that they overlap.
 func TestRandomMix(t *testing.T) {
 	c := newClusterWithOwnSQL(t)
 	c.lease = cmp.Or(*leaseFlag, c.lease)
@@ -95,7 +105,12 @@ func TestRandomMix(t *testing.T) {
 		c.add(fmt.Sprint("long-", i), "for="+(c.lease*3/2).String(), every(2))
 	}
 
+	c.add("fans-out", "for=800ms", every(3), func(d *scheduler.Definition) { d.FanOut = scheduler.FanOut{Shards: 4, Parallel: 2} })
+	workers := []*worker{c.startWorker("x", nodes, "--stop-when-cut-off"), c.startWorker("y", nodes, "--stop-when-cut-off")}
+	c.add("on-workers", "for=300ms", everySecond, onWorkers)
+	c.add("long-on-workers", "for="+c.lease.String(), every(2), onWorkers, queued(2))
 	workflow := c.addWorkflow(every(3))
+	stopTasks := c.streamTasks()
 
 	var mu sync.Mutex
 	injected, total := map[string]int{}, 0
@@ -124,11 +139,16 @@ func TestRandomMix(t *testing.T) {
 	}
 	torment(10, 4*c.lease, faults{"Redis crash": c.crash(c.redis.Server), "FLUSHALL": func(func()) { c.ok(c.flushRedis()) }})
 	torment(11, 8*c.lease, faults{"SQL crash": c.crash(c.sql.Server)})
+	for i, w := range workers {
+		torment(uint64(20+i), 3*c.lease, w.faults())
+	}
 	parts.Wait()
+	tasks := stopTasks()
 
 	c.awaitCallAfter("tick-a", time.Now())
 	v := c.judge()
 	c.judgeWorkflow(&v, workflow)
-	t.Logf("seed %d, lease %v\nfaults injected: %d %v\ndue times: %d\nattempts lost and taken over or failed: %d\nduplicates: %d\nlosses: %d\noverlaps: %d",
-		*seedFlag, c.lease, total, injected, v.dueTimes, v.takenOver, v.duplicates, v.losses, v.overlaps)
+	c.judgeTasks(&v, tasks)
+	t.Logf("seed %d, lease %v\nfaults injected: %d %v\ndue times: %d\ntasks: %d\nattempts lost and taken over or failed: %d\nduplicates: %d\nlosses: %d\noverlaps: %d",
+		*seedFlag, c.lease, total, injected, v.dueTimes, len(tasks), v.takenOver, v.duplicates, v.losses, v.overlaps)
 }

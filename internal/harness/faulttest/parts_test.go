@@ -36,6 +36,42 @@ func (c *cluster) callsOf(names []string) (calls []call) {
 	return calls
 }
 
+// checkParts is checkCalls for a job that has shards.
+func (c *cluster) checkParts(v *verdict, j scheduler.Job, history []scheduler.Execution) {
+	unexplained := map[string][]int{} // The attempts that arrived, by their idempotency keys.
+	for _, seen := range c.witness.calls(j.Name) {
+		v.calls++
+		if slices.Contains(unexplained[seen.id], seen.attempt) {
+			c.fault(&v.duplicates, "%s: attempt %d of %s arrived twice", j.Name, seen.attempt, seen.id)
+		}
+		unexplained[seen.id] = append(unexplained[seen.id], seen.attempt)
+	}
+	for _, e := range history {
+		if e.Attempt == 0 {
+			continue
+		}
+		succeeded := 0
+		for i, part := range c.parts(e.ID) {
+			key := fmt.Sprint(e.ID, "-", i)
+			if part.Status == scheduler.Success {
+				succeeded++
+			}
+			if part.Status == scheduler.Success && !slices.Contains(unexplained[key], part.Attempt) {
+				c.fault(&v.losses, "%s: %s is a success, and never arrived", j.Name, key)
+			}
+			unexplained[key] = slices.DeleteFunc(unexplained[key], func(attempt int) bool { return attempt <= part.Attempt })
+		}
+		if (e.Status == scheduler.Success) != (succeeded == j.FanOut.Shards) {
+			c.fault(&v.losses, "%s: %s is %s, and %d of its parts succeeded", j.Name, e.ID, e.Status, succeeded)
+		}
+	}
+	for key, attempts := range unexplained {
+		if len(attempts) > 0 {
+			c.fault(&v.duplicates, "%s: the attempts %v of %s are not in history", j.Name, attempts, key)
+		}
+	}
+}
+
 func TestEachOfEightTenantsEndsOnceAcrossAKilledNode(t *testing.T) {
 	c := newCluster(t)
 	c.start("a", "b", "c")

@@ -3,10 +3,14 @@
 package faulttest
 
 import (
+	"context"
 	"database/sql"
 	"slices"
+	"sync"
 	"testing"
+	"time"
 
+	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/params"
 )
@@ -48,6 +52,67 @@ func (c *cluster) eachSucceedsOnce(name string, ids []scheduler.ID) {
 			c.Errorf("the task %s succeeded in its attempt %d, and the witness saw only %v", id, last, seen[id])
 		}
 	}
+}
+
+// streamedTask is one whose commit was sent. Unless that was answered, the task may or may not exist.
+type streamedTask struct {
+	id       scheduler.ID
+	answered bool
+}
+
+// streamTasks enqueues tasks for nodes and workers until it is stopped, each in a transaction. It rolls every fifth back.
+func (c *cluster) streamTasks() (stop func() []streamedTask) {
+	db, err := sql.Open("mysql", c.dsn)
+	c.ok(err)
+	var tasks []streamedTask
+	enqueue := func(number int) {
+		tx, err := db.BeginTx(c.ctx, nil)
+		if err != nil {
+			return // The database is down.
+		}
+		defer tx.Rollback()
+		handler, url := []string{"http.request", "remote.call"}[number%2], c.witness.URL+"/task?for=600ms"
+		ids, err := c.desk().EnqueueIn(c.ctx, tx, scheduler.TaskSpec{Handler: handler, Params: params.Values{"url": url}})
+		if err == nil && number%5 != 0 {
+			tasks = append(tasks, streamedTask{id: ids[0], answered: tx.Commit() == nil})
+		}
+	}
+	ctx, cancel := context.WithCancel(c.Context())
+	var streaming sync.WaitGroup
+	streaming.Go(func() {
+		defer db.Close()
+		for number := 0; ctx.Err() == nil; number++ {
+			enqueue(number)
+			time.Sleep(time.Second)
+		}
+	})
+	return func() []streamedTask {
+		cancel()
+		streaming.Wait()
+		return tasks
+	}
+}
+
+// judgeTasks follows judge. A task that was rolled back and yet ran shows as a call that is not in history.
+func (c *cluster) judgeTasks(v *verdict, tasks []streamedTask) {
+	c.Helper()
+	var history []scheduler.Execution
+	for _, task := range tasks {
+		c.eventually("the task "+task.id.String()+" ends", func() bool {
+			e, err := c.desk().Execution(c.ctx, task.id)
+			if err == nil && e.Status.Finished() {
+				history = append(history, e)
+				return true
+			}
+			return !task.answered && problem.Is(err, problem.NotFound)
+		})
+	}
+	if len(history) == 0 {
+		c.Error("no task was enqueued")
+	}
+	var asJob scheduler.Job
+	asJob.Name, asJob.Overlap = "task", scheduler.Allow
+	c.checkCalls(v, asJob, history)
 }
 
 func TestCommittedTasksRunThroughAKilledNodeAndARedisOutage(t *testing.T) {

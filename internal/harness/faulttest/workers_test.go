@@ -37,7 +37,9 @@ func onWorkers(d *scheduler.Definition) { d.Handler = "remote.call" }
 // worker is a process of belfry worker, which reaches each node through a wire of its own.
 type worker struct {
 	*node
-	wires []*wire
+	wires        []*wire
+	token        string
+	commandFlags []string
 }
 
 func (c *cluster) startWorker(name string, nodes []*node, flags ...string) *worker {
@@ -53,20 +55,26 @@ func (c *cluster) startWorker(name string, nodes []*node, flags ...string) *work
 	c.ok(err)
 	token, err := access.CreateToken(c.ctx, user.ID, name, 0, "remote.*")
 	c.ok(err)
-	self, err := os.Executable()
-	c.ok(err)
-	log, err := os.Create(w.log)
-	c.ok(err)
-	defer log.Close()
-	cmd := exec.CommandContext(c.ctx, self, append([]string{"worker", "--name", name, "--grace", "1s"}, flags...)...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = log, log, []string{asWorker + "=1", "GORACE=atexit_sleep_ms=0", "BELFRY_TOKEN=" + token}
-	w.Process, err = testserver.Spawn(cmd)
-	c.ok(err)
+	w.token, w.commandFlags = token, flags
+	w.launch()
 	c.eventually("worker "+name+" registers", func() bool {
 		workers, err := c.desk().Workers(c.ctx)
 		return err == nil && slices.ContainsFunc(workers, func(listed scheduler.Worker) bool { return listed.Name == name })
 	})
 	return w
+}
+
+func (w *worker) launch() {
+	c := w.cluster
+	self, err := os.Executable()
+	c.ok(err)
+	log, err := os.OpenFile(w.log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	c.ok(err)
+	defer log.Close()
+	cmd := exec.CommandContext(c.ctx, self, append([]string{"worker", "--name", w.name, "--grace", "1s"}, w.commandFlags...)...)
+	cmd.Stdout, cmd.Stderr, cmd.Env = log, log, []string{asWorker + "=1", "GORACE=atexit_sleep_ms=0", "BELFRY_TOKEN=" + w.token}
+	w.Process, err = testserver.Spawn(cmd)
+	c.ok(err)
 }
 
 // runOnWorker starts a held call, and waits until a heartbeat has named it.
