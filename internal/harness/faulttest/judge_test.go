@@ -3,6 +3,7 @@
 package faulttest
 
 import (
+	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -40,10 +41,7 @@ func (c *cluster) judge() verdict {
 		})
 	}
 	c.witness.release()
-	c.eventually("nothing is left unfinished", func() bool {
-		overview, err := c.desk().Overview(c.ctx)
-		return err == nil && overview.Unfinished.Total == 0
-	})
+	c.awaitEmptyQueue()
 	v := verdict{outcomes: map[string]int64{}}
 	for _, j := range c.jobs {
 		history := c.history(j.ID)
@@ -61,6 +59,19 @@ func (c *cluster) judge() verdict {
 	c.checkPools(&v)
 	c.Logf("%d due times, %d calls, outcomes %v", v.dueTimes, v.calls, v.outcomes)
 	return v
+}
+
+// awaitEmptyQueue counts in one statement. The overview takes two, and misses an execution that starts between them.
+func (c *cluster) awaitEmptyQueue() {
+	c.Helper()
+	db, err := sql.Open("mysql", c.dsn)
+	c.ok(err)
+	defer db.Close()
+	c.eventually("nothing is left unfinished", func() bool {
+		var rows int
+		err := db.QueryRowContext(c.ctx, "SELECT COUNT(*) FROM belfry_queue").Scan(&rows)
+		return err == nil && rows == 0
+	})
 }
 
 func (c *cluster) history(id scheduler.ID) (all []scheduler.Execution) {
@@ -211,7 +222,7 @@ func (c *cluster) keptFiring(tickers []string, p period) {
 func (c *cluster) checkSkips(history []scheduler.Execution) {
 	for _, e := range history {
 		i := slices.IndexFunc(history, func(other scheduler.Execution) bool { return other.ID == e.BlockerID })
-		if e.Reason == scheduler.ReasonOverlap && (i < 0 || history[i].ListedAt.After(e.FinishedAt) || history[i].Attempt == 0) {
+		if e.Reason == scheduler.ReasonOverlap && (i < 0 || history[i].ListedAt.After(e.FinishedAt) || history[i].StartedAt.IsZero()) {
 			c.Errorf("%s: %v was skipped behind nothing", e.JobName, e.ScheduledAt)
 		}
 	}

@@ -47,7 +47,7 @@ func (c *cluster) checkParts(v *verdict, j scheduler.Job, history []scheduler.Ex
 		unexplained[seen.id] = append(unexplained[seen.id], seen.attempt)
 	}
 	for _, e := range history {
-		if e.Attempt == 0 {
+		if e.StartedAt.IsZero() {
 			continue
 		}
 		succeeded := 0

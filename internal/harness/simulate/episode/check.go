@@ -1,7 +1,6 @@
 package episode
 
 import (
-	"math"
 	"slices"
 
 	"github.com/belfry/belfry/scheduler"
@@ -30,11 +29,11 @@ func (w *world) check() {
 	}
 	for _, j := range w.jobs {
 		w.checkDueTimes(j, h)
+		w.checkBackfills(j, h)
 	}
 	w.checkLimits(h)
 	w.checkRuns(h)
 	w.checkTasks(h)
-	w.checkBackfills(h)
 }
 
 func (w *world) mayBeResumed(e *execution) bool {
@@ -113,19 +112,34 @@ func (w *world) checkTasks(h history) {
 	}
 }
 
-// checkBackfills checks that a backfill that was not cancelled has one execution for each of its times.
-func (w *world) checkBackfills(h history) {
-	for _, row := range w.database.committed().mustRun("SELECT id, total, cancelled_at FROM belfry_backfills") {
-		id, total, wasCancelled := row[0].(int64), int(row[1].(int64)), row[2] != int64(0)
-		var times []int64
-		for _, e := range h.executions {
-			if e.Trigger == job.TriggerBackfill && e.ManualID == id+math.MinInt64 {
-				times = append(times, e.First)
+// checkBackfills checks that a job's backfills have one execution for each of their times, and fewer only if one was cancelled.
+func (w *world) checkBackfills(j *simulatedJob, h history) {
+	backfills := w.database.committed().mustRun("SELECT from_at, to_at, total, cancelled_at FROM belfry_backfills WHERE job_id = ?", int64(j.id))
+	var least, most, count int64
+	for _, b := range backfills {
+		most += b[2].(int64)
+		if b[3] == int64(0) {
+			least += b[2].(int64)
+		}
+	}
+	executionsOfTime := map[int64]int{}
+	for _, e := range h.executions {
+		if e.JobName != j.name || e.Trigger != job.TriggerBackfill {
+			continue
+		}
+		count++
+		executionsOfTime[e.First]++
+		covering := 0
+		for _, b := range backfills {
+			if b[0].(int64) <= e.First && e.First <= b[1].(int64) {
+				covering++
 			}
 		}
-		count, distinct := len(times), len(slices.Compact(times))
-		if count != distinct || count > total || count < total && !wasCancelled {
-			w.violate("the backfill %d of %d times has %d executions, for %d times", id, total, count, distinct)
+		if executionsOfTime[e.First] > covering {
+			w.violate("%v is one too many for the %d backfills that have its time", e, covering)
 		}
+	}
+	if count < least || count > most {
+		w.violate("the backfills of %s have %d executions, and should have from %d to %d", j.name, count, least, most)
 	}
 }
