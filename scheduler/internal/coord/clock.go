@@ -23,6 +23,7 @@ type Clock struct {
 
 	mu         sync.Mutex
 	redis, sql int64 // Each store's time at origin, or 0 until it has been heard from.
+	hasAgreed  bool  // The two have agreed at some time.
 }
 
 // NewClock returns a clock that tells the local time until Redis has been heard from.
@@ -78,8 +79,14 @@ func (c *Clock) followRedisIfAgreed() {
 	}
 	if gap := time.Duration(c.redis - c.sql); c.sql != 0 && gap.Abs() > LargestClockGap {
 		c.gap.Store(int64(gap))
+		if !c.hasAgreed {
+			// There is no agreed time to carry on from, and this machine's clock may be wrong too. The
+			// middle one of the three is at worst as wrong as a store.
+			c.atOrigin.Store(min(max(c.origin.UnixNano(), min(c.redis, c.sql)), max(c.redis, c.sql)))
+		}
 		return
 	}
+	c.hasAgreed = true
 	c.gap.Store(0)
 	c.atOrigin.Store(c.redis)
 }
