@@ -57,9 +57,9 @@ type world struct {
 	storm   context.Context
 	weather weather
 	// requests counts the edits, outages and enqueueings that are under way.
-	requests                       sync.WaitGroup
-	clockSteps                     []time.Time
-	lastSteppedAt, lastHighestTime time.Time
+	requests      sync.WaitGroup
+	clockSteps    []time.Time
+	highestOffset time.Duration // The furthest that a store's clock has been ahead.
 
 	jobs        []*simulatedJob
 	definitions []scheduler.Definition // By serial number, as tasks are.

@@ -160,21 +160,14 @@ func (w *world) restart(s *server, downtime time.Duration) {
 
 func (w *world) stepClock(s *server, step time.Duration) {
 	w.log.Info("clock steps", "store", s.name, "by", step)
-	if s == &w.redis.server {
-		w.lastHighestTime, w.lastSteppedAt = w.highestTime(), time.Now()
-	}
 	w.clockSteps = append(w.clockSteps, time.Now())
 	s.clockOffset += step
+	w.highestOffset = max(w.highestOffset, s.clockOffset)
 }
 
 // highestTime is the latest time that any node can believe it is. A node that has not heard of a step back
 // carries on from the time before it.
-func (w *world) highestTime() time.Time {
-	if carriedOn := w.lastHighestTime.Add(time.Since(w.lastSteppedAt)); carriedOn.After(w.redis.now()) {
-		return carriedOn
-	}
-	return w.redis.now()
-}
+func (w *world) highestTime() time.Time { return time.Now().Add(w.highestOffset) }
 
 // torment strikes a machine, or with nil the stores, with some of the outages until the storm ends.
 func (w *world) torment(m *machine, outages []outage) {
