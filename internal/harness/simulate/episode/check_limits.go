@@ -60,6 +60,10 @@ func matching(calls []*call, matches func(*call) bool) []*call {
 	return slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !matches(c) })
 }
 
+// harmlessDelay is a pause or a step of a clock that is too short to excuse an overlap. A node leaves a
+// fifth of its lease for its handlers to stop in, and these take half of that.
+const harmlessDelay = 300 * time.Millisecond
+
 // mayOutliveItsHold reports whether a call is one of those that the manual says can run beside the attempt that replaced them.
 func (w *world) mayOutliveItsHold(c *call, h history) bool {
 	e := h.calledFor(c)

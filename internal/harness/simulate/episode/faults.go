@@ -82,11 +82,11 @@ func (w *world) lateness() time.Duration {
 	return w.between(2*time.Millisecond, 50*time.Millisecond)
 }
 
-// outageLength is often close to a lease, where a takeover races the return.
+// outageLength is often enough for a takeover, which then races the return.
 func (w *world) outageLength() time.Duration {
 	const lease = scheduler.DefaultLease
 	if w.chance(0.3) {
-		return w.between(lease*7/10, lease*3/2)
+		return w.between(lease*7/10, lease*5/2)
 	}
 	return w.between(20*time.Millisecond, lease*7/10)
 }
@@ -160,7 +160,9 @@ func (w *world) restart(s *server, downtime time.Duration) {
 
 func (w *world) stepClock(s *server, step time.Duration) {
 	w.log.Info("clock steps", "store", s.name, "by", step)
-	w.clockSteps = append(w.clockSteps, time.Now())
+	if step.Abs() > harmlessDelay {
+		w.clockSteps = append(w.clockSteps, time.Now())
+	}
 	s.clockOffset += step
 	w.highestOffset = max(w.highestOffset, s.clockOffset)
 }

@@ -123,7 +123,7 @@ func (w *world) drawDefinition(j *simulatedJob, n *node) scheduler.Definition {
 }
 
 func (w *world) drawParams(serial int) params.Values {
-	longest := pick(w, 100*time.Millisecond, time.Second, 4*time.Second, 30*time.Second)
+	longest := pick(w, 100*time.Millisecond, time.Second, 4*time.Second, 45*time.Second)
 	return params.Values{"serial": serial, "longest": longest.String()}
 }
 

@@ -83,7 +83,9 @@ func (p *process) vanish() {
 func (p *process) pause(length time.Duration) {
 	if until := time.Now().Add(length); until.After(p.pausedUntil) {
 		p.pausedUntil = until
-		p.pauses = append(p.pauses, period{time.Now(), until})
+	}
+	if length > harmlessDelay {
+		p.pauses = append(p.pauses, period{time.Now(), p.pausedUntil})
 	}
 }
 

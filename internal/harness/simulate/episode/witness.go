@@ -81,7 +81,7 @@ func (w *world) behave(ctx context.Context, params work) error {
 	if w.chance(0.1) {
 		job.From(ctx).Log.Info("working")
 	}
-	if !sleep(ctx, w.between(params.Longest/20, params.Longest)) {
+	if !sleep(ctx, w.between(params.Longest/4, params.Longest)) {
 		// It takes a moment to stop, and may keep quiet about having been stopped.
 		time.Sleep(w.between(time.Millisecond, time.Second))
 		return pick(w, nil, ctx.Err())
