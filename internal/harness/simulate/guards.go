@@ -23,14 +23,6 @@ var guards = []guard{
 		patch{"scheduler/internal/running/take.go", `row.Owner != "" || row.NotBefore > now`, "row.NotBefore > now"},
 	},
 	{
-		"lease", "A node that cannot renew its lease cancels its handlers",
-		patch{"scheduler/internal/cluster/lease.go", "m.cfg.LeaseLost)", "func() {})"},
-	},
-	{
-		"both-leases", "A takeover needs the leases in both stores to have lapsed",
-		patch{"scheduler/internal/cluster/lease.go", "slices.DeleteFunc(nodeIDs, roll.Has)", "nodeIDs"},
-	},
-	{
 		"unheard-commit", "A node looks for the executions that it holds without knowing",
 		patch{"scheduler/internal/running/holds.go", "idle = append(idle, row.QueueKey)", "if row.Manual { idle = append(idle, row.QueueKey) }"},
 	},
@@ -41,6 +33,14 @@ var guards = []guard{
 	{
 		"pool", "A pool's places are counted in the transaction that gives them out",
 		patch{"scheduler/internal/queue/gate.go", "g.free[key] = places - taken[key]", "g.free[key] = places; _ = taken"},
+	},
+	{
+		"lease", "A node that cannot renew its lease cancels its handlers",
+		patch{"scheduler/internal/cluster/lease.go", "m.cfg.LeaseLost)", "func() {})"},
+	},
+	{
+		"both-leases", "A takeover needs the leases in both stores to have lapsed",
+		patch{"scheduler/internal/cluster/lease.go", "slices.DeleteFunc(nodeIDs, roll.Has)", "nodeIDs"},
 	},
 }
 
