@@ -42,7 +42,7 @@ func (s *Service) queueIncidents(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			incidents, err := tx.takeUntold()
+			incidents, err := tx.takePendingNews()
 			more = len(incidents) == store.BatchSize
 			if err != nil || len(channels) == 0 {
 				return err

@@ -132,9 +132,9 @@ func (s session) untold(limit int) ([]store.Incident, error) {
 	return all[store.Incident](s.db.Where("untold > 0").Limit(limit))
 }
 
-// takeUntold returns incidents with news, and marks them told. It never waits for a job's outcome
+// takePendingNews returns incidents with news, and marks them told. It never waits for a job's outcome
 // to be stored. Recoveries come first: a job's open incident is newer than its closed ones.
-func (s session) takeUntold() ([]store.Incident, error) {
+func (s session) takePendingNews() ([]store.Incident, error) {
 	query := s.db.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate, Options: clause.LockingOptionsSkipLocked})
 	if s.db.Name() == "mysql" {
 		query = query.Table("belfry_incidents FORCE INDEX (incidents_untold)")
