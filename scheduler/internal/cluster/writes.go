@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,18 +25,24 @@ const (
 // Its times are uptimes.
 type writeWatch struct {
 	mu sync.Mutex
-	// Each kind of write has one goroutine, and a success of one kind says nothing of another.
+	// A success of one kind of write says nothing of another.
 	kinds map[string]*writeKind
 }
 
 type writeKind struct {
-	underWay, failing      bool
-	startedAt              time.Duration
+	underWay               []time.Duration // When each of its open transactions started, oldest first.
+	failing                bool
 	failingSince, failedAt time.Duration
 	cause                  string
 }
 
-func (w *writeWatch) begin(name string, now time.Duration) *writeKind {
+// watchedWrite is one transaction.
+type watchedWrite struct {
+	kind      *writeKind
+	startedAt time.Duration
+}
+
+func (w *writeWatch) begin(name string, now time.Duration) watchedWrite {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.kinds == nil {
@@ -45,20 +52,22 @@ func (w *writeWatch) begin(name string, now time.Duration) *writeKind {
 		w.kinds[name] = &writeKind{}
 	}
 	kind := w.kinds[name]
-	kind.underWay, kind.startedAt = true, now
+	kind.underWay = append(kind.underWay, now)
 	kind.failing = kind.failing && now-kind.failedAt < failureMemory
-	return kind
+	return watchedWrite{kind: kind, startedAt: now}
 }
 
 // end takes a transaction's result. One that had nothing to write proves nothing.
-func (w *writeWatch) end(kind *writeKind, now time.Duration, wrote bool, err error) {
+func (w *writeWatch) end(write watchedWrite, now time.Duration, wrote bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	kind.underWay = false
+	kind := write.kind
+	at := slices.Index(kind.underWay, write.startedAt)
+	kind.underWay = slices.Delete(kind.underWay, at, at+1)
 	switch {
 	case err != nil:
 		if !kind.failing {
-			kind.failing, kind.failingSince = true, kind.startedAt
+			kind.failing, kind.failingSince = true, write.startedAt
 		}
 		kind.failedAt, kind.cause = now, faultlog.Cause(err).Error()
 	case wrote:
@@ -80,24 +89,25 @@ func (w *writeWatch) stall(now time.Duration) (cause string, stalled bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, kind := range w.kinds {
-		if kind.failing && kind.failedAt-kind.failingSince >= stallAfter && (kind.underWay || now-kind.failedAt < failureMemory) {
+		underWay := len(kind.underWay) > 0
+		if kind.failing && kind.failedAt-kind.failingSince >= stallAfter && (underWay || now-kind.failedAt < failureMemory) {
 			return kind.cause, true
 		}
-		stalled = stalled || kind.underWay && now-kind.startedAt >= stallAfter
+		stalled = stalled || underWay && now-kind.underWay[0] >= stallAfter
 	}
 	return "", stalled
 }
 
 // WriteHistory is Transact for work that adds or changes executions. The node's health follows how it goes.
 func (m *Membership) WriteHistory(ctx context.Context, doing string, work func(*store.Session) error) error {
-	kind, wrote := m.writes.begin(doing, m.Clock.Uptime()), false
+	write, wrote := m.writes.begin(doing, m.Clock.Uptime()), false
 	err := m.Transact(ctx, func(session *store.Session) error {
 		err := work(session)
 		wrote = session.WroteHistory()
 		return err
 	})
 	m.noteStall() // A write that hung and has now got through may have made due times late.
-	m.writes.end(kind, m.Clock.Uptime(), wrote, err)
+	m.writes.end(write, m.Clock.Uptime(), wrote, err)
 	return err
 }
 
@@ -120,7 +130,7 @@ func (m *Membership) probeWrites(ctx context.Context) {
 		if m.cfg.ReadOnly || m.peers.Load().stall == nil {
 			continue
 		}
-		kind := m.writes.begin("probing", m.Clock.Uptime())
+		write := m.writes.begin("probing", m.Clock.Uptime())
 		err := m.Transact(ctx, func(session *store.Session) error {
 			id := ids.Next(m.Clock.Millis())
 			return cmp.Or(session.AddExecutions([]store.Execution{{ID: id, ManualID: id}}), errProbeDone) // An error rolls it back.
@@ -128,7 +138,7 @@ func (m *Membership) probeWrites(ctx context.Context) {
 		if errors.Is(err, errProbeDone) {
 			err = nil
 		}
-		m.writes.end(kind, m.Clock.Uptime(), true, err)
+		m.writes.end(write, m.Clock.Uptime(), true, err)
 		m.Report("trying a write", err)
 	}
 }

@@ -16,14 +16,18 @@ const lockPause = 100 * time.Millisecond
 
 const admitting = "storing executions"
 
-// admit settles the intake's claims, a batch at a time.
+// admit settles the intake's claims, in batches.
 func (f *Firer) admit(ctx context.Context) {
+	relay := loop.NewRelay(f.clock)
+	defer relay.Wait()
 	var alarm <-chan time.Time
 	alarmAt := store.Never
 	for {
 		select {
 		case <-f.intake.filled:
-			f.admitBatch(ctx)
+			if claims := f.intake.take(f.batchRoom()); len(claims) > 0 {
+				relay.Go(func() { f.intake.done(claims, f.admitBatch(ctx, claims)) })
+			}
 		case <-alarm:
 			f.intake.unparkDue(max(alarmAt, f.clock.Millis())) // The clock may have stepped back meanwhile.
 			alarmAt = store.Never
@@ -36,16 +40,21 @@ func (f *Firer) admit(ctx context.Context) {
 	}
 }
 
-func (f *Firer) admitBatch(ctx context.Context) {
-	var waiting []claim
-	defer func() { f.intake.done(waiting) }()
-	claims := f.intake.take(store.BatchSize)
-	if len(claims) == 0 {
-		return
+// batchRoom is how many claims the next batch may have. Beside other batches it gets only the slots
+// that those cannot want, since an execution that is born without a slot costs twice as much.
+func (f *Firer) batchRoom() int {
+	settling := f.intake.settling()
+	if settling == 0 {
+		return store.BatchSize
 	}
+	return min(max(f.Runner.SlotsBesideLaunches()-settling, 0), store.BatchSize)
+}
+
+// admitBatch returns the claims that have to wait.
+func (f *Firer) admitBatch(ctx context.Context, claims []claim) (waiting []claim) {
 	if !f.Cluster.ReachesStores() || !f.Cluster.ClocksAgree() {
 		f.release(ctx, claims)
-		return
+		return nil
 	}
 	if oldest := slices.IndexFunc(claims, func(c claim) bool { return c.comeBackAt == 0 }); oldest >= 0 {
 		f.Cluster.NoteDelay(f.clock.Since(time.UnixMilli(claims[oldest].queuedAt)))
@@ -64,6 +73,7 @@ func (f *Firer) admitBatch(ctx context.Context) {
 		c.comeBackAt = f.clock.Now().Add(lockPause).UnixMilli()
 		waiting = append(waiting, c)
 	}
+	return waiting
 }
 
 // settleClaims stores what became of the claims, starts the executions, and returns the claims that have to wait.

@@ -1,6 +1,7 @@
 package firing
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/belfry/belfry/scheduler/internal/coord"
@@ -29,11 +30,12 @@ type intake struct {
 	queued   map[store.ID]claim
 	parked   map[store.ID]claim // These were tried, and wait for a lock or for the job's execution before.
 	unparkAt int64              // No parked claim is to be tried before this time.
-	taken    bool
+	// taken has the jobs whose claims are being settled. It is true for one that was unparked meanwhile.
+	taken map[store.ID]bool
 }
 
 func newIntake() *intake {
-	return &intake{filled: loop.NewSignal(), queued: map[store.ID]claim{}, parked: map[store.ID]claim{}, unparkAt: store.Never}
+	return &intake{filled: loop.NewSignal(), queued: map[store.ID]claim{}, parked: map[store.ID]claim{}, unparkAt: store.Never, taken: map[store.ID]bool{}}
 }
 
 func (in *intake) add(claims []claim) {
@@ -61,34 +63,56 @@ func (in *intake) enqueue(c claim) {
 	in.filled.Raise()
 }
 
-// take returns the oldest claims. The intake is not idle until done is called.
+// take returns the oldest claims. It passes over a job whose earlier claim is still being settled.
+// The intake is not idle until done is called.
 func (in *intake) take(most int) []claim {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	claims := make([]claim, min(most, len(in.order)))
-	for i, id := range in.order[:len(claims)] {
-		claims[i] = in.queued[id]
+	claims := make([]claim, 0, min(most, len(in.order)))
+	var passed []store.ID
+	for len(in.order) > 0 && len(claims) < most {
+		id := in.order[0]
+		in.order = in.order[1:]
+		if _, isTaken := in.taken[id]; isTaken {
+			passed = append(passed, id)
+			continue
+		}
+		claims = append(claims, in.queued[id])
 		delete(in.queued, id)
+		in.taken[id] = false
 	}
-	in.order = in.order[len(claims):]
-	if len(in.order) > 0 {
+	if len(claims) > 0 && len(in.order) > 0 {
 		in.filled.Raise()
 	}
-	in.taken = len(claims) > 0
+	in.order = slices.Insert(in.order, 0, passed...)
 	return claims
 }
 
 // done ends a take, and parks those of its claims that have to wait.
-func (in *intake) done(waiting []claim) {
+func (in *intake) done(taken, waiting []claim) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.taken = false
 	for _, c := range waiting {
-		if _, superseded := in.queued[c.JobID]; !superseded {
+		switch _, superseded := in.queued[c.JobID]; {
+		case superseded:
+		case in.taken[c.JobID]: // What it waits for may have ended after its transaction looked.
+			in.enqueue(c)
+		default:
 			in.parked[c.JobID] = c
 			in.unparkAt = min(in.unparkAt, c.comeBackAt)
 		}
 	}
+	for _, c := range taken {
+		delete(in.taken, c.JobID)
+	}
+	in.filled.Raise() // There may be claims that were passed over, or an earlier time to unpark at.
+}
+
+// settling counts the claims that have been taken, and are not done.
+func (in *intake) settling() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return len(in.taken)
 }
 
 func (in *intake) unpark(id store.ID) {
@@ -96,6 +120,9 @@ func (in *intake) unpark(id store.ID) {
 	defer in.mu.Unlock()
 	if c, parked := in.parked[id]; parked {
 		in.enqueue(c)
+	}
+	if _, isTaken := in.taken[id]; isTaken {
+		in.taken[id] = true
 	}
 }
 
@@ -129,7 +156,8 @@ func (in *intake) has(id store.ID) bool {
 	defer in.mu.Unlock()
 	_, queued := in.queued[id]
 	_, parked := in.parked[id]
-	return queued || parked
+	_, taken := in.taken[id]
+	return queued || parked || taken
 }
 
 // backlog counts the queued claims, unless the first of them has been tried before. That one waits
@@ -147,5 +175,5 @@ func (in *intake) backlog() int {
 func (in *intake) idle() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return len(in.order) == 0 && !in.taken
+	return len(in.order) == 0 && len(in.taken) == 0
 }

@@ -17,3 +17,26 @@ func TestANewerClaimKeepsTheOlderOnesWait(t *testing.T) {
 		t.Errorf("took %+v", taken)
 	}
 }
+
+func TestAJobIsInOnlyOneBatchAtATime(t *testing.T) {
+	in := newIntake()
+	in.add([]claim{{Claim: coord.Claim{JobID: 1, Due: 1000}}})
+	first := in.take(9)
+	in.add([]claim{{Claim: coord.Claim{JobID: 1, Due: 2000}}, {Claim: coord.Claim{JobID: 2, Due: 2000}}})
+	beside := in.take(9)
+	in.done(first, nil)
+	if after := in.take(9); len(beside) != 1 || beside[0].JobID != 2 || len(after) != 1 || after[0].JobID != 1 {
+		t.Errorf("took %+v beside the first batch, and %+v after it", beside, after)
+	}
+}
+
+func TestAClaimIsNotParkedBehindAnExecutionThatEndedMeanwhile(t *testing.T) {
+	in := newIntake()
+	in.add([]claim{{Claim: coord.Claim{JobID: 1, Due: 1000}}, {Claim: coord.Claim{JobID: 2, Due: 1000}}})
+	taken := in.take(9)
+	in.unpark(2)
+	in.done(taken, taken)
+	if again := in.take(9); len(again) != 1 || again[0].JobID != 2 {
+		t.Errorf("took %+v", again)
+	}
+}

@@ -41,15 +41,15 @@ func (r *Runner) storeUnder(hold store.Hold, work *store.Work) *store.Work {
 
 // record stores endings in batches. A batch that fails is tried again; the handler never is.
 func (r *Runner) record(ctx context.Context) {
+	relay := loop.NewRelay(r.clock)
+	defer relay.Wait()
 	for writes := r.endings.Take(ctx, store.BatchSize); writes != nil; writes = r.endings.Take(ctx, store.BatchSize) {
 		// A worker has no room for its next attempt until its ending is stored, so holding that back delays starts.
 		if !slices.ContainsFunc(writes, func(w *write) bool { return store.IsWorker(w.hold.Owner) }) {
 			r.yieldToDueTimes(ctx, writes[0].madeAt)
 		}
 		r.Cluster.NoteDelay(r.clock.Uptime() - writes[0].madeAt)
-		if !r.recordOrPutBack(ctx, "storing outcomes", writes) {
-			return
-		}
+		relay.Go(func() { r.recordOrPutBack(ctx, "storing outcomes", writes) })
 	}
 }
 

@@ -59,6 +59,7 @@ type Runner struct {
 	Desk  *Desk
 
 	heldIdle    atomic.Int64
+	launching   atomic.Int64 // How many slots are held for transactions that have not committed yet.
 	clock       *coord.Clock
 	attempts    attempts
 	endings     *loop.Inbox[*write]
@@ -112,6 +113,9 @@ func (r *Runner) Unfinished() int { return r.attempts.count() }
 
 // OpenSlots is how many more attempts could start now, whatever their jobs.
 func (r *Runner) OpenSlots() int { return r.attempts.free() - r.attempts.reserved() }
+
+// SlotsBesideLaunches is OpenSlots as it would be if the transactions that are under way had taken none.
+func (r *Runner) SlotsBesideLaunches() int { return r.OpenSlots() + int(r.launching.Load()) }
 
 // Full reports whether no attempt can start.
 func (r *Runner) Full() bool { return r.attempts.free() == 0 }
@@ -170,6 +174,7 @@ func (l *Launch) TryBegin(gate *queue.Gate, work *store.Work) bool {
 	}
 	gate.Begin(work, r.Cluster.ID, r.Cluster.Name())
 	a.hold = work.Hold()
+	r.launching.Add(1)
 	l.added = append(l.added, a)
 	return true
 }
@@ -181,6 +186,7 @@ func (l *Launch) Start() {
 		if a.poll != nil {
 			l.runner.Desk.polls.keep(a.poll, a)
 		} else {
+			l.runner.launching.Add(-1)
 			go l.runner.run(a)
 		}
 	}
@@ -195,6 +201,8 @@ func (l *Launch) Abandon() {
 		l.runner.attempts.remove(a)
 		if a.poll != nil {
 			l.runner.Desk.polls.keep(a.poll, nil)
+		} else {
+			l.runner.launching.Add(-1)
 		}
 	}
 	if len(l.added) > 0 {

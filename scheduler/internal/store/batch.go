@@ -3,7 +3,6 @@ package store
 import (
 	"iter"
 	"slices"
-	"strings"
 
 	"gorm.io/gorm/clause"
 )
@@ -14,7 +13,6 @@ const BatchSize = 500
 
 const (
 	statementBytes = 1 << 20 // Far below max_allowed_packet, even with every byte escaped.
-	caseRows       = 128     // A CASE is searched from its top for every row.
 	sqliteRows     = 16      // The driver binds values in quadratic time.
 )
 
@@ -50,49 +48,6 @@ func insert[T any](s *Session, rows []T, size func(*T) int, clauses ...clause.Ex
 
 // keepExisting makes an insert safe to repeat after a commit whose reply was lost.
 var keepExisting = clause.OnConflict{DoNothing: true}
-
-// column reads the value that one row should have in the named column.
-type column[T any] struct {
-	name  string
-	value func(*T) any
-}
-
-// updateEach gives every row its own values, with one statement for many rows.
-func updateEach[T any](s *Session, table string, rows []T, size func(*T) int, key column[T], columns ...column[T]) error {
-	for part := range statements(s, rows, caseRows, size) {
-		sets, args := assignments(part, key, columns...)
-		for i := range part {
-			args = append(args, key.value(&part[i]))
-		}
-		sql := "UPDATE " + s.through(table, "PRIMARY") + " SET " + sets + " WHERE " + key.name + " IN " + placeholders(len(part))
-		if err := s.exec(sql, args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// assignments is the SET list that gives each row its own values. A value that most rows share is sent once.
-func assignments[T any](rows []T, key column[T], columns ...column[T]) (list string, args []any) {
-	sets := make([]string, len(columns))
-	for position, col := range columns {
-		usual := col.value(&rows[len(rows)/2])
-		cases := 0
-		for i := range rows {
-			if value := col.value(&rows[i]); value != usual {
-				args = append(args, key.value(&rows[i]), value)
-				cases++
-			}
-		}
-		args = append(args, usual)
-		if cases == 0 {
-			sets[position] = col.name + " = ?"
-		} else {
-			sets[position] = col.name + " = CASE " + key.name + strings.Repeat(" WHEN ? THEN ?", cases) + " ELSE ? END"
-		}
-	}
-	return strings.Join(sets, ", "), args
-}
 
 // deleteWhere deletes by the leading column of a table's primary key.
 func (s *Session) deleteWhere(table, condition string, args ...any) error {

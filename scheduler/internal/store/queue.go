@@ -204,8 +204,9 @@ func (s *Session) AddQueueRows(rows []QueueRow) error {
 
 // SaveQueueRows stores changes to rows that the caller has locked.
 func (s *Session) SaveQueueRows(rows []QueueRow) error {
-	for part := range statements(s, rows, caseRows, small) {
-		sets, args := assignments(part, column[QueueRow]{"execution_id", func(r *QueueRow) any { return int64(r.ExecutionID) }},
+	matching := func(part []QueueRow) (string, []any) { return matchingKeys(KeysOf(part)) }
+	for part := range statements(s, rows, BatchSize, small) {
+		err := updateMatching(s, "belfry_queue", part, matching, column[QueueRow]{"execution_id", func(r *QueueRow) any { return int64(r.ExecutionID) }},
 			column[QueueRow]{"owner", func(r *QueueRow) any { return r.Owner }},
 			column[QueueRow]{"epoch", func(r *QueueRow) any { return int64(r.Epoch) }},
 			column[QueueRow]{"lane", func(r *QueueRow) any { return int64(r.Lane) }},
@@ -219,8 +220,7 @@ func (s *Session) SaveQueueRows(rows []QueueRow) error {
 			column[QueueRow]{"losses", func(r *QueueRow) any { return int64(r.Losses) }},
 			column[QueueRow]{"retries", func(r *QueueRow) any { return int64(r.Retries) }},
 		)
-		condition, keyArgs := matchingKeys(KeysOf(part))
-		if err := s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET "+sets+" WHERE "+condition, append(args, keyArgs...)...); err != nil {
+		if err != nil {
 			return err
 		}
 	}
