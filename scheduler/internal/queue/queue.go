@@ -7,6 +7,8 @@
 package queue
 
 import (
+	"slices"
+
 	"github.com/belfry/belfry/scheduler/internal/catalog"
 	"github.com/belfry/belfry/scheduler/internal/coord"
 	"github.com/belfry/belfry/scheduler/internal/store"
@@ -61,22 +63,31 @@ func NewWork(j *catalog.Job, id store.ID, due int64) *store.Work {
 // Blockers is the overlap rule. For each job that may not have two unfinished executions, it returns
 // the one that it has, if any. The caller holds the jobs' marks, without which none can be added.
 func Blockers(session *store.Session, jobs map[store.ID]*catalog.Job) (map[store.ID]*store.QueueRow, error) {
-	var delays, others []store.ID
+	var delays, queueing, others []store.ID
 	for id, j := range jobs {
 		switch {
 		case j.IsDelay():
 			delays = append(delays, id)
+		case j.Overlap == store.OverlapQueue:
+			queueing = append(queueing, id)
 		case j.ForbidsOverlap:
 			others = append(others, id)
 		}
 	}
-	rows, err := session.ActiveRowsOf(others...)
+	// Most jobs have no row at all, and reading all of a job's rows is the quickest way to learn that.
+	// Leaving out those that wait makes InnoDB step over every row that was deleted lately, up to the
+	// next that is still there. So that is only for the jobs that may have thousands waiting.
+	rows, err := session.QueueRowsOf(others...)
+	if err != nil {
+		return nil, err
+	}
+	active, err := session.ActiveRowsOf(queueing...)
 	if err != nil {
 		return nil, err
 	}
 	// A fixed delay's blocker may be told to set the next due time, so it must not finish meanwhile.
 	locked, err := session.LockQueueRowsOf(delays...)
-	rows = append(rows, locked...)
+	rows = slices.Concat(rows, active, locked)
 	blockers := make(map[store.ID]*store.QueueRow, len(rows))
 	for i := range rows {
 		if blockers[rows[i].JobID] == nil && !rows[i].WaitsForLock() {
