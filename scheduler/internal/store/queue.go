@@ -184,7 +184,7 @@ func (s *Session) OldestTaken(groups authority.Groups, limit int) ([]ID, error) 
 		return nil, err
 	}
 	gathering, err := oldest("owner = '' AND lane = ?", Gathering)
-	ids := append(taken, gathering...)
+	ids := slices.Concat(taken, gathering)
 	slices.Sort(ids)
 	return ids[:min(len(ids), limit)], err
 }
