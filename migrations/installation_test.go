@@ -41,7 +41,8 @@ type invoices struct {
 
 func startNode(t *testing.T, opened *stores.Stores, send func(context.Context, invoices) error) *portaltest.Portal {
 	handler := job.NewHandler("invoices.send", "Send invoices", send)
-	return portaltest.Start(t, portaltest.Options{Stores: opened, Definitions: []job.Definition{handler}})
+	// A new node waits for one lease before it takes over from a dead one.
+	return portaltest.Start(t, portaltest.Options{Stores: opened, Lease: 10 * time.Second, Definitions: []job.Definition{handler}})
 }
 
 // fillInstallation puts rows in every table, the way that people would.

@@ -33,8 +33,9 @@ const (
 // runNode is the stock command line, with the benchmark's handlers.
 func runNode() {
 	if path := os.Getenv(profileFile); path != "" {
-		check(pprof.StartCPUProfile(must(os.Create(path))))
+		check(pprof.StartCPUProfile(must(os.Create(path + ".pprof"))))
 		defer pprof.StopCPUProfile()
+		defer func() { check(pprof.Lookup("allocs").WriteTo(must(os.Create(path+".allocs.pprof")), 0)) }()
 	}
 	if os.Args[1] == "worker" {
 		if cli.Main(os.Args[1:], []job.Definition{lateHandler}) != 0 {
@@ -82,7 +83,7 @@ func (in *installation) start(count int) {
 		cmd := in.command("serve", "--listen", address, "--node", name)
 		cmd.Env = append(cmd.Env, in.nodeEnv...)
 		if *profiles != "" {
-			cmd.Env = append(cmd.Env, profileFile+"="+filepath.Join(*profiles, name+".pprof"))
+			cmd.Env = append(cmd.Env, profileFile+"="+filepath.Join(*profiles, name))
 		}
 		in.nodes = append(in.nodes, &node{Process: must(testserver.Spawn(cmd)), url: "http://" + address})
 	}
