@@ -22,7 +22,7 @@ import (
 // responseTime is how long a handler has to return after its context ends, before it shows as not responding.
 const responseTime = 2 * time.Second
 
-// run is an attempt's goroutine. It calls the handler, and waits until the ending is stored or refused.
+// run is an attempt's goroutine. It calls the handler, and sends the ending on its way to SQL.
 func (r *Runner) run(a *attempt) {
 	rules, ending, buffer := r.call(a)
 	r.conclude(a, rules, ending, buffer)
@@ -39,15 +39,19 @@ func (r *Runner) conclude(a *attempt, rules store.Rules, ending queue.Ending, bu
 	if buffer != nil {
 		work.Execution.Result = r.Logs.Finish(r.life, buffer)
 	}
-	accepted := r.store(a)
-	if accepted { // This comes first, since a node that is leaving waits only until its attempts are removed.
-		r.traceCall(a.traced, work)
+	r.storeThen(a.hold, work, func(stored *store.Work) { r.forget(a, stored) })
+}
+
+// forget ends an attempt whose ending has been stored, or refused if stored is nil.
+func (r *Runner) forget(a *attempt, stored *store.Work) {
+	if stored != nil { // This comes first, since a node that is leaving waits only until its attempts are removed.
+		r.traceCall(a.traced, stored)
 	}
 	if r.attempts.remove(a) {
 		r.wakeForSlot()
 	}
-	if accepted {
-		r.afterEnding(work)
+	if stored != nil {
+		r.afterEnding(stored)
 	}
 }
 
@@ -186,7 +190,9 @@ func (r *Runner) await(ctx context.Context, a *attempt, handle func() error) que
 	case <-r.clock.After(responseTime + a.process.Grace()):
 	}
 	a.work.Execution.Unresponsive = true
-	r.store(a)
+	if stored := r.storeUnder(a.hold, *a.work); stored != nil {
+		*a.work = *stored
+	}
 	return <-ended
 }
 

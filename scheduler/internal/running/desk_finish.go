@@ -198,7 +198,7 @@ func resultText(result json.RawMessage) (text string) {
 // counted. The write goes on if ctx ends, and then is called if it is accepted.
 func (d *Desk) end(ctx context.Context, l *lookup, then func()) (stored bool, err error) {
 	answer := d.endings.DoChan(tokenOf(l.key, ""), func() (any, error) {
-		work := d.storeUnder(l.attempt.Hold, l.work)
+		work := d.storeUnder(l.attempt.Hold, *l.work)
 		if work == nil {
 			return nil, nil
 		}

@@ -35,9 +35,9 @@ func (d *Desk) pass(ctx context.Context, worker roster.Worker, attempts []*attem
 	for _, a := range attempts {
 		switch o, err := d.offer(a, worker); {
 		case a.ctx.Err() != nil:
-			go d.putBack(a)
+			d.putBack(a)
 		case err != nil:
-			go d.conclude(a, store.Rules{}, neverCalled(err), nil)
+			d.conclude(a, store.Rules{}, neverCalled(err), nil)
 		default:
 			p.offers = append(p.offers, o)
 		}
@@ -54,7 +54,7 @@ func (d *Desk) pass(ctx context.Context, worker roster.Worker, attempts []*attem
 	for _, o := range p.offers {
 		if err != nil || !o.passed {
 			// If the commit went through unheard, this write is refused, and the attempt's lease runs out.
-			go d.putBack(o.attempt)
+			d.putBack(o.attempt)
 			continue
 		}
 		d.Meter.Started(o.work)

@@ -85,7 +85,7 @@ func partByWholes(session *store.Session, writes []*write) (free, heldBack []*wr
 	var keys []store.QueueKey
 	for _, w := range writes {
 		if w.work.IsPart() {
-			keys = append(keys, queue.KeysOfWhole(&w.work)...)
+			keys = append(keys, queue.KeysOfWhole(w.work)...)
 		}
 	}
 	if len(keys) == 0 {

@@ -11,28 +11,26 @@ import (
 
 // write is an execution's new state on its way to SQL.
 type write struct {
-	work   store.Work
+	work   *store.Work // Nothing changes it until then is called.
 	hold   store.Hold
 	madeAt time.Duration // An uptime.
-	// answer gets the execution as it was stored, or nil if it is no longer this node's.
-	answer chan *store.Work
+	// then is called in a goroutine of its own with the execution as it was stored, or nil if it is no longer this node's.
+	then func(stored *store.Work)
 }
 
-// store waits until an attempt's state is stored, however long SQL is away, and reports whether it was accepted.
-func (r *Runner) store(a *attempt) bool {
-	stored := r.storeUnder(a.hold, a.work)
-	if stored != nil {
-		*a.work = *stored
-	}
-	return stored != nil
+// storeThen has an execution's state stored, however long SQL is away. No goroutine waits for that,
+// since in a burst the collector would have thousands of their stacks to scan.
+func (r *Runner) storeThen(hold store.Hold, work *store.Work, then func(stored *store.Work)) {
+	w := &write{work: work, hold: hold, madeAt: r.clock.Uptime(), then: then}
+	r.inboxOf(w).Push(w)
 }
 
 // storeUnder returns an execution as it was stored, or nil if the hold has ended or the node exits first.
-func (r *Runner) storeUnder(hold store.Hold, work *store.Work) *store.Work {
-	w := &write{work: *work, hold: hold, madeAt: r.clock.Uptime(), answer: make(chan *store.Work, 1)}
-	r.inboxOf(w).Push(w)
+func (r *Runner) storeUnder(hold store.Hold, work store.Work) *store.Work {
+	answer := make(chan *store.Work, 1)
+	r.storeThen(hold, &work, func(stored *store.Work) { answer <- stored })
 	select {
-	case stored := <-w.answer:
+	case stored := <-answer:
 		return stored
 	case <-r.life.Done():
 		return nil
@@ -129,7 +127,7 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 		works := make([]*store.Work, 0, len(free))
 		for _, w := range free {
 			if row := current[w.hold]; row != nil {
-				work := w.work
+				work := *w.work // The transaction may be run again.
 				work.Cancelled, work.SetsNextDue = row.Cancelled, row.SetsNextDue
 				work.Awaited, work.Replaced = row.Awaited, row.Replaced
 				accepted[w] = &work
@@ -145,7 +143,7 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 	r.Firer.NextDuesSet(marks)
 	r.wakeReaders(accepted)
 	for _, w := range free {
-		w.answer <- accepted[w]
+		go w.then(accepted[w])
 	}
 	if len(behindWholes) > 0 {
 		r.clock.AfterFunc(wholePause, func() { r.tryAgain(behindWholes) })

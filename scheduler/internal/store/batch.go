@@ -69,13 +69,17 @@ func gather[T any](ids []ID, query func([]int64) ([]T, error)) ([]T, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rows == nil {
-			rows = found
-		} else {
-			rows = append(rows, found...)
-		}
+		rows = joined(rows, found)
 	}
 	return rows, nil
+}
+
+// joined appends more rows to some. It copies nothing in the usual case, in which one batch finds them all.
+func joined[T any](rows, more []T) []T {
+	if rows == nil {
+		return more
+	}
+	return append(rows, more...)
 }
 
 // keys sorts ids and drops repeats. The driver binds plain integers without reflection.

@@ -100,8 +100,8 @@ func scanExecution(rows *sql.Rows, e *Execution) error {
 func (s *Session) Executions(ids ...ID) ([]Execution, error) {
 	ids, partIDs := splitParts(ids, itself)
 	found, err := gather(ids, func(part []int64) ([]Execution, error) {
-		query := "SELECT " + executionColumns + " FROM " + s.through("belfry_executions", "PRIMARY") + " WHERE id IN " + placeholders(len(part))
-		return selectPlain(s, scanExecution, query, bind(nil, part)...)
+		query := "SELECT " + executionColumns + " FROM " + s.through("belfry_executions", "PRIMARY") + " WHERE id IN " + list(part)
+		return selectAbout(s, len(part), scanExecution, query)
 	})
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (s *Session) AddExecutions(executions []Execution) error {
 	})
 }
 
-var executionID = column[Execution]{"id", func(e *Execution) any { return int64(e.ID) }}
+var executionID = idColumn[Execution]{"id", func(e *Execution) ID { return e.ID }}
 
 // ExtendGaps stores the new ends of SKIPPED and MISSED rows.
 func (s *Session) ExtendGaps(gaps []Execution) error {

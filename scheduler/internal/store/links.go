@@ -44,7 +44,7 @@ func withoutZero(ids []ID) []ID {
 // SaveRoots stores which workflow each job belongs to. The caller holds the revision.
 func (s *Session) SaveRoots(links []Link) error {
 	return updateEach(s, "belfry_jobs", links, small,
-		column[Link]{"id", func(l *Link) any { return int64(l.ID) }},
+		idColumn[Link]{"id", func(l *Link) ID { return l.ID }},
 		column[Link]{"root_id", func(l *Link) any { return int64(l.RootID) }},
 	)
 }
@@ -53,11 +53,10 @@ func (s *Session) SaveRoots(links []Link) error {
 // latest SKIPPED or MISSED ranges, which belong to the graphs that they began with.
 func (s *Session) ReviseRoots(rootIDs []ID, revision int64) error {
 	for part := range slices.Chunk(keys(rootIDs), BatchSize) {
-		args := bind([]any{revision}, part)
-		if err := s.exec("UPDATE "+s.through("belfry_marks", "PRIMARY")+" SET revision = ?, gap_id = 0 WHERE job_id IN "+placeholders(len(part)), args...); err != nil {
+		if err := s.exec("UPDATE "+s.through("belfry_marks", "PRIMARY")+" SET revision = ?, gap_id = 0 WHERE job_id IN "+list(part), revision); err != nil {
 			return err
 		}
-		if err := s.exec("UPDATE "+s.through("belfry_jobs", "PRIMARY")+" SET revision = ? WHERE id IN "+placeholders(len(part)), args...); err != nil {
+		if err := s.exec("UPDATE "+s.through("belfry_jobs", "PRIMARY")+" SET revision = ? WHERE id IN "+list(part), revision); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"log/slog"
-	"strings"
 )
 
 // LogLine is a row of log_lines. Each attempt numbers its lines from 1.
@@ -48,14 +47,15 @@ func (s *Session) Logs(q LogQuery) ([]LogLine, error) {
 // SaveLogLines stores lines, replacing any that have the same numbers. It does without GORM's
 // reflection, since handlers that flood their logs wait for it.
 func (s *Session) SaveLogLines(lines []LogLine) error {
-	const width = 6
 	for part := range statements(s, lines, BatchSize, func(l *LogLine) int { return len(l.Text) }) {
-		args := make([]any, 0, width*len(part))
+		var replace statement
+		opener := "REPLACE INTO belfry_log_lines (execution_id, attempt, number, logged_at, level, text) VALUES "
 		for _, line := range part {
-			args = append(args, int64(line.ExecutionID), int64(line.Attempt), line.Number, line.LoggedAt, int64(line.Level), line.Text)
+			replace.write(opener)
+			replace.writeTuple([]any{int64(line.ExecutionID), int64(line.Attempt), line.Number, line.LoggedAt, int64(line.Level), line.Text})
+			opener = ","
 		}
-		tuples := strings.Repeat(placeholders(width)+",", len(part)-1) + placeholders(width)
-		if err := s.exec("REPLACE INTO belfry_log_lines (execution_id, attempt, number, logged_at, level, text) VALUES "+tuples, args...); err != nil {
+		if err := s.exec(string(replace.text), replace.args...); err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,7 @@ func (s *Session) marks(jobIDs []ID, lock string) ([]Mark, error) {
 // MoveMarks stores how far the marks have come.
 func (s *Session) MoveMarks(marks []Mark) error {
 	return updateEach(s, "belfry_marks", marks, small,
-		column[Mark]{"job_id", func(m *Mark) any { return int64(m.JobID) }},
+		idColumn[Mark]{"job_id", func(m *Mark) ID { return m.JobID }},
 		column[Mark]{"next_due_at", func(m *Mark) any { return m.NextDueAt }},
 		column[Mark]{"last_due_at", func(m *Mark) any { return m.LastDueAt }},
 		column[Mark]{"catch_up_at", func(m *Mark) any { return m.CatchUpAt }},

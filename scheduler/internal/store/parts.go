@@ -90,7 +90,7 @@ func idOfExecution(x Execution) ID { return x.ID }
 // parts returns those of the parts that exist, each with what its execution runs.
 func (s *Session) parts(ids []ID) ([]Execution, error) {
 	parts, err := gather(ids, func(batch []int64) ([]Execution, error) {
-		return selectPlain(s, scanPart, "SELECT "+partColumns+", result FROM belfry_parts WHERE id IN "+placeholders(len(batch)), bind(nil, batch)...)
+		return selectPlain(s, scanPart, "SELECT "+partColumns+", result FROM belfry_parts WHERE id IN "+list(batch))
 	})
 	if err != nil || len(parts) == 0 {
 		return nil, err

@@ -11,20 +11,9 @@ import (
 // The statements that every run pays for use GORM's connection and bound values, but not its
 // reflection, which cost more than all the rest of a run.
 
-func (s *Session) exec(statement string, args ...any) error {
-	_, err := s.db.Statement.ConnPool.ExecContext(s.db.Statement.Context, statement, args...)
+func (s *Session) exec(text string, args ...any) error {
+	_, err := s.db.Statement.ConnPool.ExecContext(s.db.Statement.Context, text, args...)
 	return stores.Explain(err)
-}
-
-// placeholders is a list of n of them, in parentheses.
-func placeholders(n int) string { return "(" + strings.Repeat("?,", n-1) + "?)" }
-
-func bind(args []any, keys []int64) []any {
-	args = slices.Grow(args, len(keys))
-	for _, key := range keys {
-		args = append(args, key)
-	}
-	return args
 }
 
 // insertion is a table's columns, with commas between. On MySQL the optional ones default to zero or empty.
@@ -41,8 +30,16 @@ func insertPlain[T any](s *Session, into insertion, rows []T, size func(*T) int,
 		if s.onMySQL() {
 			columns, args = withoutEmptyColumns(columns, args, strings.Split(into.optional, ", "))
 		}
-		tuples := strings.Repeat(placeholders(len(columns))+",", len(part))
-		if err := s.exec("INSERT INTO "+into.table+" ("+strings.Join(columns, ", ")+") VALUES "+tuples[:len(tuples)-1], args...); err != nil {
+		const usualLength = 10
+		// The bound values take the place of those that have been read.
+		insert := statement{text: make([]byte, 0, usualLength*len(args)), args: args[:0]}
+		opener := "INSERT INTO " + into.table + " (" + strings.Join(columns, ", ") + ") VALUES "
+		for row := range slices.Chunk(args, len(columns)) {
+			insert.write(opener)
+			insert.writeTuple(row)
+			opener = ","
+		}
+		if err := s.exec(string(insert.text), insert.args...); err != nil {
 			return err
 		}
 	}
@@ -88,12 +85,17 @@ func (s *Session) locking(lock string) string {
 // selectByJob reads some columns of the jobs' rows, in a table whose primary key starts with job_id.
 func selectByJob[T any](s *Session, table, columns string, jobIDs []ID, lock string, scan func(*sql.Rows, *T) error) ([]T, error) {
 	return gather(jobIDs, func(part []int64) ([]T, error) {
-		query := "SELECT " + columns + " FROM " + s.through(table, "PRIMARY") + " WHERE job_id IN " + placeholders(len(part)) + s.locking(lock)
-		return selectPlain(s, scan, query, bind(nil, part)...)
+		query := "SELECT " + columns + " FROM " + s.through(table, "PRIMARY") + " WHERE job_id IN " + list(part) + s.locking(lock)
+		return selectAbout(s, len(part), scan, query)
 	})
 }
 
 func selectPlain[T any](s *Session, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	return selectAbout(s, 1, scan, query, args...)
+}
+
+// selectAbout is selectPlain for a query that is expected to find about so many rows, if it finds any.
+func selectAbout[T any](s *Session, expected int, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
 	rows, err := s.db.Statement.ConnPool.QueryContext(s.db.Statement.Context, query, args...)
 	if err != nil {
 		return nil, stores.Explain(err)
@@ -106,7 +108,7 @@ func selectPlain[T any](s *Session, scan func(*sql.Rows, *T) error, query string
 			return nil, stores.Explain(err)
 		}
 		if found == nil {
-			found = make([]T, 0, len(args)) // Most of these queries find one row for each id that they bind.
+			found = make([]T, 0, expected)
 		}
 		found = append(found, row)
 	}

@@ -204,9 +204,9 @@ func (s *Session) AddQueueRows(rows []QueueRow) error {
 
 // SaveQueueRows stores changes to rows that the caller has locked.
 func (s *Session) SaveQueueRows(rows []QueueRow) error {
-	matching := func(part []QueueRow) (string, []any) { return matchingKeys(KeysOf(part)) }
+	matching := func(part []QueueRow) string { return matchingKeys(KeysOf(part)) }
 	for part := range statements(s, rows, BatchSize, small) {
-		err := updateMatching(s, "belfry_queue", part, matching, column[QueueRow]{"execution_id", func(r *QueueRow) any { return int64(r.ExecutionID) }},
+		err := updateMatching(s, "belfry_queue", part, matching, idColumn[QueueRow]{"execution_id", func(r *QueueRow) ID { return r.ExecutionID }},
 			column[QueueRow]{"owner", func(r *QueueRow) any { return r.Owner }},
 			column[QueueRow]{"epoch", func(r *QueueRow) any { return int64(r.Epoch) }},
 			column[QueueRow]{"lane", func(r *QueueRow) any { return int64(r.Lane) }},
@@ -230,8 +230,7 @@ func (s *Session) SaveQueueRows(rows []QueueRow) error {
 // DeleteQueueRows deletes the rows of executions that have their outcomes.
 func (s *Session) DeleteQueueRows(keys []QueueKey) error {
 	for part := range slices.Chunk(keys, BatchSize) {
-		condition, args := matchingKeys(part)
-		if err := s.exec(s.deleteFrom("belfry_queue")+" WHERE "+condition, args...); err != nil {
+		if err := s.exec(s.deleteFrom("belfry_queue") + " WHERE " + matchingKeys(part)); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,21 +24,21 @@ func (s *Session) queueRows(keys []QueueKey, columns, lock string, scan func(*sq
 	keys = slices.SortedFunc(slices.Values(keys), func(a, b QueueKey) int {
 		return cmp.Or(cmp.Compare(a.JobID, b.JobID), cmp.Compare(a.Slot, b.Slot))
 	})
-	found := make([]QueueRow, 0, len(keys))
+	var found []QueueRow
 	for part := range slices.Chunk(slices.Compact(keys), BatchSize) {
-		condition, args := matchingKeys(part)
-		rows, err := selectPlain(s, scan, "SELECT "+columns+" FROM "+s.through("belfry_queue", "PRIMARY")+" WHERE "+condition+s.locking(lock), args...)
+		query := "SELECT " + columns + " FROM " + s.through("belfry_queue", "PRIMARY") + " WHERE " + matchingKeys(part) + s.locking(lock)
+		rows, err := selectAbout(s, len(part), scan, query)
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, rows...)
+		found = joined(found, rows)
 	}
 	return found, nil
 }
 
 // matchingKeys is the condition for at most BatchSize keys. Those with slot 0, which most are, share one list,
 // and so do the others of each job.
-func matchingKeys(keys []QueueKey) (condition string, args []any) {
+func matchingKeys(keys []QueueKey) string {
 	var ways []string
 	var lockHolders []int64
 	slots := map[ID][]int64{}
@@ -49,13 +50,12 @@ func matchingKeys(keys []QueueKey) (condition string, args []any) {
 		}
 	}
 	for _, jobID := range slices.Sorted(maps.Keys(slots)) {
-		ways = append(ways, "(job_id = ? AND slot IN "+placeholders(len(slots[jobID]))+")")
-		args = bind(append(args, int64(jobID)), slots[jobID])
+		ways = append(ways, "(job_id = "+strconv.FormatInt(int64(jobID), 10)+" AND slot IN "+list(slots[jobID])+")")
 	}
 	if len(lockHolders) > 0 {
-		ways = append(ways, "(job_id IN "+placeholders(len(lockHolders))+" AND slot = 0)")
+		ways = append(ways, "(job_id IN "+list(lockHolders)+" AND slot = 0)")
 	}
-	return strings.Join(ways, " OR "), bind(args, lockHolders)
+	return strings.Join(ways, " OR ")
 }
 
 // QueueKeys are the places in which an unfinished execution's row can be.

@@ -72,8 +72,7 @@ func (s *Session) UnfinishedTasksAfter(kindID, after ID, limit int) ([]*Work, er
 // MoveBetweenPools gives another pool, or none, to those of the rows that still have the old one.
 func (s *Session) MoveBetweenPools(keys []QueueKey, old, key string) error {
 	for part := range slices.Chunk(keys, BatchSize) {
-		condition, args := matchingKeys(part)
-		err := s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET pool = ? WHERE pool = ? AND ("+condition+")", append([]any{key, old}, args...)...)
+		err := s.exec("UPDATE "+s.through("belfry_queue", "PRIMARY")+" SET pool = ? WHERE pool = ? AND ("+matchingKeys(part)+")", key, old)
 		if err != nil {
 			return err
 		}

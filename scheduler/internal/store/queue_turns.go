@@ -42,7 +42,7 @@ func firstRow(rows []QueueRow, err error) (*QueueRow, error) {
 // ActiveRowsOf reads the jobs' rows that do not wait for a lock, without locking them.
 func (s *Session) ActiveRowsOf(jobIDs ...ID) ([]QueueRow, error) {
 	return gather(jobIDs, func(part []int64) ([]QueueRow, error) {
-		return s.queueRowsWhere("job_id IN "+placeholders(len(part))+" AND slot >= 0", bind(nil, part)...)
+		return s.queueRowsWhere("job_id IN " + list(part) + " AND slot >= 0")
 	})
 }
 
@@ -135,8 +135,8 @@ func (s *Session) SetReplaced(key QueueKey) error {
 // SetBlocker notes what some executions were skipped behind.
 func (s *Session) SetBlocker(ids []ID, blocker ID) error {
 	for part := range slices.Chunk(keys(ids), BatchSize) {
-		update := "UPDATE " + s.through("belfry_executions", "PRIMARY") + " SET blocker_id = ? WHERE id IN " + placeholders(len(part))
-		if err := s.exec(update, bind([]any{int64(blocker)}, part)...); err != nil {
+		update := "UPDATE " + s.through("belfry_executions", "PRIMARY") + " SET blocker_id = ? WHERE id IN " + list(part)
+		if err := s.exec(update, int64(blocker)); err != nil {
 			return err
 		}
 	}

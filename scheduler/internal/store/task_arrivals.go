@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -79,7 +80,7 @@ func (s *Session) TakeFreeArrivals(ids []ID) ([]*NewTask, error) { return s.take
 func (s *Session) takeArrivals(ids []ID, lock string) ([]*NewTask, error) {
 	return gather(ids, func(part []int64) ([]*NewTask, error) {
 		tasks, err := selectPlain(s, scanArrival, "SELECT execution_id, arrived_at, secrets, task FROM "+s.through("belfry_task_arrivals", "PRIMARY")+
-			" WHERE execution_id IN "+placeholders(len(part))+s.locking(lock), bind(nil, part)...)
+			" WHERE execution_id IN "+list(part)+s.locking(lock))
 		if err != nil || len(tasks) == 0 {
 			return nil, err
 		}
@@ -91,9 +92,12 @@ func (s *Session) takeArrivals(ids []ID, lock string) ([]*NewTask, error) {
 // deleteArrivals joins the ids to the table, so that it looks each one up. For a list, MariaDB scans a
 // small table whatever index it is told to use, and then waits for the rows of every open transaction.
 func (s *Session) deleteArrivals(ids []int64) error {
-	taken := "SELECT ? AS id" + strings.Repeat(" UNION ALL SELECT ?", len(ids)-1)
-	return s.exec("DELETE belfry_task_arrivals FROM ("+taken+") AS taken STRAIGHT_JOIN "+s.through("belfry_task_arrivals", "PRIMARY")+
-		" ON execution_id = taken.id", bind(nil, ids)...)
+	selects := make([]string, len(ids))
+	for i, id := range ids {
+		selects[i] = "SELECT " + strconv.FormatInt(id, 10) + " AS id"
+	}
+	return s.exec("DELETE belfry_task_arrivals FROM (" + strings.Join(selects, " UNION ALL ") + ") AS taken STRAIGHT_JOIN " +
+		s.through("belfry_task_arrivals", "PRIMARY") + " ON execution_id = taken.id")
 }
 
 func scanArrival(rows *sql.Rows, into **NewTask) error {

@@ -140,9 +140,8 @@ func (s *Session) MoveTask(key QueueKey, at, notBefore int64) error {
 // TakeOutOfPool has waiting tasks wait for no pool.
 func (s *Session) TakeOutOfPool(pool string, waiting []QueueKey) error {
 	for part := range slices.Chunk(waiting, BatchSize) {
-		condition, args := matchingKeys(part)
-		update := "UPDATE " + s.through("belfry_queue", "PRIMARY") + " SET pool = '' WHERE (" + condition + ") AND pool = ?"
-		if err := s.exec(update, append(args, pool)...); err != nil {
+		update := "UPDATE " + s.through("belfry_queue", "PRIMARY") + " SET pool = '' WHERE (" + matchingKeys(part) + ") AND pool = ?"
+		if err := s.exec(update, pool); err != nil {
 			return err
 		}
 	}

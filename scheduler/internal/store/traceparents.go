@@ -57,7 +57,7 @@ func (s *Session) saveTraceparents(rows []Traceparent) error {
 func (s *Session) Traceparents(ids []ID) (map[ID]string, error) {
 	scan := func(rows *sql.Rows, row *Traceparent) error { return rows.Scan((*int64)(&row.ExecutionID), &row.Value) }
 	rows, err := gather(ids, func(part []int64) ([]Traceparent, error) {
-		return selectPlain(s, scan, "SELECT execution_id, traceparent FROM belfry_traceparents WHERE execution_id IN "+placeholders(len(part)), bind(nil, part)...)
+		return selectPlain(s, scan, "SELECT execution_id, traceparent FROM belfry_traceparents WHERE execution_id IN "+list(part))
 	})
 	values := make(map[ID]string, len(rows))
 	for _, row := range rows {

@@ -50,7 +50,7 @@ func eachAttemptBatch(attempts []AttemptKey, call func(condition string, args []
 	}
 	for number, ids := range byNumber {
 		for part := range slices.Chunk(keys(ids), BatchSize) {
-			if err := call("attempt = ? AND execution_id IN "+placeholders(len(part)), bind([]any{int64(number)}, part)); err != nil {
+			if err := call("attempt = ? AND execution_id IN "+list(part), []any{int64(number)}); err != nil {
 				return err
 			}
 		}
