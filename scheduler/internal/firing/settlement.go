@@ -47,8 +47,7 @@ func (f *Firer) Close(session *store.Session, marks []store.Mark) (queued bool, 
 // settle updates the locked marks in place, and stores them with their due times' rows.
 func (s *settlement) settle(marks []store.Mark) error {
 	s.now, s.comeBackAt = s.clock.Millis(), make(map[store.ID]int64, len(marks))
-	var due []*store.Mark
-	var before []store.Mark
+	due, before := make([]*store.Mark, 0, len(marks)), make([]store.Mark, 0, len(marks))
 	for i := range marks {
 		mark := &marks[i]
 		s.comeBackAt[mark.JobID] = 0
@@ -78,7 +77,6 @@ func (s *settlement) settle(marks []store.Mark) error {
 	if err := s.holdUps.read(s.session, jobs, blockers, waiting); err != nil {
 		return err
 	}
-	var moved []store.Mark
 	for _, mark := range due {
 		j := jobs[mark.JobID]
 		// A claim can be older than the job's last change.
@@ -93,6 +91,7 @@ func (s *settlement) settle(marks []store.Mark) error {
 	if err != nil {
 		return err
 	}
+	moved := make([]store.Mark, 0, len(due))
 	for i, mark := range due {
 		if *mark != before[i] {
 			moved = append(moved, *mark)

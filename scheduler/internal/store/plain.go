@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/belfry/belfry/internal/base/stores"
 )
@@ -19,31 +20,42 @@ func (s *Session) exec(text string, args ...any) error {
 // insertion is a table's columns, with commas between. On MySQL the optional ones default to zero or empty.
 type insertion struct{ table, columns, optional string }
 
+// valueLists are the lists that inserts gather their values in. They would be an eighth of all that a run allocates.
+var valueLists = sync.Pool{New: func() any { return new([]any) }}
+
 // insertPlain inserts rows, each of which appends its values in the order of the columns.
 func insertPlain[T any](s *Session, into insertion, rows []T, size func(*T) int, values func([]any, *T) []any) error {
+	gathered := valueLists.Get().(*[]any)
+	defer valueLists.Put(gathered)
 	for part := range statements(s, rows, BatchSize, size) {
-		columns := strings.Split(into.columns, ", ")
-		args := make([]any, 0, len(columns)*len(part))
+		*gathered = (*gathered)[:0]
 		for i := range part {
-			args = values(args, &part[i])
+			*gathered = values(*gathered, &part[i])
 		}
-		if s.onMySQL() {
-			columns, args = withoutEmptyColumns(columns, args, strings.Split(into.optional, ", "))
-		}
-		const usualLength = 10
-		// The bound values take the place of those that have been read.
-		insert := statement{text: make([]byte, 0, usualLength*len(args)), args: args[:0]}
-		opener := "INSERT INTO " + into.table + " (" + strings.Join(columns, ", ") + ") VALUES "
-		for row := range slices.Chunk(args, len(columns)) {
-			insert.write(opener)
-			insert.writeTuple(row)
-			opener = ","
-		}
-		if err := s.exec(string(insert.text), insert.args...); err != nil {
+		err := s.insertValues(into, *gathered)
+		clear(*gathered)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// insertValues inserts rows with one statement. It overwrites the list of their values.
+func (s *Session) insertValues(into insertion, values []any) error {
+	columns := strings.Split(into.columns, ", ")
+	if s.onMySQL() {
+		columns, values = withoutEmptyColumns(columns, values, strings.Split(into.optional, ", "))
+	}
+	const usualLength = 10
+	insert := statement{text: make([]byte, 0, usualLength*len(values)), args: values[:0]}
+	opener := "INSERT INTO " + into.table + " (" + strings.Join(columns, ", ") + ") VALUES "
+	for row := range slices.Chunk(values, len(columns)) {
+		insert.write(opener)
+		insert.writeTuple(row)
+		opener = ","
+	}
+	return s.exec(string(insert.text), insert.args...)
 }
 
 // withoutEmptyColumns drops the optional columns that are empty in every row. Parsing values is a

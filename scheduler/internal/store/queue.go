@@ -75,7 +75,7 @@ func scanHold(rows *sql.Rows, r *QueueRow) error {
 
 // QueueRowsOf reads the jobs' rows without locking them.
 func (s *Session) QueueRowsOf(jobIDs ...ID) ([]QueueRow, error) {
-	return selectByJob(s, "belfry_queue", queueColumns, jobIDs, noLock, scanQueueRow)
+	return gather(jobIDs, func(part []int64) ([]QueueRow, error) { return s.queueRowsWhere("job_id IN " + list(part)) })
 }
 
 // LockQueueRowsOf locks all of the jobs' rows.
