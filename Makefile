@@ -15,8 +15,12 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 export PATH := $(PATH):/usr/sbin
 
 # One package at a time: several start whole clusters, and keep to their timing.
+TEST := go test -p 1 -count 1 -timeout 30m
 # The race detector leaves out SQLite's own translated C, which it would slow down many times over.
-TEST := go test -race -gcflags 'modernc.org/...=-race=false' -p 1 -count 1 -timeout 30m
+RACE := -race -gcflags 'modernc.org/...=-race=false'
+# These packages' tests are long, and drive code that others race too. `make test UNRACED=` races them as well.
+UNRACED ?= ./cmd/belfry ./internal/harness/browsertest ./internal/harness/canarytest ./internal/harness/simulate ./views
+RACED = $(filter-out $(if $(UNRACED),$(shell go list -tags integration $(UNRACED))),$(shell go list -tags integration ./...))
 WITH_SERVERS := go run ./internal/harness/testserver/withservers
 # The packages whose tests open stores through internal/harness/testserver.
 STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\[.*internal\/harness\/testserver/ {print $$1}')
@@ -28,7 +32,8 @@ QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-
 
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
 test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
-	$(WITH_SERVERS) $(TEST) -tags integration ./...
+	$(WITH_SERVERS) $(TEST) $(RACE) -tags integration $(RACED)
+	$(if $(UNRACED),$(WITH_SERVERS) $(TEST) -tags integration $(UNRACED))
 	$(TEST) $(STORE_BACKED)
 
 # The store-backed and fault tests on MySQL 8.4.
