@@ -41,7 +41,7 @@ func TestTheVariablesSwitchTracingOnOrSayWhatIsWrong(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			setEnvironment(t, strings.Fields(strings.NewReplacer("ON ", "OTEL_EXPORTER_OTLP_ENDPOINT="+url+" ", "URL", url).Replace(variables))...)
 			provider, err := tracing.FromEnvironment(t.Context(), "v1", quiet)
-			defer provider.Close()
+			t.Cleanup(provider.Close)
 			got := "off"
 			if err != nil {
 				got = err.Error()
