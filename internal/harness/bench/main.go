@@ -41,7 +41,7 @@ var (
 	produceFor   = flag.Duration("length", window, "how long tasks are enqueued for, or a flood of them is watched")
 	onlyJobs     = flag.Int("jobs", 0, "try this many jobs or tasks, where a measure would search or choose")
 	tries        = flag.Int("tries", 3, "Belfry and its peer each get the best of this many tries, where they are compared")
-	profiles     = flag.String("profiles", "", "a folder for the nodes' CPU profiles")
+	profiles     = flag.String("profiles", "", "a folder for the nodes' profiles of CPU and allocations")
 )
 
 // bench is one run. Its methods panic on an error: there is no figure to give without them.

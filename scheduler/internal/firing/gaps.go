@@ -75,7 +75,8 @@ func (e *evidence) read() {
 	for _, mark := range e.marks {
 		oldest = min(oldest, mark.NextDueAt, cmp.Or(mark.CatchUpAt, store.Never))
 	}
-	if e.workers, e.err = e.roster.Read(e.session, e.cluster.Clock.Millis()); e.err != nil {
+	e.workers, e.err = e.roster.Read(e.session, e.cluster.Clock.Millis())
+	if e.err != nil {
 		e.workers = &roster.View{}
 		return
 	}

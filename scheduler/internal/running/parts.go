@@ -79,9 +79,9 @@ func setPartInScope(scope *placeholder.Scope, x *store.Execution) {
 	scope.Execution, scope.Item, scope.Shard, scope.Shards = run.ExecutionID, run.Item, run.Shard, run.Shards
 }
 
-// partByWholes locks the rows of the executions whose parts are ending, before any part's. A write whose
+// holdBackByWholes locks the rows of the executions whose parts are ending, before any part's. A write whose
 // execution someone else has, such as a frozen node, is held back so that the others need not wait.
-func partByWholes(session *store.Session, writes []*write) (free, heldBack []*write, err error) {
+func holdBackByWholes(session *store.Session, writes []*write) (free, heldBack []*write, err error) {
 	var keys []store.QueueKey
 	for _, w := range writes {
 		if w.work.IsPart() {

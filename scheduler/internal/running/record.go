@@ -103,15 +103,15 @@ func (r *Runner) yieldToDueTimes(ctx context.Context, oldest time.Duration) {
 const markPause = 100 * time.Millisecond
 
 func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) error {
-	var free, heldBack, behindWholes []*write
+	var free, heldBack, waitingForWholes []*write
 	var accepted map[*write]*store.Work
 	var marks []store.Mark
 	err := r.Cluster.WriteHistory(ctx, doing, func(session *store.Session) (err error) {
-		free, behindWholes, err = partByWholes(session, batch)
+		free, waitingForWholes, err = holdBackByWholes(session, batch)
 		if err != nil {
 			return err
 		}
-		free, heldBack, err = partByMarks(session, free)
+		free, heldBack, err = holdBackByMarks(session, free)
 		if err != nil {
 			return err
 		}
@@ -145,8 +145,8 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 	for _, w := range free {
 		go w.then(accepted[w])
 	}
-	if len(behindWholes) > 0 {
-		r.clock.AfterFunc(wholePause, func() { r.tryAgain(behindWholes) })
+	if len(waitingForWholes) > 0 {
+		r.clock.AfterFunc(wholePause, func() { r.tryAgain(waitingForWholes) })
 	}
 	if len(heldBack) > 0 {
 		r.clock.AfterFunc(markPause, func() { r.tryAgain(heldBack) })
@@ -154,9 +154,9 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 	return nil
 }
 
-// partByMarks locks the marks that finishing delays will move. A write whose mark someone else has,
+// holdBackByMarks locks the marks that finishing delays will move. A write whose mark someone else has,
 // such as a long import, is held back so that the others need not wait.
-func partByMarks(session *store.Session, writes []*write) (free, heldBack []*write, err error) {
+func holdBackByMarks(session *store.Session, writes []*write) (free, heldBack []*write, err error) {
 	movesMark := func(w *write) bool { return w.work.SetsNextDue && w.work.Execution.Status.Finished() }
 	var jobIDs []store.ID
 	for _, w := range writes {

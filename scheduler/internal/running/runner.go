@@ -195,6 +195,7 @@ func (l *Launch) Start() {
 
 // Abandon gives the slots back, after a transaction that failed or is about to be run again. Its
 // commit may have gone through with only the reply lost, so the node's holds are looked at soon.
+// After Start it does nothing.
 func (l *Launch) Abandon() {
 	for _, a := range l.added {
 		l.runner.freeSlot(a)

@@ -96,6 +96,14 @@ func (w *world) between(least, most time.Duration) time.Duration {
 	return time.Duration(float64(least) * math.Pow(float64(most)/float64(least), w.random.Float64()))
 }
 
+// eitherWay is between, forwards or back.
+func (w *world) eitherWay(least, most time.Duration) time.Duration {
+	if pick(w, true, false) {
+		return -w.between(least, most)
+	}
+	return w.between(least, most)
+}
+
 // outage is a fault of a whole process or store. It returns when it is over.
 type outage struct {
 	name   string
@@ -139,13 +147,13 @@ var storeOutages = []outage{
 		w.redis.hashes = replica
 	}},
 	{"step of one store's clock", func(w *world, _ *process, length time.Duration) {
-		s, step := pick(w, &w.database.server, &w.redis.server), pick[time.Duration](w, -1, 1)*w.between(10*time.Millisecond, 40*time.Second)
+		s, step := pick(w, &w.database.server, &w.redis.server), w.eitherWay(10*time.Millisecond, 40*time.Second)
 		w.stepClock(s, step)
 		sleep(w.storm, length)
 		w.stepClock(s, -step)
 	}},
 	{"step of both stores' clocks", func(w *world, _ *process, _ time.Duration) {
-		step := pick[time.Duration](w, -1, 1) * w.between(10*time.Millisecond, 20*time.Second)
+		step := w.eitherWay(10*time.Millisecond, 20*time.Second)
 		w.stepClock(&w.database.server, step)
 		w.stepClock(&w.redis.server, step)
 	}},
