@@ -15,6 +15,7 @@ import (
 
 // serve answers requests for as long as the node runs, and so also while it drains.
 func serve(ctx context.Context, n *node.Node, listener net.Listener, log *slog.Logger) error {
+	go paceCollector(ctx)
 	server := &http.Server{
 		Handler:           n,
 		ReadHeaderTimeout: 10 * time.Second,

@@ -88,7 +88,10 @@ func (s *Stores) openMySQL(ctx context.Context, settings *mysql.Config, idle tim
 	if err != nil {
 		return err
 	}
-	s.engineDB, err = s.connectMySQL(settings, idle, mysqlEngineConnections)
+	// No page or API call runs its queries on these connections, so only they take several statements at once.
+	pipelined := settings.Clone()
+	pipelined.MultiStatements = true
+	s.engineDB, err = s.connectMySQL(pipelined, idle, mysqlEngineConnections)
 	return err
 }
 

@@ -55,18 +55,35 @@ func (s *Stores) Transact(ctx context.Context, work func(tx *gorm.DB) error) err
 
 // TransactAt is Transact for work that obeys freezes. Their revision stays as it is given until the transaction ends.
 func (s *Stores) TransactAt(ctx context.Context, work func(tx *gorm.DB, freezeRevision int64) error) error {
-	return s.transact(ctx, func(tx *gorm.DB) error {
+	return s.transact(ctx, s.holdingKey(work))
+}
+
+// TransactPipelined is TransactAt in fewer round trips. A [Write] may fail only at a later statement,
+// and is never sent if work returns an error first. Only the engine's connections to MySQL are pipelined.
+func (s *Stores) TransactPipelined(ctx context.Context, work func(tx *gorm.DB, freezeRevision int64) error) error {
+	if s.DB != s.engineDB || s.DB.Name() != "mysql" {
+		return s.TransactAt(ctx, work)
+	}
+	return rerunDeadlocked(ctx, func() error { return inPipeline(s.DB.WithContext(ctx), s.holdingKey(work)) })
+}
+
+func (s *Stores) holdingKey(work func(tx *gorm.DB, freezeRevision int64) error) func(tx *gorm.DB) error {
+	return func(tx *gorm.DB) error {
 		freezeRevision, err := s.holdKey(tx)
 		if err != nil {
 			return err
 		}
 		return work(tx, freezeRevision)
-	})
+	}
 }
 
 func (s *Stores) transact(ctx context.Context, work func(tx *gorm.DB) error) error {
+	return rerunDeadlocked(ctx, func() error { return s.DB.WithContext(ctx).Transaction(work) })
+}
+
+func rerunDeadlocked(ctx context.Context, transaction func() error) error {
 	for rerun := 1; ; rerun++ {
-		err := s.DB.WithContext(ctx).Transaction(work)
+		err := transaction()
 		if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
 			err = ctx.Err()
 		}

@@ -60,7 +60,7 @@ func TestNodeFrozenInsideATransactionHoldsNoJobForLong(t *testing.T) {
 	a := c.start("a", "b")[0]
 	c.involve(a, everySecond)
 	inside := make(chan struct{}, 1)
-	resume := a.sql.pauseAt("INSERT INTO belfry_executions", inside)
+	resume := a.sql.pauseAt("FROM belfry_marks FORCE INDEX (PRIMARY)", inside)
 	c.eventually("the node holds its jobs' locks", func() bool { return len(inside) > 0 })
 	a.freeze(func() {
 		frozenAt := time.Now()
@@ -76,6 +76,28 @@ func TestNodeFrozenInsideATransactionHoldsNoJobForLong(t *testing.T) {
 		c.awaitCallAfter(j.Name, wokenAt.Add(3*time.Second))
 	}
 	c.nothingMissed(c.judge())
+}
+
+// With a slow database, a job's next due time has always come before its last outcome is stored.
+func TestStoppingNodeThatIsBehindBeginsNoLaterDueTime(t *testing.T) {
+	c := newCluster(t)
+	a := c.node("a")
+	a.env = append(a.env, "BELFRY_GRACE=30s")
+	a.launch()
+	a.awaitReady()
+	c.add("behind", "", everySecond)
+	c.awaitCalls("behind", 1)
+	a.sql.add("slow", "latency", "downstream", `{"latency": 150}`)
+	c.eventually("the node is more than a due time behind", func() bool {
+		return slices.ContainsFunc(c.witness.calls("behind"), func(made call) bool { return made.arrived.Sub(made.due) > 1500*time.Millisecond })
+	})
+	toldAt := time.Now()
+	a.terminate()
+	for _, made := range c.witness.calls("behind") {
+		if made.due.After(toldAt.Add(time.Second)) {
+			t.Fatalf("the node began a time that was due %v after it was told to stop", made.due.Sub(toldAt))
+		}
+	}
 }
 
 func TestLongJobKeepsItsLockPastTheLease(t *testing.T) {

@@ -98,13 +98,15 @@ func (w *writeWatch) stall(now time.Duration) (cause string, stalled bool) {
 	return "", stalled
 }
 
-// WriteHistory is Transact for work that adds or changes executions. The node's health follows how it goes.
+// WriteHistory is a pipelined Transact for work that adds or changes executions. The node's health follows how it goes.
 func (m *Membership) WriteHistory(ctx context.Context, doing string, work func(*store.Session) error) error {
 	write, wrote := m.writes.begin(doing, m.Clock.Uptime()), false
-	err := m.Transact(ctx, func(session *store.Session) error {
-		err := work(session)
-		wrote = session.WroteHistory()
-		return err
+	err := m.CallSQL(ctx, func(ctx context.Context) error {
+		return m.Store.TransactPipelined(ctx, func(session *store.Session) error {
+			err := work(session)
+			wrote = session.WroteHistory()
+			return err
+		})
 	})
 	m.noteStall() // A write that hung and has now got through may have made due times late.
 	m.writes.end(write, m.Clock.Uptime(), wrote, err)

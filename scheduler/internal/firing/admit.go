@@ -14,6 +14,9 @@ import (
 // lockPause is how long a claim waits between tries when its job's mark is locked, or a write has failed.
 const lockPause = 100 * time.Millisecond
 
+// slotPause is how soon a batch that has to wait for slots looks again. Quick handlers have returned by then.
+const slotPause = 10 * time.Millisecond
+
 const admitting = "storing executions"
 
 // admit settles the intake's claims, in batches.
@@ -25,7 +28,11 @@ func (f *Firer) admit(ctx context.Context) {
 	for {
 		select {
 		case <-f.intake.filled:
-			if claims := f.intake.take(f.batchRoom()); len(claims) > 0 {
+			room := f.batchRoom()
+			if room == 0 {
+				loop.Pause(ctx, f.clock, slotPause, f.intake.filled)
+				f.intake.filled.Raise()
+			} else if claims := f.intake.take(room); len(claims) > 0 {
 				relay.Go(func() { f.intake.done(claims, f.admitBatch(ctx, claims)) })
 			}
 		case <-alarm:
@@ -42,12 +49,17 @@ func (f *Firer) admit(ctx context.Context) {
 
 // batchRoom is how many claims the next batch may have. Beside other batches it gets only the slots
 // that those cannot want, since an execution that is born without a slot costs twice as much.
+// It is 0 if those are so few that the batch would not be worth its round trips.
 func (f *Firer) batchRoom() int {
 	settling := f.intake.settling()
 	if settling == 0 {
 		return store.BatchSize
 	}
-	return min(max(f.Runner.SlotsBesideLaunches()-settling, 0), store.BatchSize)
+	room := min(f.Runner.SlotsBesideLaunches()-settling, store.BatchSize)
+	if room < min(max(f.intake.backlog(), 1), store.BatchSize/2) {
+		return 0
+	}
+	return room
 }
 
 // admitBatch returns the claims that have to wait.
@@ -85,9 +97,10 @@ func (f *Firer) settleClaims(ctx context.Context, claims []claim) ([]claim, erro
 	launch := f.Runner.NewLaunch()
 	defer launch.Abandon()
 	var settled *settlement
-	err := f.Cluster.WriteHistory(ctx, admitting, func(session *store.Session) error {
+	var marks []store.Mark
+	err := f.Cluster.WriteHistory(ctx, admitting, func(session *store.Session) (err error) {
 		launch.Abandon()
-		marks, err := session.LockFreeMarks(store.IDsOf(claims, func(c claim) store.ID { return c.JobID })...)
+		marks, err = session.LockFreeMarks(store.IDsOf(claims, func(c claim) store.ID { return c.JobID })...)
 		if err != nil {
 			return err
 		}
@@ -105,6 +118,9 @@ func (f *Firer) settleClaims(ctx context.Context, claims []claim) ([]claim, erro
 		}
 	}
 	launch.Start()
+	if f.Cluster.Leaving() {
+		settled.leaveLaterDueTimes(marks)
+	}
 	var waiting []claim
 	for _, c := range claims {
 		comeBackAt, wasLocked := settled.comeBackAt[c.JobID]
@@ -120,4 +136,14 @@ func (f *Firer) settleClaims(ctx context.Context, claims []claim) ([]claim, erro
 		}
 	}
 	return waiting, nil
+}
+
+// leaveLaterDueTimes ends each claim whose own due time is settled, though later ones wait. A node that
+// is stopping leaves those to the others, since to come back for each in turn could take for ever.
+func (s *settlement) leaveLaterDueTimes(marks []store.Mark) {
+	for _, mark := range marks {
+		if mark.LastDueAt >= s.claims[mark.JobID].Due {
+			s.comeBackAt[mark.JobID] = 0
+		}
+	}
 }

@@ -24,7 +24,7 @@ type bid struct {
 // claim is the locker's work: it bids now for the jobs that rank this node first, and soon for
 // those that rank it second.
 func (f *Firer) claim(ctx context.Context, targets []timers.Target) (admit func()) {
-	var first, second []timers.Target
+	first, second := make([]timers.Target, 0, len(targets)), make([]timers.Target, 0, len(targets))
 	full := f.Runner.Full()
 	for _, target := range targets {
 		if f.Catalog.LacksWorker(target.JobID, target.Need) {

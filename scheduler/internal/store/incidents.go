@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"slices"
 	"time"
 
@@ -66,14 +67,35 @@ func (s *Session) trackIncidents(outcomes []Outcome) error {
 			open(CauseBlocked, o.BlockerID, Opened)
 		}
 	}
-	troubled, err := s.OpenIncidents(succeeded...)
+	troubled, err := s.withOpenIncidents(succeeded)
 	if err != nil {
 		return err
 	}
-	if err := s.closeIncidents(IDsOf(troubled, func(i Incident) ID { return i.JobID }), outcomes); err != nil {
+	if err := s.closeIncidents(troubled, outcomes); err != nil {
 		return err
 	}
 	return s.AddIncidents(opened)
+}
+
+// withOpenIncidents returns those of the jobs that have an open incident. Few jobs have, so it is
+// cheaper to read the incidents in a range of jobs than to look each job up.
+func (s *Session) withOpenIncidents(jobIDs []ID) ([]ID, error) {
+	if len(jobIDs) == 0 {
+		return nil, nil
+	}
+	query := "SELECT job_id FROM " + s.through("belfry_incidents", "PRIMARY") + " WHERE closed_at = 0 AND job_id BETWEEN ? AND ? LIMIT ?"
+	scan := func(rows *sql.Rows, id *ID) error { return rows.Scan(id) }
+	sorted := keys(jobIDs)
+	most := max(len(sorted), BatchSize/10)
+	inRange, err := selectPlain(s, scan, query, sorted[0], sorted[len(sorted)-1], most)
+	if len(inRange) == most { // There may be more.
+		open, err := s.OpenIncidents(jobIDs...)
+		return IDsOf(open, func(i Incident) ID { return i.JobID }), err
+	}
+	return slices.DeleteFunc(inRange, func(id ID) bool {
+		_, asked := slices.BinarySearch(sorted, int64(id))
+		return !asked
+	}), err
 }
 
 // closeIncidents ends the jobs' incidents with their successes among the outcomes.

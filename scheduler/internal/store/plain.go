@@ -13,8 +13,7 @@ import (
 // reflection, which cost more than all the rest of a run.
 
 func (s *Session) exec(text string, args ...any) error {
-	_, err := s.db.Statement.ConnPool.ExecContext(s.db.Statement.Context, text, args...)
-	return stores.Explain(err)
+	return stores.Explain(stores.Write(s.db, text, args...))
 }
 
 // insertion is a table's columns, with commas between. On MySQL the optional ones default to zero or empty.

@@ -55,8 +55,20 @@ func (s *Store) Session(ctx context.Context) *Session {
 
 // Transact runs work in one transaction, again from the start if that met a deadlock.
 func (s *Store) Transact(ctx context.Context, work func(*Session) error) error {
+	return s.transact(ctx, s.stores.TransactAt, work)
+}
+
+// TransactPipelined is Transact in fewer round trips. A write's error may come only from a later call, or from the commit.
+func (s *Store) TransactPipelined(ctx context.Context, work func(*Session) error) error {
+	return s.transact(ctx, s.stores.TransactPipelined, work)
+}
+
+// transactor opens a transaction, and gives it to work with the freezes' revision.
+type transactor func(ctx context.Context, work func(*gorm.DB, int64) error) error
+
+func (s *Store) transact(ctx context.Context, open transactor, work func(*Session) error) error {
 	var session *Session
-	err := s.stores.TransactAt(ctx, func(tx *gorm.DB, freezeRevision int64) error {
+	err := open(ctx, func(tx *gorm.DB, freezeRevision int64) error {
 		session = &Session{db: tx, writer: s.writer, inTransaction: true, freezeRevision: freezeRevision, freezes: &s.freezes}
 		return work(session)
 	})
