@@ -14,13 +14,14 @@ VERSION ?= $(shell git describe --tags --always --dirty)
 # Debian keeps mariadbd off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin
 
-# One package at a time: several start whole clusters, and keep to their timing.
-TEST := go test -p 1 -count 1 -timeout 30m
+# Most tests wait for much of their time, so two packages run at once. The fault tests start whole clusters, and run alone.
+TEST := go test -p 2 -count 1 -timeout 30m
+FAULT_TESTS := ./internal/harness/faulttest
 # The race detector leaves out SQLite's own translated C, which it would slow down many times over.
 RACE := -race -gcflags 'modernc.org/...=-race=false'
 # These packages' tests are long, and drive code that others race too. `make test UNRACED=` races them as well.
 UNRACED ?= ./cmd/belfry ./internal/harness/browsertest ./internal/harness/canarytest ./internal/harness/simulate ./views
-RACED = $(filter-out $(if $(UNRACED),$(shell go list -tags integration $(UNRACED))),$(shell go list -tags integration ./...))
+RACED = $(filter-out $(shell go list -tags integration $(UNRACED) $(FAULT_TESTS)),$(shell go list -tags integration ./...))
 WITH_SERVERS := go run ./internal/harness/testserver/withservers
 # The packages whose tests open stores through internal/harness/testserver.
 STORE_BACKED = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\[.*internal\/harness\/testserver/ {print $$1}')
@@ -33,13 +34,15 @@ QUARTZ_JARS := $(addprefix /usr/share/java/,quartz2.jar=libquartz2-java mariadb-
 # Everything on MariaDB and Redis, then the store-backed packages again on the embedded stores.
 test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
 	$(WITH_SERVERS) $(TEST) $(RACE) -tags integration $(RACED)
+	$(WITH_SERVERS) $(TEST) $(RACE) -tags integration $(FAULT_TESTS)
 	$(if $(UNRACED),$(WITH_SERVERS) $(TEST) -tags integration $(UNRACED))
 	$(TEST) $(STORE_BACKED)
 
 # The store-backed and fault tests on MySQL 8.4.
 test-mysql: export BELFRY_TEST_MYSQLD := $(MYSQL)/bin/mysqld
 test-mysql: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES) $(MYSQL)/bin/mysqld
-	$(WITH_SERVERS) $(TEST) -tags integration $(sort $(STORE_BACKED) $(shell go list -tags integration ./internal/harness/faulttest))
+	$(WITH_SERVERS) $(TEST) -tags integration $(STORE_BACKED)
+	$(WITH_SERVERS) $(TEST) -tags integration $(FAULT_TESTS)
 
 # docs/testing.md describes the simulation and the soak. SEED is the first seed, and FAULTS says how many to inject.
 SEED ?= 1
@@ -59,7 +62,7 @@ simulate-guards:
 # A long random mix of real faults, at the default settings.
 soak: FAULTS ?= 200
 soak: programs
-	go test -tags integration -count 1 -timeout 0 -v -run RandomMix ./internal/harness/faulttest -args -lease 10s -faults $(FAULTS) -seed $(SEED)
+	go test -tags integration -count 1 -timeout 0 -v -run RandomMix $(FAULT_TESTS) -args -lease 10s -faults $(FAULTS) -seed $(SEED)
 
 # MEASURES picks some by name. QUARTZ= leaves out the peer of jobs, and RIVER= that of tasks, with its PostgreSQL.
 QUARTZ ?= internal/harness/quartz/run.sh

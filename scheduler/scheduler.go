@@ -135,6 +135,7 @@ type Scheduler struct {
 
 	calendarWarnings atomic.Pointer[calendarWarnings]
 	groupCharts      groupCharts
+	keptTimeline     atomic.Pointer[laidOut]
 	taskSource       taskSource
 }
 

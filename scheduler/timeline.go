@@ -108,11 +108,15 @@ func (s *Scheduler) Timeline(ctx context.Context, filter TimelineFilter) (Timeli
 			ids = append(ids, entry.ID)
 		}
 	}
-	planned, err := s.plan(q.session, ids[:min(len(ids), TimelineLimit)], period)
+	freezes, err := q.session.Freezes()
 	if err != nil {
 		return Timeline{}, err
 	}
-	made := forecast.Make(planned.jobs, period, slice)
+	laid, err := s.layOut(q.session, timelineBasis{jobs: q.view, ids: ids[:min(len(ids), TimelineLimit)], period: period, freezes: freezes}, slice)
+	if err != nil {
+		return Timeline{}, err
+	}
+	planned, made := laid.planned, laid.forecast
 
 	timeline := Timeline{Stretch: stretchOf(period), Slice: span(slice), Peaks: made.Peaks, LeftOut: max(len(ids)-TimelineLimit, 0)}
 	for _, pileUp := range made.PileUps() {

@@ -24,9 +24,9 @@ type planned struct {
 // notExpected is the lag of a step that does not run while all goes well.
 const notExpected = -1
 
-func (s *Scheduler) plan(session *store.Session, ids []ID, period forecast.Span) (*planned, error) {
+func (s *Scheduler) plan(session *store.Session, basis timelineBasis) (*planned, error) {
 	p := &planned{rows: map[ID]*store.Job{}, times: map[ID]*schedule.Schedule{}, lags: map[ID]int64{}}
-	if err := p.readJobs(session, ids); err != nil {
+	if err := p.readJobs(session, basis.ids); err != nil {
 		return nil, err
 	}
 	var delays []ID
@@ -42,10 +42,6 @@ func (s *Scheduler) plan(session *store.Session, ids []ID, period forecast.Span)
 	if err != nil {
 		return nil, err
 	}
-	freezes, err := session.Freezes()
-	if err != nil {
-		return nil, err
-	}
 	if p.durations, err = session.UsualDurations(slices.Collect(maps.Keys(p.rows))); err != nil {
 		return nil, err
 	}
@@ -56,8 +52,8 @@ func (s *Scheduler) plan(session *store.Session, ids []ID, period forecast.Span)
 			nextDueAt[mark.JobID] = s.clock.Millis() + p.times[mark.JobID].Spec().Every.Milliseconds()
 		}
 	}
-	for _, id := range ids {
-		if j, expected := p.job(id, freezes, period, nextDueAt); expected {
+	for _, id := range basis.ids {
+		if j, expected := p.job(id, basis.freezes, basis.period, nextDueAt); expected {
 			p.jobs = append(p.jobs, j)
 		}
 	}

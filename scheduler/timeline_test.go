@@ -45,3 +45,25 @@ office hours from 09:00: 5 due, 1 frozen, 0 overlaps, 2 days off`)
 	_, err = n.Timeline(n.ctx, scheduler.TimelineFilter{Horizon: "year"})
 	n.refused(err, problem.Invalid, "span")
 }
+
+func TestALargeTimelineFollowsEditsAndFreezesAtOnce(t *testing.T) {
+	n := newWarp(t, "2030-01-04 00:00:00").start(noop)
+	jobs := make([]scheduler.Job, 502)
+	for i := range jobs {
+		jobs[i] = n.enabled(define(fmt.Sprintf("job %03d", i), "noop", cron("0 12 * * *", "UTC"), inGroup("ours")))
+	}
+	look := func(horizon scheduler.Horizon) string {
+		timeline, err := n.Timeline(n.ctx, scheduler.TimelineFilter{Horizon: horizon, Group: "ours"})
+		n.ok(err)
+		top := timeline.Rows.Items[0]
+		return fmt.Sprintf("%d rows; %s: %d due, %d frozen", timeline.RowCount, top.Name, top.DueTimes, top.FrozenDueTimes)
+	}
+	for range 2 {
+		same(n.cluster, "the day", look(scheduler.ComingDay), "502 rows; job 000: 1 due, 0 frozen")
+	}
+	same(n.cluster, "the week", look(scheduler.ComingWeek), "502 rows; job 000: 7 due, 0 frozen")
+	n.freeze(utc("2030-01-07 00:00:00"), utc("2030-01-08 00:00:00"), "ours")
+	same(n.cluster, "with a freeze", look(scheduler.ComingWeek), "502 rows; job 000: 7 due, 1 frozen")
+	n.edit(jobs[0].ID, func(d *scheduler.Definition) { d.Schedule = cron("0 6,12 * * *", "UTC") })
+	same(n.cluster, "after an edit", look(scheduler.ComingWeek), "502 rows; job 000: 14 due, 2 frozen")
+}

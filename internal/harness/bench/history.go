@@ -61,7 +61,8 @@ func (in *installation) pages() map[string]string {
 	lastExecutions := cursor(`{"t":%d,"i":1}`, oldest+time.Minute.Milliseconds())
 	pages := map[string]string{
 		"overview": "/", "nodes": "/nodes", "handlers": "/handlers", "audit": "/audit", "job form": "/jobs/new",
-		"timeline": "/jobs/timeline", "tasks": "/tasks", "calendars": "/calendars", "pools": "/pools", "freezes": "/freezes",
+		"timeline": "/jobs/timeline", "timeline of a week": "/jobs/timeline?span=week",
+		"tasks": "/tasks", "calendars": "/calendars", "pools": "/pools", "freezes": "/freezes",
 		"alerts": "/alerts", "secrets": "/secrets", "group limits": "/group-limits",
 		"execution":                    fmt.Sprint("/executions/", int64(1<<40+51)),
 		"jobs, last page":              "/jobs?" + cursor(`{"n":"job-%06d"}`, in.number("SELECT COUNT(*) - 40 FROM numbered")),
@@ -96,7 +97,10 @@ func (in *installation) pages() map[string]string {
 func (in *installation) timePages() map[string]time.Duration {
 	browser, p95 := in.signIn(), map[string]time.Duration{}
 	for name, path := range in.pages() {
-		browser.time(path) // The first reading of each comes from disk.
+		// The first reading of each comes from disk, or fills what the node keeps.
+		if first := browser.time(path); first > 100*time.Millisecond {
+			progress("the first reading of %s took %v", name, first.Round(time.Millisecond))
+		}
 		times := make([]time.Duration, 20)
 		for i := range times {
 			times[i] = browser.time(path)

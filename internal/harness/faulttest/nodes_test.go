@@ -81,6 +81,7 @@ func TestNodeFrozenInsideATransactionHoldsNoJobForLong(t *testing.T) {
 // With a slow database, a job's next due time has always come before its last outcome is stored.
 func TestStoppingNodeThatIsBehindBeginsNoLaterDueTime(t *testing.T) {
 	c := newCluster(t)
+	c.lease = 10 * time.Second // With a shorter one, the slow database would count as down.
 	a := c.node("a")
 	a.env = append(a.env, "BELFRY_GRACE=30s")
 	a.launch()

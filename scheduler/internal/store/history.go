@@ -183,25 +183,34 @@ const jobsPerUnion = 100
 
 // perJob reads some columns of each job's newest executions, with one statement for many jobs.
 func (s *Session) perJob(jobIDs []ID, columns, condition string, offset, limit int) ([]Execution, error) {
-	one := "SELECT " + columns + " FROM " + s.through("belfry_executions", "executions_due") +
+	return s.union(jobIDs, s.newestOfJob(columns, condition), func(id int64) []any { return []any{id, limit, offset} })
+}
+
+// newestOfJob is a query that takes a job's id, a limit and an offset.
+func (s *Session) newestOfJob(columns, condition string) string {
+	return "SELECT " + columns + " FROM " + s.through("belfry_executions", "executions_due") +
 		" WHERE job_id = ?" + condition + " ORDER BY listed_at DESC, manual_id DESC LIMIT ? OFFSET ?"
-	return s.union(jobIDs, one, func(id int64) []any { return []any{id, limit, offset} })
 }
 
 // union runs one query for each job, many to a statement.
 func (s *Session) union(jobIDs []ID, one string, argsOf func(id int64) []any) ([]Execution, error) {
+	return unionWith(s, jobIDs, one, argsOf, func(query string, args []any) ([]Execution, error) { return all[Execution](s.db.Raw(query, args...)) })
+}
+
+// unionWith is union for a caller that reads the rows itself.
+func unionWith[T any](s *Session, jobIDs []ID, one string, argsOf func(id int64) []any, read func(query string, args []any) ([]T, error)) ([]T, error) {
 	// SQLite needs a subquery to limit each part. MySQL would make a temporary table of every one.
 	one = "(" + one + ")"
 	if !s.onMySQL() {
 		one = "SELECT * FROM " + one
 	}
-	var rows []Execution
+	var rows []T
 	for part := range slices.Chunk(keys(jobIDs), jobsPerUnion) {
 		var args []any
 		for _, id := range part {
 			args = append(args, argsOf(id)...)
 		}
-		found, err := all[Execution](s.db.Raw(strings.Join(slices.Repeat([]string{one}, len(part)), " UNION ALL "), args...))
+		found, err := read(strings.Join(slices.Repeat([]string{one}, len(part)), " UNION ALL "), args)
 		if err != nil {
 			return nil, err
 		}
