@@ -113,7 +113,7 @@ func bestOf[T any](try func() T, order func(a, b T) int) T {
 }
 
 func (b *bench) steady() {
-	most, t := capacity(10_000, 1000, *tries, func(jobs int) trial { return b.install().fire(2, jobs, everySecond) })
+	most, t := capacity(13_000, 1000, *tries, func(jobs int) trial { return b.install().fire(2, jobs, everySecond) })
 	b.result("Jobs firing every second, none missed, p99 under 1 s: %d (%v)", most, t)
 	if *quartzScript != "" {
 		peer := b.quartzCapacity()
@@ -124,12 +124,12 @@ func (b *bench) steady() {
 // scattered has no instant at which many jobs are due, so timers are not shared and batches are small.
 func (b *bench) scattered() {
 	spread := func(i int) string { return fmt.Sprintf("kind: rate, every: 1s, initial_delay: %dms", 1000+i%1000) }
-	most, t := capacity(8000, 1000, 1, func(jobs int) trial { return b.install().fire(2, jobs, spread) })
+	most, t := capacity(10_000, 1000, 1, func(jobs int) trial { return b.install().fire(2, jobs, spread) })
 	b.result("The same, with due times spread over every millisecond: %d (%v)", most, t)
 }
 
 func (b *bench) embedded() {
-	most, t := capacity(3000, 1000, 1, func(jobs int) trial { return b.installEmbedded().fire(1, jobs, everySecond) })
+	most, t := capacity(4000, 1000, 1, func(jobs int) trial { return b.installEmbedded().fire(1, jobs, everySecond) })
 	b.result("The same on the embedded stores: %d (%v)", most, t)
 }
 
@@ -170,19 +170,4 @@ func (b *bench) burstOf(jobs int) trial {
 	t := in.examine("bench", due, due.Add(time.Second), jobs)
 	t.cpu = in.cpu().perRun(before, t.ran)
 	return t
-}
-
-func (b *bench) idle() {
-	const jobs = 100_000
-	in := b.install()
-	defer in.remove()
-	during("importing 100,000 jobs", func() { in.addJobs("bench", "noop", jobs, notSoon) })
-	in.start(1)
-	time.Sleep(warmUp)
-	before := in.cpu()
-	time.Sleep(window)
-	after, n := in.cpu(), in.nodes[0]
-	share := func(now, then time.Duration) float64 { return 100 * (now - then).Seconds() / window.Seconds() }
-	b.result("A node with 100,000 enabled jobs, each with its own schedule: ready in %v, at most %d MB, %.1f%% of a core (MariaDB %.1f%%)",
-		n.readyIn.Round(10*time.Millisecond), peakMegabytes(n.Pid), share(after.nodes, before.nodes), share(after.sql, before.sql))
 }

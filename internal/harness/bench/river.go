@@ -14,8 +14,8 @@ import (
 	"github.com/belfry/belfry/internal/harness/testserver"
 )
 
-// compareWithRiver takes a measure of River, tuned and as it comes, and reports each by describe.
-func (b *bench) compareWithRiver(describe func(peer taskOutcome) string, args ...string) {
+// compareWithRiver takes River's best, in an order, both tuned and as it comes, and reports each by describe.
+func (b *bench) compareWithRiver(order func(a, b taskOutcome) int, describe func(peer taskOutcome) string, args ...string) {
 	if *riverModule == "" {
 		return
 	}
@@ -27,7 +27,10 @@ func (b *bench) compareWithRiver(describe func(peer taskOutcome) string, args ..
 		var peer taskOutcome
 		during("running "+profile+" River", func() {
 			common := []string{"-url", url, "-tuned=" + strconv.FormatBool(profile == "tuned")}
-			check(json.Unmarshal(b.mustRun(exec.CommandContext(b.ctx, program, append(common, args...)...)), &peer))
+			peer = bestOf(func() (try taskOutcome) {
+				check(json.Unmarshal(b.mustRun(exec.CommandContext(b.ctx, program, append(common, args...)...)), &try))
+				return try
+			}, order)
 		})
 		b.result("  %s River: %s", profile, describe(peer))
 	}

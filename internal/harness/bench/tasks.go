@@ -42,6 +42,10 @@ func (o taskOutcome) delayAgainst(peer taskOutcome) string {
 	return fmt.Sprintf("%s, so Belfry's p99 is %.2f times River's", peer.delays(), o.P99.Seconds()/peer.P99.Seconds())
 }
 
+func byRate(a, b taskOutcome) int { return cmp.Compare(b.PerSecond, a.PerSecond) }
+
+func byDelay(a, b taskOutcome) int { return cmp.Compare(a.P99, b.P99) }
+
 // taskTrial is an installation with a client in this process, which runs no node.
 type taskTrial struct {
 	*installation
@@ -139,42 +143,54 @@ func riverProducing(meanPause time.Duration) []string {
 }
 
 func (b *bench) taskRate() {
-	own := b.produce((*taskTrial).commit, 0)
+	own := bestOf(func() taskOutcome { return b.produce((*taskTrial).commit, 0) }, byRate)
 	b.result("%d producers, one task a transaction: %.0f a second enqueued and run, from commit to start %s; %s", producers, own.PerSecond, own.delays(), own.cpu)
-	b.compareWithRiver(func(peer taskOutcome) string { return own.rateAgainst(peer) + "; " + peer.delays() }, riverProducing(0)...)
+	b.compareWithRiver(byRate, func(peer taskOutcome) string { return own.rateAgainst(peer) + "; " + peer.delays() }, riverProducing(0)...)
 }
 
 // taskLatency measures both ways of enqueueing under a light load, and then flat out.
 func (b *bench) taskLatency() {
 	for _, pause := range []time.Duration{lightPause, 0} {
-		direct := b.produce((*taskTrial).enqueue, pause)
+		direct := bestOf(func() taskOutcome { return b.produce((*taskTrial).enqueue, pause) }, byDelay)
 		b.result("From enqueue to start, at %.0f tasks a second: %s", direct.PerSecond, direct.delays())
-		committed := b.produce((*taskTrial).commit, pause)
+		committed := bestOf(func() taskOutcome { return b.produce((*taskTrial).commit, pause) }, byDelay)
 		b.result("From another's commit to start, at %.0f tasks a second: %s", committed.PerSecond, committed.delays())
-		b.compareWithRiver(func(peer taskOutcome) string {
+		b.compareWithRiver(byDelay, func(peer taskOutcome) string {
 			return fmt.Sprintf("at %.0f a second, %s from a commit and %.2f times from an enqueue",
 				peer.PerSecond, committed.delayAgainst(peer), direct.P99.Seconds()/peer.P99.Seconds())
 		}, riverProducing(pause)...)
 	}
 }
 
-// taskDrain is timed from when the first node joins, as River is from when its workers are told to start.
 func (b *bench) taskDrain() {
 	count := cmp.Or(*onlyJobs, 200_000)
+	own := bestOf(func() taskOutcome { return b.drain(count) }, byRate)
+	b.result("Draining %d tasks: %.0f a second; %s", count, own.PerSecond, own.cpu)
+	b.compareWithRiver(byRate, own.rateAgainst, "-measure", "drain", "-jobs", strconv.Itoa(count))
+}
+
+// drain is timed from when the first node joins, as River is from when its workers are told to start.
+func (b *bench) drain(count int) taskOutcome {
 	t := b.newTaskTrial()
+	defer t.remove()
 	filling := time.Now()
-	during(fmt.Sprintf("enqueueing %d tasks", count), func() { t.fill(count, time.Time{}) })
-	filled, before := time.Since(filling), t.cpu()
+	t.fill(count, time.Time{})
+	progress("enqueued %.0f tasks a second, in batches", float64(count)/time.Since(filling).Seconds())
+	before := t.cpu()
 	t.startLikeRiver()
-	own := t.finish(count, time.UnixMilli(t.number("SELECT MIN(started_at) FROM belfry_nodes")), before, nil)
-	t.remove()
-	b.result("Draining %d tasks: %.0f a second, after enqueueing %.0f a second in batches; %s", count, own.PerSecond, float64(count)/filled.Seconds(), own.cpu)
-	b.compareWithRiver(own.rateAgainst, "-measure", "drain", "-jobs", strconv.Itoa(count))
+	return t.finish(count, time.UnixMilli(t.number("SELECT MIN(started_at) FROM belfry_nodes")), before, nil)
 }
 
 func (b *bench) taskBurst() {
 	count := cmp.Or(*onlyJobs, 1000)
+	own := bestOf(func() taskOutcome { return b.burstOfTasks(count) }, byDelay)
+	b.result("%d tasks due at one instant: lateness %s", count, own.delays())
+	b.compareWithRiver(byDelay, own.delayAgainst, "-measure", "burst", "-jobs", strconv.Itoa(count), "-ahead", burstAhead.String())
+}
+
+func (b *bench) burstOfTasks(count int) taskOutcome {
 	t := b.newTaskTrial()
+	defer t.remove()
 	t.startLikeRiver()
 	due := time.Now().Add(burstAhead).Truncate(time.Millisecond)
 	tasks := make([]job.Task, count)
@@ -186,10 +202,7 @@ func (b *bench) taskBurst() {
 	}
 	progress("waiting for %d tasks to be due at once", count)
 	time.Sleep(time.Until(due))
-	own := t.finish(count, due, t.cpu(), func(int64) time.Time { return due })
-	t.remove()
-	b.result("%d tasks due at one instant: lateness %s", count, own.delays())
-	b.compareWithRiver(own.delayAgainst, "-measure", "burst", "-jobs", strconv.Itoa(count), "-ahead", burstAhead.String())
+	return t.finish(count, due, t.cpu(), func(int64) time.Time { return due })
 }
 
 // taskFlood starts two ordinary nodes on a backlog, of which half is ready and half is due tomorrow.
