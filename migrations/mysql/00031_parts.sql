@@ -6,7 +6,7 @@ CREATE TABLE IF NOT EXISTS belfry_fan_outs (
     execution_id BIGINT NOT NULL PRIMARY KEY,
     total        INT    NOT NULL,
     ended        INT    NOT NULL,
-    parallel     INT    NOT NULL,
+    `parallel`   INT    NOT NULL, -- MySQL 8.4 reserves this word.
     resumes      INT    NOT NULL,
     next_index   INT    NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
