@@ -90,6 +90,7 @@ func (s *Service) save(ctx context.Context, tx session, row *channelRow, d Defin
 	}
 	row.Settings, row.FoldedName, row.PortalURL = d.Settings, typed.Fold(d.Name), cmp.Or(d.PortalURL, row.PortalURL)
 	row.Version++
+	row.dropStaleDeferrals()
 	if err := s.seal(row, secrets); err != nil {
 		return err
 	}

@@ -33,10 +33,15 @@ func (s *Service) deliverDue(ctx context.Context, chosen func(*channelRow) bool)
 }
 
 func (s *Service) deliver(ctx context.Context, row *channelRow) error {
-	m, err := s.waiting(ctx, row)
+	addressed := row
+	if row.resends() {
+		addressed = row.forFirstDeferral()
+	}
+	m, err := s.waiting(ctx, addressed)
 	if err != nil {
 		return err
 	}
+	m.isResent = row.resends()
 	// The time is taken first, so that a node that freezes posts nothing under a lapsed claim.
 	began, claim := time.Now(), s.claimEnd()
 	if claimed, err := s.session(ctx).claim(row, claim); !claimed {
@@ -52,7 +57,7 @@ func (s *Service) deliver(ctx context.Context, row *channelRow) error {
 		sending, cancel := context.WithCancel(s.open)
 		defer cancel()
 		stopRenewing := s.keepClaim(row, claim, cancel)
-		sent := s.send(sending, row, m)
+		sent := s.send(sending, addressed, m)
 		s.conclude(row, stopRenewing(), sent)
 	})
 	return nil
@@ -92,16 +97,21 @@ func (s *Service) send(ctx context.Context, row *channelRow, m message) outcome 
 	if err == nil {
 		return outcome{arrived: true}
 	}
-	_, arrived := errors.AsType[partialError](err)
+	refused, refusesRecipients := errors.AsType[recipientsError](err)
 	_, inDoubt := errors.AsType[doubtError](err)
 	if deadline, bounded := ctx.Deadline(); bounded && !time.Now().Before(deadline) {
 		<-ctx.Done() // A dial can time out just before its context does.
 	}
-	if !arrived && ctx.Err() != nil {
+	if !refused.reachedOthers && ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if refusesRecipients && m.isResent { // The channel's other recipients got the message before.
+		err = recipientsError{replies: refused.replies, reachedOthers: true}
 	}
 	failure := c.cleaner(s.config.Network).Clean(wordingOf(err).String(), errorLimit)
-	return outcome{arrived: arrived, inDoubt: inDoubt, failure: strings.Join(strings.Fields(failure), " ")}
+	return outcome{
+		arrived: refused.reachedOthers, inDoubt: inDoubt, failure: strings.Join(strings.Fields(failure), " "),
+		deferred: refused.deferred, refusedForGood: refusesRecipients && len(refused.deferred) == 0,
+	}
 }
 
 // conclude stores how a delivery went and ends its claim. It outlasts an outage of SQL, since
@@ -114,12 +124,18 @@ func (s *Service) conclude(sent *channelRow, claim int64, o outcome) {
 	record := func(tx session, row *channelRow) error {
 		if o.arrived {
 			row.Delivered = max(row.Delivered, sent.Queued)
+			row.addDeferrals(o.deferred, sent.Delivered, s.now()+s.pace.resend.Milliseconds())
 		}
 		if row.ClaimedUntil != claim {
 			return nil
 		}
 		row.ClaimedUntil = 0
 		if interrupted || !o.arrived && row.Version != sent.Version { // An edit may have mended it.
+			return nil
+		}
+		if sent.resends() {
+			row.noteResend(sent.Deferrals[0].Recipient, o, s.pace.resend, s.now())
+			row.NextAttemptAt = s.now() + s.pace.gap.Milliseconds()
 			return nil
 		}
 		row.note(o, s.now())

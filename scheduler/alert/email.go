@@ -36,13 +36,14 @@ func (m mailer) send(ctx context.Context, text message) error {
 	if err != nil {
 		return err
 	}
-	refused, err := server.address(email)
+	refused, err := server.address(email, m.To)
 	if err == nil {
 		err = server.transmit(email, m.pace.mailAccept)
 	}
 	server.quit(m.pace.timeout)
-	if err == nil && len(refused) > 0 {
-		return partialError(strings.Join(refused, "; "))
+	if err == nil && len(refused.replies) > 0 {
+		refused.reachedOthers = true
+		return refused
 	}
 	return err
 }
@@ -99,25 +100,32 @@ func (m mailer) connect(ctx context.Context) (mailServer, error) {
 }
 
 // address names the sender and the recipients. It fails only if no recipient is taken, and otherwise lists those that were not.
-func (s mailServer) address(email *mail.Msg) (refused []string, err error) {
+// asTyped has the recipients in the same order as the email has them.
+func (s mailServer) address(email *mail.Msg, asTyped []string) (refused recipientsError, err error) {
 	sender, senderErr := email.GetSender(false)
 	recipients, recipientsErr := email.GetRecipients()
 	if err := errors.Join(senderErr, recipientsErr); err != nil {
-		return nil, err
+		return refused, err
 	}
 	if err := s.Mail(sender); err != nil {
-		return nil, err
+		return refused, err
 	}
-	for _, recipient := range recipients {
+	for i, recipient := range recipients {
 		err := s.Rcpt(recipient)
-		if reply, answered := errors.AsType[*textproto.Error](err); answered {
-			refused = append(refused, fmt.Sprintf("%s (%d %s)", strings.Trim(recipient, "<>"), reply.Code, reply.Msg))
-		} else if err != nil {
-			return nil, err
+		if err == nil {
+			continue
+		}
+		reply, answered := errors.AsType[*textproto.Error](err)
+		if !answered {
+			return refused, err
+		}
+		refused.replies = append(refused.replies, fmt.Sprintf("%s (%d %s)", strings.Trim(recipient, "<>"), reply.Code, reply.Msg))
+		if isTemporary := reply.Code/100 == 4; isTemporary {
+			refused.deferred = append(refused.deferred, asTyped[i])
 		}
 	}
-	if len(refused) == len(recipients) {
-		return nil, errors.New("every recipient was refused: " + strings.Join(refused, "; "))
+	if len(refused.replies) == len(recipients) {
+		return refused, refused
 	}
 	return refused, nil
 }

@@ -55,6 +55,7 @@ type mailSession struct {
 
 	offers, honours string // Ways to sign in.
 	beforeAccepting func()
+	refusal         func(recipient string) (code int) // It gives 0 for one that is taken.
 }
 
 func (s *mailSession) AuthMechanisms() []string { return strings.Fields(s.offers) }
@@ -97,6 +98,9 @@ func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
 	if to == "nobody@example.com" {
 		return &smtp.SMTPError{Code: 550, Message: "no such mailbox"}
 	}
+	if code := s.refusal(to); code != 0 {
+		return &smtp.SMTPError{Code: code, Message: "not now"}
+	}
 	s.envelope += " " + to
 	return nil
 }
@@ -134,7 +138,7 @@ func mailTo(port int, security alert.Security) alert.Definition {
 func mailServer(t *testing.T, security alert.Security, changes ...func(*mailSession, *smtp.Conn)) (alert.Definition, *inbox[string]) {
 	received := new(inbox[string])
 	server := smtp.NewServer(smtp.BackendFunc(func(connection *smtp.Conn) (smtp.Session, error) {
-		session := &mailSession{received: received, offers: sasl.Plain, honours: sasl.Plain, beforeAccepting: func() {}}
+		session := &mailSession{received: received, offers: sasl.Plain, honours: sasl.Plain, beforeAccepting: func() {}, refusal: func(string) int { return 0 }}
 		for _, change := range changes {
 			change(session, connection)
 		}

@@ -9,7 +9,7 @@ import (
 func (s *Service) Hurry(timeout time.Duration) {
 	s.pace = pace{
 		gap: 10 * time.Millisecond, timeout: timeout, renewal: 20 * time.Millisecond, storing: time.Minute,
-		mailStep: timeout, mailAccept: time.Minute, mailTest: time.Minute,
+		mailStep: timeout, mailAccept: time.Minute, mailTest: time.Minute, resend: 10 * time.Millisecond,
 	}
 }
 

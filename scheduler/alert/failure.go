@@ -24,10 +24,19 @@ type rejectedError string
 
 func (e rejectedError) Error() string { return string(e) }
 
-// partialError lists the recipients that were refused, of a message that reached the others.
-type partialError string
+// recipientsError lists the recipients that a mail server refused.
+type recipientsError struct {
+	replies       []string // Each is an address with what the server said of it.
+	deferred      []string // The recipients that it may take later, as the channel's settings have them.
+	reachedOthers bool
+}
 
-func (e partialError) Error() string { return string(e) }
+func (e recipientsError) Error() string {
+	if e.reachedOthers {
+		return strings.Join(e.replies, "; ")
+	}
+	return "every recipient was refused: " + strings.Join(e.replies, "; ")
+}
 
 // silenceError is how long a receiver was waited for.
 type silenceError time.Duration
@@ -46,7 +55,7 @@ func wordingOf(err error) phrase.Phrase {
 	if _, answered := errors.AsType[rejectedError](err); answered {
 		return rejected(err.Error())
 	}
-	if _, arrived := errors.AsType[partialError](err); arrived {
+	if refused, _ := errors.AsType[recipientsError](err); refused.reachedOthers {
 		return partial(err.Error())
 	}
 	return unsent(err.Error())

@@ -21,6 +21,7 @@ type message struct {
 	alerts    []Alert // The latest, oldest first.
 	counts    map[Event]int64
 	total     int64
+	isResent  bool // It is for one recipient who was deferred, and the others have had its alerts.
 	portal    string
 	catalogue map[string]string
 }

@@ -17,16 +17,23 @@ type outcome struct {
 	arrived bool
 	inDoubt bool   // The receiver was given all of it, and said neither yes nor no.
 	failure string // It has no credential. A message that arrived has one if some recipients were refused.
+
+	deferred       []string // The recipients whom the mail server refused only for the time being.
+	refusedForGood bool     // It refused some recipients, and none of them only for the time being.
 }
 
 func (row *channelRow) note(o outcome, now int64) {
-	row.LastError = o.failure
 	if o.arrived {
 		row.Failures, row.DeliveredAt = 0, now
 	} else {
 		row.Failures++
 	}
-	if o.failure == "" {
+	row.noteFailure(o.failure, now)
+}
+
+func (row *channelRow) noteFailure(failure string, now int64) {
+	row.LastError = failure
+	if failure == "" {
 		row.FailingSince = 0
 	} else {
 		row.FailingSince = cmp.Or(row.FailingSince, now)

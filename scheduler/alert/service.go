@@ -51,6 +51,7 @@ type pace struct {
 	gap       time.Duration // The least time between a channel's messages. It doubles with each failure.
 	timeout   time.Duration // How long a receiver has to answer, or a mail server to take the connection.
 	renewal   time.Duration // How often a claim is renewed while a mail server is waited for.
+	resend    time.Duration // How long a recipient whom the mail server has deferred waits for the next try.
 	storing   time.Duration // How long one try at storing a delivery may take, and so hold up a shutdown.
 	calendars time.Duration // How often calendars are looked at. After a change to any job, that searches all jobs.
 
@@ -62,7 +63,7 @@ type pace struct {
 var usualPace = pace{
 	gather: time.Second, gap: 4 * time.Second, timeout: 10 * time.Second, renewal: 4 * time.Second, storing: 2 * time.Second,
 	mailStep: 5 * time.Minute, mailAccept: 10 * time.Minute, mailTest: 45 * time.Second,
-	calendars: 10 * time.Second,
+	calendars: 10 * time.Second, resend: time.Minute,
 }
 
 // New gives the scheduler's leader the chore of alerting, so it comes before the scheduler's Run.

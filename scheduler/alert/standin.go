@@ -40,5 +40,5 @@ func (s *Service) leftToStandIns(row *channelRow) bool {
 }
 
 func (s *Service) overdue(row *channelRow, by time.Duration) bool {
-	return s.now()-row.NextAttemptAt >= by.Milliseconds()
+	return s.now()-row.dueAt() >= by.Milliseconds()
 }

@@ -36,6 +36,9 @@ type channelRow struct {
 	DeliveredAt   int64
 	Doubts        int   // How many messages since the last that arrived may have arrived too.
 	Doubted       int64 // The number of the last alert in the first of those.
+
+	Deferrals []deferral `gorm:"serializer:json"`
+	ResendAt  int64      // When the first of them is tried again, or 0 if there are none.
 }
 
 func (channelRow) TableName() string { return "belfry_alert_channels" }
@@ -207,7 +210,7 @@ func (s session) countWaiting(channel *channelRow) (map[Event]int64, error) {
 }
 
 func (s session) dueChannels(now int64) ([]channelRow, error) {
-	return all[channelRow](s.db.Where("queued > delivered AND next_attempt_at <= ? AND claimed_until <= ?", now, now))
+	return all[channelRow](s.db.Where("(queued > delivered OR resend_at BETWEEN 1 AND ?) AND next_attempt_at <= ? AND claimed_until <= ?", now, now, now))
 }
 
 // claim succeeds only if no node has claimed or edited the channel since the row was read.
