@@ -9,9 +9,10 @@ import (
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/agent"
+	"github.com/belfry/belfry/scheduler/params"
 )
 
-func TestAReportKeepsToAGroupThatATokenOrAMappingConfinesItsReadersTo(t *testing.T) {
+func TestAReportKeepsToATeamsGroupAndFailsRatherThanShrinkForAToken(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
 	in := func(group string) func(*scheduler.Definition) {
 		return func(d *scheduler.Definition) { d.Group = group }
@@ -31,10 +32,22 @@ func TestAReportKeepsToAGroupThatATokenOrAMappingConfinesItsReadersTo(t *testing
 	_, err := p.Access.CreateMapping(p.As("dana"), rbac.Mapping{Claim: "team", Value: "data", Grant: rbac.Grant{Role: rbac.Editor, Groups: []string{"bi", "data"}}})
 	p.Must(err)
 
-	for group, confined := range map[string]bool{"pay": true, "ops": true, "data": true, "web": false, "reports": false} {
+	for group, confined := range map[string]bool{"data": true, "web": false, "reports": false} {
 		report := p.Run(p.AddJob("report", agent.FailuresKey, nil, in(group)).ID).Result
 		if strings.Contains(report, "campaign") == confined || strings.Contains(report, `"only_groups":["`+group+`"]`) != confined {
 			t.Errorf("a job in %s is told: %s", group, report)
+		}
+	}
+	for _, group := range []string{"pay", "ops"} {
+		for name, values := range map[string]params.Values{"all": nil, "another": {"group": "growth"}} {
+			ran := p.Run(p.AddJob(name, agent.FailuresKey, values, in(group)).ID)
+			if ran.Status != scheduler.Failed || ran.Result != "" || !strings.Contains(ran.Error, "an API token is limited to the group") {
+				t.Errorf("a job in %s that asks for %s ends as %+v", group, name, ran)
+			}
+		}
+		report := p.Run(p.AddJob("own", agent.FailuresKey, params.Values{"group": group}, in(group)).ID).Result
+		if !strings.Contains(report, `"failed_executions":2`) || strings.Contains(report, "campaign") {
+			t.Errorf("a job in %s that asks for its own group is told: %s", group, report)
 		}
 	}
 }

@@ -62,7 +62,7 @@ type jobFailures struct {
 // failures is the handler. What it says goes to a model and into a log, so it reads as someone who may not edit jobs.
 func (s *Service) failures(ctx context.Context, p failuresParams) error {
 	session := s.store.Session(ctx)
-	groups, err := s.reportedGroups(ctx, session)
+	groups, err := s.reportedGroups(ctx, session, p.Group)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,13 +31,24 @@ func (s *Service) ExpectUnknownTeams() { s.teamsAreUnknown = true }
 
 // reportedGroups are those that the running job may be told of. A team reads the logs of its own jobs,
 // so a job in a team's group is told of no other.
-func (s *Service) reportedGroups(ctx context.Context, session *store.Session) (authority.Groups, error) {
-	teams, err := session.TeamGroups(SeeExecutions, s.scheduler.Now().UnixMilli())
+func (s *Service) reportedGroups(ctx context.Context, session *store.Session, asked string) (authority.Groups, error) {
+	teams, err := session.TeamGroups()
 	own := job.From(ctx).JobGroup
 	if err != nil || teams.Has(own) || s.teamsAreUnknown && own != "system" {
 		return authority.GroupsNamed(own), err
 	}
-	return authority.AllGroups(), nil
+	ofTokens, err := session.GroupsOfTokens(SeeExecutions, s.scheduler.Now().UnixMilli())
+	switch {
+	case err != nil:
+		return authority.Groups{}, err
+	case !authority.GroupsNamed(ofTokens...).Has(own):
+		return authority.AllGroups(), nil
+	case authority.GroupsNamed(own).Has(asked):
+		return authority.GroupsNamed(own), nil
+	}
+	// Any user can make such a token. A report that then shrank would say that all is well, and nobody would know why.
+	return authority.Groups{}, job.Permanent(fmt.Errorf("an API token is limited to the group %q, and could read a report on other groups in this job's log: "+
+		"move the job to a group of its own, revoke the token, or ask for this group alone", own))
 }
 
 // keepFailuresIn goes by the group that each job is in now.

@@ -8,9 +8,8 @@ import (
 	"github.com/belfry/belfry/internal/base/authority"
 )
 
-// TeamGroups returns the groups that someone can be confined to: those that a user's grant or a claim
-// mapping names, and those of the unexpired tokens that are limited to some groups and may use a permission.
-func (s *Session) TeamGroups(permission string, now int64) (authority.Groups, error) {
+// TeamGroups returns the groups that a user's grant or a claim mapping names.
+func (s *Session) TeamGroups() (authority.Groups, error) {
 	names, err := pluck[string](s.db.Table("belfry_group_grants").Distinct("job_group"), "job_group")
 	if err != nil {
 		return authority.Groups{}, err
@@ -22,11 +21,11 @@ func (s *Session) TeamGroups(permission string, now int64) (authority.Groups, er
 	for _, lines := range mapped {
 		names = append(names, strings.Split(lines, "\n")...)
 	}
-	ofTokens, err := s.groupsOfTokens(permission, now)
-	return authority.GroupsNamed(append(names, ofTokens...)...), err
+	return authority.GroupsNamed(names...), nil
 }
 
-func (s *Session) groupsOfTokens(permission string, now int64) (names []string, err error) {
+// GroupsOfTokens names the groups of the unexpired tokens that are limited to some groups and may use a permission.
+func (s *Session) GroupsOfTokens(permission string, now int64) (names []string, err error) {
 	var tokens []struct{ Permissions, JobGroups string } // Each is a JSON list, and an empty one sets no limit.
 	err = s.db.Table("belfry_tokens").Select("COALESCE(permissions, '[]') AS permissions, job_groups").
 		Where("job_groups IS NOT NULL AND (expires_at = 0 OR expires_at > ?)", now).Scan(&tokens).Error
