@@ -31,7 +31,7 @@ func executionFilter(c *gin.Context) (scheduler.ExecutionFilter, error) {
 	in, zone := queryOf(c), viewerOf(c).Zone
 	filter := scheduler.ExecutionFilter{
 		Status: scheduler.Status(in.Get("status")), Node: in.Get("node"), Trigger: job.Trigger(in.Get("trigger")),
-		Cursor: in.Get("cursor"),
+		Group: strings.TrimSpace(in.Get("group")), Cursor: in.Get("cursor"),
 	}
 	filter.From, filter.To = in.period(zone)
 	if in.Get("job_id") != "" {
@@ -72,6 +72,10 @@ func (s *Server) executions(c *gin.Context) error {
 		if list.Nodes, err = s.Scheduler.ExecutionNodes(ctx); err != nil {
 			return err
 		}
+		if list.Groups, err = s.Scheduler.ExecutionGroups(ctx); err != nil {
+			return err
+		}
+		list.ByGroup = filter.Group != "" || filter.JobID == 0 && severalTeams(list.Groups)
 	}
 	return s.render(c, views.Executions(list))
 }
@@ -87,7 +91,7 @@ func (s *Server) readHistory(ctx context.Context, filter scheduler.ExecutionFilt
 	if filter.To.IsZero() {
 		return nil
 	}
-	oldest, err := s.Scheduler.Executions(ctx, scheduler.ExecutionFilter{JobID: filter.JobID, OldestFirst: true, Limit: 1})
+	oldest, err := s.Scheduler.Executions(ctx, scheduler.ExecutionFilter{JobID: filter.JobID, Group: filter.Group, OldestFirst: true, Limit: 1})
 	if len(oldest.Items) > 0 && !filter.To.After(oldest.Items[0].ListedAt) {
 		list.BeginsAt = oldest.Items[0].ListedAt
 	}

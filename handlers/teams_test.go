@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"testing"
@@ -72,5 +73,37 @@ func TestAReportKeepsToItsGroupWhereAProgramBringsTheGrants(t *testing.T) {
 	p.Run(p.AddJob("campaign", "demo.fail", nil, func(d *scheduler.Definition) { d.Group = "growth" }).ID)
 	if report := p.Run(p.AddJob("report", agent.FailuresKey, nil).ID).Result; !strings.Contains(report, "payout") || strings.Contains(report, "campaign") {
 		t.Errorf("it is told: %s", report)
+	}
+}
+
+func TestATeamCanNeitherPruneNorListTheHistoryOfOthers(t *testing.T) {
+	t.Parallel()
+	p := portaltest.Start(t, portaltest.Options{})
+	pat, err := p.Access.PrincipalFor(t.Context(), p.AddUserWith("pat", rbac.Grant{Role: rbac.Editor, Groups: []string{"pay"}}))
+	p.Must(err)
+	asPat := func(permission rbac.Permission) context.Context {
+		return authority.With(t.Context(), web.AuthorityOf(pat, permission))
+	}
+	ofAdmin := p.AddJob("by an admin", scheduler.PruneKey, nil, func(d *scheduler.Definition) { d.Group = "pay" })
+	_, enableErr := p.Scheduler.EnableJob(asPat(rbac.JobChangeStatus), ofAdmin.ID)
+	ofAdmin.Name = "by pat"
+	_, createErr := p.Scheduler.CreateJob(asPat(rbac.JobAdd), ofAdmin.Definition)
+	_, taskErr := p.Scheduler.Enqueue(asPat(rbac.TaskAdd), scheduler.TaskSpec{Handler: scheduler.PruneKey, Group: "pay"})
+	for what, err := range map[string]error{"enabling": enableErr, "a job": createErr, "a task": taskErr} {
+		if !problem.Is(err, problem.Forbidden) || !strings.Contains(err.Error(), "old history of every group") {
+			t.Errorf("%s: %v", what, err)
+		}
+	}
+	admin := signedIn(t, p, rbac.Admin)
+	admin.get("/jobs/new").says("demo.noop").omits(scheduler.PruneKey)
+	admin.get("/jobs/" + ofAdmin.ID.String() + "/edit").says(`value="belfry.prune" selected`)
+
+	p.Run(p.AddJob("campaign", "demo.noop", nil, func(d *scheduler.Definition) { d.Group = "growth" }).ID)
+	listed, err := p.Scheduler.Executions(asPat(rbac.LogList), scheduler.ExecutionFilter{Group: "growth"})
+	p.Must(err)
+	groups, err := p.Scheduler.ExecutionGroups(asPat(rbac.LogList))
+	p.Must(err)
+	if len(listed.Items) > 0 || strings.Join(groups, " ") != "pay" {
+		t.Errorf("pat is shown %+v, and offered %q", listed.Items, groups)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/authority"
 	"github.com/belfry/belfry/internal/base/page"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/internal/base/typed"
@@ -17,6 +18,7 @@ import (
 // ExecutionFilter picks executions. A zero field does not narrow it.
 type ExecutionFilter struct {
 	JobID    ID
+	Group    string // The one that the job is in now, or that the task was enqueued in.
 	Status   Status
 	Node     string
 	Trigger  job.Trigger
@@ -37,6 +39,7 @@ func (f ExecutionFilter) query() (store.ExecutionQuery, error) {
 		Status:     typed.Choice(&wrong, "status", f.Status, "", Statuses()...),
 		Trigger:    typed.Choice(&wrong, "trigger", f.Trigger, "", job.TriggerSchedule, job.TriggerManual, job.TriggerCatchUp, job.TriggerAfter, job.TriggerBackfill, job.TriggerTask),
 	}
+	typed.Text(&wrong, "group", f.Group, NameLimit)
 	typed.Text(&wrong, "node", q.Node, NameLimit)
 	if !f.To.IsZero() && (q.To <= 0 || f.To.Before(f.From)) {
 		wrong.Add("to", "must be later than the start of the range")
@@ -87,6 +90,18 @@ func (s *Scheduler) RecentExecutions(ctx context.Context, jobIDs []ID, each int)
 	})
 	executions, err := s.readerFor(ctx).executions(rows)
 	return byJob(executions, func(e Execution) ID { return e.JobID }), err
+}
+
+// ExecutionGroups lists the groups that history can be filtered by. Deleted jobs and tasks have history too.
+func (s *Scheduler) ExecutionGroups(ctx context.Context) ([]string, error) {
+	session := s.store.Session(ctx)
+	view, err := s.jobsIn(session, session.Authority().Reach)
+	if err != nil {
+		return nil, err
+	}
+	_, ofTasks, err := s.TaskChoices(ctx)
+	groups := authority.GroupsNamed(slices.Concat(ofTasks, view.DeletedGroups, view.Groups)...).Names()
+	return groups[:min(len(groups), MaxLimit)], err
 }
 
 // ExecutionNodes lists the node names that history can be filtered by.

@@ -45,7 +45,7 @@ func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards
 		if err := secrets.judge(proposal.job); err != nil {
 			return err
 		}
-		guard := s.config.Guards[handler]
+		guard := s.guardOf(handler)
 		if guard == nil {
 			return nil
 		}
@@ -65,9 +65,17 @@ func (s *Scheduler) guardsIn(ctx context.Context, session *store.Session) guards
 	}
 }
 
+// guardOf is nil for a handler that has no rules of its own.
+func (s *Scheduler) guardOf(handler string) Guard {
+	if handler == PruneKey {
+		return guardPruning
+	}
+	return s.config.Guards[handler]
+}
+
 // guardStored judges a job whose params stay as they are.
 func (c *change) guardStored(d *draft, proposal Proposal) error {
-	if c.config.Guards[d.Handler] == nil {
+	if c.guardOf(d.Handler) == nil {
 		return nil
 	}
 	values, err := c.values(d.Handler, d.Params, "")

@@ -15,10 +15,10 @@ import (
 // A step's schedule names its upstream jobs by id, but its params name them in words, as ${result:NAME}.
 // This file rewrites those params when an upstream job gets another name or group.
 
-// noteRename remembers what a step was called, if a definition calls it something else. Nothing may
-// stand in a deploy's way, and following a rename can be refused, so system jobs are left out.
+// noteRename remembers what a step was called, if a definition calls it something else.
+// A system job is never renamed, since another name in the code declares another job.
 func (c *change) noteRename(d *draft, next store.Definition) {
-	if d.RootID == 0 || d.System() || keyOf(d.Group, d.Name) == keyOf(next.Group, next.Name) {
+	if d.RootID == 0 || keyOf(d.Group, d.Name) == keyOf(next.Group, next.Name) {
 		return
 	}
 	if c.renamed == nil {

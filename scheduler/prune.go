@@ -15,7 +15,7 @@ const chartHistory = 48 * time.Hour
 
 // pruning is Belfry's own system job.
 func (s *Scheduler) pruning() []job.Definition {
-	handler := job.NewHandler("belfry.prune", "Delete history that is older than the retention time", s.prune)
+	handler := job.NewHandler(PruneKey, "Delete history that is older than the retention time", s.prune)
 	return []job.Definition{handler, handler.SystemJob(store.PruningName, job.Cron("17 * * * *", "UTC"), struct{}{},
 		job.Description("Deletes old executions, attempts and logs. Each job's latest executions stay."))}
 }

@@ -119,13 +119,20 @@ func (s *Scheduler) withinReach(session *store.Session, filter ExecutionFilter) 
 	if err != nil {
 		return q, err
 	}
+	groups := session.Authority().Reach
+	if filter.Group != "" {
+		groups = groups.Intersection(authority.GroupsNamed(filter.Group))
+	}
 	if q.JobID == 0 {
-		q.Among, err = s.among(session, session.Authority().Reach)
+		q.Among, err = s.among(session, groups)
 		return q, err
 	}
-	if err = requireJob(session, q.JobID, noSuchJob(q.JobID)); problem.Is(err, problem.NotFound) {
+	if err := requireJob(session, q.JobID, noSuchJob(q.JobID)); err != nil && !problem.Is(err, problem.NotFound) {
+		return q, err
+	}
+	matching, err := keepJobsIn(session, groups, []ID{q.JobID}, itself)
+	if len(matching) == 0 || q.JobID.IsTaskKind() {
 		q.JobID, q.Among = 0, &store.Among{}
-		return q, nil
 	}
 	return q, err
 }

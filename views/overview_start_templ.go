@@ -16,7 +16,7 @@ import (
 
 // hasNoJobsYet overlooks the job that prunes history, since every installation starts with it.
 func hasNoJobsYet(o scheduler.Overview) bool {
-	return o.Jobs == 0 || o.Jobs == 1 && len(o.UpNext) == 1 && o.UpNext[0].Handler == "belfry.prune"
+	return o.Jobs == 0 || o.Jobs == 1 && len(o.UpNext) == 1 && o.UpNext[0].Handler == scheduler.PruneKey
 }
 
 // firstSteps tells someone who may add jobs how to begin.

@@ -24,6 +24,7 @@ func (s *server) historyOperations() {
 // ExecutionFilter picks executions, in a query string or in a body.
 type ExecutionFilter struct {
 	JobID   string    `query:"job_id" json:"job_id,omitempty" minLength:"1"`
+	Group   string    `query:"group" json:"group,omitempty" minLength:"1" doc:"The group that the job is in now, or that the task was enqueued in."`
 	Status  string    `query:"status" json:"status,omitempty" minLength:"1"`
 	Node    string    `query:"node" json:"node,omitempty" minLength:"1"`
 	Trigger string    `query:"trigger" json:"trigger,omitempty" minLength:"1"`
@@ -34,7 +35,7 @@ type ExecutionFilter struct {
 func (f ExecutionFilter) parse() (scheduler.ExecutionFilter, error) {
 	filter := scheduler.ExecutionFilter{
 		Status: scheduler.Status(strings.TrimSpace(f.Status)), Trigger: job.Trigger(strings.TrimSpace(f.Trigger)),
-		Node: strings.TrimSpace(f.Node), From: f.From, To: f.To,
+		Group: strings.TrimSpace(f.Group), Node: strings.TrimSpace(f.Node), From: f.From, To: f.To,
 	}
 	var wrong problem.Fields
 	if f.JobID != "" {
