@@ -35,7 +35,7 @@ func TestEveryonesTokensComeInPages(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
 	admin, ann := signedIn(t, p, rbac.Admin), p.AddUser("ann", rbac.Support)
 	for i := range 52 {
-		_, err := p.Access.CreateToken(p.As("ann"), ann.ID, fmt.Sprintf("script-%02d", i), 0)
+		_, _, err := p.Access.IssueToken(p.As("ann"), rbac.NewToken{UserID: ann.ID, Name: fmt.Sprintf("script-%02d", i)})
 		p.Must(err)
 	}
 	admin.get("/users/tokens").says("script-51", "script-02", "/users/tokens?cursor=2").omits("script-01")

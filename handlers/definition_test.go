@@ -17,6 +17,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/belfry/belfry/internal/harness/portaltest"
+	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/params"
@@ -25,7 +26,7 @@ import (
 
 // apiOf gives a function that makes a call such as "GET /jobs" to the JSON API, as the visitor's user.
 func apiOf(p *portaltest.Portal, v *visitor) func(call, body string) answer {
-	token, err := p.Access.CreateToken(v.t.Context(), v.user.ID, "test", 0)
+	_, token, err := p.Access.IssueToken(v.t.Context(), rbac.NewToken{UserID: v.user.ID, Name: "test"})
 	p.Must(err)
 	return func(call, body string) answer {
 		method, path, _ := strings.Cut(call, " ")

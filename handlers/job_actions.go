@@ -98,7 +98,7 @@ func (s *Server) deleteJob(c *gin.Context, j scheduler.Job) error {
 // undeleteJob serves the button, and the dialog that it opens if the job's name has been taken.
 func (s *Server) undeleteJob(c *gin.Context, j scheduler.Job) error {
 	in := formOf(c)
-	back, err := s.Scheduler.UndeleteJobAs(c.Request.Context(), j.ID, in.text("name"))
+	back, err := s.Scheduler.UndeleteJob(c.Request.Context(), j.ID, in.text("name"))
 	switch {
 	case err == nil:
 		return s.done(c, phrase.New("“%s” is back, disabled.", back.Name))

@@ -24,7 +24,7 @@ type scraper struct {
 }
 
 func newScraper(t *testing.T, p *portaltest.Portal, name string, roles ...string) scraper {
-	token, err := p.Access.CreateToken(t.Context(), p.AddUser(name, roles...).ID, "prometheus", 0)
+	_, token, err := p.Access.IssueToken(t.Context(), rbac.NewToken{UserID: p.AddUser(name, roles...).ID, Name: "prometheus"})
 	p.Must(err)
 	return scraper{p, t, token}
 }

@@ -42,7 +42,7 @@ func TestAgentsAndTheirToolKeepToATeamsGroup(t *testing.T) {
 		_, err := p.Agents.Create(p.As("dana"), d)
 		p.Must(err)
 	}
-	token, err := p.Access.CreateToken(p.As("pat"), user.ID, "script", 0)
+	_, token, err := p.Access.IssueToken(p.As("pat"), rbac.NewToken{UserID: user.ID, Name: "script"})
 	p.Must(err)
 	pat, err := p.Access.ByToken(t.Context(), token)
 	p.Must(err)

@@ -64,7 +64,7 @@ func fillInstallation(t *testing.T, opened *stores.Stores) {
 	if _, err := p.Access.SignIn(ctx, "李雷", "a mistyped password"); err == nil {
 		t.Fatal("a wrong password signed in")
 	}
-	token, err := p.Access.CreateToken(ctx, ann.ID, "deploys", 0)
+	_, token, err := p.Access.IssueToken(ctx, rbac.NewToken{UserID: ann.ID, Name: "deploys"})
 	must(t, err)
 
 	// The token is stored only as a hash, so a description carries it to the test.

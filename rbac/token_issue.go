@@ -24,12 +24,6 @@ type NewToken struct {
 	Handlers HandlerPatterns
 }
 
-// CreateToken is IssueToken for a token that is as wide as its user.
-func (s *Service) CreateToken(ctx context.Context, userID int64, name string, lifetime time.Duration, handlers ...string) (string, error) {
-	_, secret, err := s.IssueToken(ctx, NewToken{UserID: userID, Name: name, Lifetime: lifetime, Handlers: handlers})
-	return secret, err
-}
-
 // IssueToken makes a token that acts with whatever grants its user has at the time of use, within its
 // scope. Its refusals blame the fields name, lifetime, permissions, groups and handlers.
 func (s *Service) IssueToken(ctx context.Context, wanted NewToken) (token Token, secret string, err error) {

@@ -120,11 +120,6 @@ func (s *Service) findUsers(ctx context.Context, query *gorm.DB) ([]User, error)
 	return users, addIdentities(s.db(ctx), users)
 }
 
-// CreateUser is AddUser for a person whose roles are for all groups.
-func (s *Service) CreateUser(ctx context.Context, name, password string, roles ...string) (User, error) {
-	return s.AddUser(ctx, NewUser{Name: name, Password: password, Grants: ForAllGroups(roles...)})
-}
-
 // AddUser adds a person or a service account. Its refusals blame the fields username, password and roles.
 func (s *Service) AddUser(ctx context.Context, user NewUser) (User, error) {
 	row, err := s.newUserRow(ctx, user)
@@ -171,11 +166,6 @@ func insertUser(tx *gorm.DB, row *userRow, grants []Grant) (audit.Entry, error) 
 	}
 	grants, err := replaceGrants(tx, row.ID, grants)
 	return row.entry("user.create", strings.Join(DescribeGrants(grants), ", ")), err
-}
-
-// SetRoles is SetGrants with roles for all groups.
-func (s *Service) SetRoles(ctx context.Context, id int64, version int, roles ...string) error {
-	return s.SetGrants(ctx, id, version, ForAllGroups(roles...)...)
 }
 
 // SetGrants replaces a user's grants. Its refusals blame the field roles.

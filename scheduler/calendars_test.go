@@ -167,7 +167,7 @@ func TestCalendarsAreRenamedAndDeletedWithTheirJobsInMind(t *testing.T) {
 
 	n.ok(n.DeleteJob(n.ctx, j.ID))
 	n.ok(n.DeleteCalendar(n.ctx, work.ID))
-	_, err = n.UndeleteJob(n.ctx, j.ID)
+	_, err = n.UndeleteJob(n.ctx, j.ID, "")
 	n.ok(err)
 	_, err = n.EnableJob(n.ctx, j.ID)
 	n.refused(err, problem.Invalid, "schedule.calendar: there is no calendar named")

@@ -67,13 +67,9 @@ func (s *Scheduler) tidyAfterDeleting(ctx context.Context, id ID) {
 	}
 }
 
-// UndeleteJob brings a deleted job back, disabled.
-func (s *Scheduler) UndeleteJob(ctx context.Context, id ID) (Job, error) {
-	return s.UndeleteJobAs(ctx, id, "")
-}
-
-// UndeleteJobAs is UndeleteJob for a job whose name has been given to another. An empty name keeps its own.
-func (s *Scheduler) UndeleteJobAs(ctx context.Context, id ID, name string) (Job, error) {
+// UndeleteJob brings a deleted job back, disabled. It keeps its name unless another is given, which
+// it needs if its own has been taken meanwhile.
+func (s *Scheduler) UndeleteJob(ctx context.Context, id ID, name string) (Job, error) {
 	var wrong problem.Fields
 	if name != "" {
 		name = typed.Name(&wrong, "name", name)

@@ -87,7 +87,7 @@ func (l *life) flipSwitch() {
 		l.become(scheduler.Pending, scheduler.WasMissed)
 		l.off = scheduler.WasDisabled
 	case scheduler.WasDeleted:
-		_, err = l.admin.UndeleteJob(l.ctx, l.job.ID)
+		_, err = l.admin.UndeleteJob(l.ctx, l.job.ID, "")
 		l.off = scheduler.WasDisabled
 	default:
 		_, err = l.admin.EnableJob(l.ctx, l.job.ID)

@@ -99,7 +99,7 @@ func TestNoJobIsEverLeftOutsideItsLimit(t *testing.T) {
 	c.refused(err, problem.Conflict, "someone else")
 	_, err = n.RestoreVersion(n.ctx, j.ID, 1, 0, nil)
 	c.refused(err, problem.Invalid, `may not use "blocks"`)
-	_, err = n.UndeleteJob(n.ctx, deleted.ID)
+	_, err = n.UndeleteJob(n.ctx, deleted.ID, "")
 	c.refused(err, problem.Invalid, `may not use "blocks"`)
 }
 

@@ -57,10 +57,10 @@ func TestNamesAreUniqueIgnoringCaseOnly(t *testing.T) {
 
 	c.ok(n.DeleteJob(c.ctx, first.ID))
 	second := n.create(define("éclair 🔥", "noop", manual))
-	_, err = n.UndeleteJob(c.ctx, first.ID)
+	_, err = n.UndeleteJob(c.ctx, first.ID, "")
 	c.refused(err, problem.Conflict, "name: is taken")
 	c.ok(n.DeleteJob(c.ctx, second.ID))
-	back, err := n.UndeleteJob(c.ctx, first.ID)
+	back, err := n.UndeleteJob(c.ctx, first.ID, "")
 	c.ok(err)
 	same(c, "state", back.State, scheduler.StateDisabled)
 }

@@ -271,7 +271,7 @@ func TestFaultyPoolsAreRefused(t *testing.T) {
 	c.refused(n.DeletePool(c.ctx, db.ID), problem.Conflict, "default/job")
 	c.ok(n.DeleteJob(c.ctx, j.ID))
 	c.ok(n.DeletePool(c.ctx, db.ID))
-	_, err = n.UndeleteJob(c.ctx, j.ID)
+	_, err = n.UndeleteJob(c.ctx, j.ID, "")
 	c.refused(err, problem.Conflict, `its pool "db" no longer exists`)
 	c.refused(n.DeletePool(c.ctx, db.ID), problem.NotFound, "no pool")
 }

@@ -71,7 +71,7 @@ func TestManyJobsAreChangedButForThoseThatRefuse(t *testing.T) {
 	same(c, "deleted groups", fmt.Sprint(groups), "[Shop]")
 
 	same(c, "undeleted", tally(n.UndeleteJobs(c.ctx, append(ids, namesake.ID))), "60 0 1")
-	back, err := n.UndeleteJobAs(c.ctx, ids[0], "job 0, the second")
+	back, err := n.UndeleteJob(c.ctx, ids[0], "job 0, the second")
 	c.ok(err)
 	same(c, "name", back.Name, "job 0, the second")
 }

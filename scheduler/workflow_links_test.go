@@ -64,7 +64,7 @@ func TestEveryChangeKeepsTheRulesOfTheGraph(t *testing.T) {
 	if changed.Done != 2 || len(changed.Refused) != 1 || changed.Refused[0].ID != other.ID {
 		t.Fatalf("deleting all but a gave %+v", changed)
 	}
-	_, err = n.UndeleteJob(c.ctx, join.ID)
+	_, err = n.UndeleteJob(c.ctx, join.ID, "")
 	c.refused(err, problem.Conflict, "default/join cannot run after default/b, which is deleted")
 	changed, err = n.UndeleteJobs(c.ctx, []scheduler.ID{join.ID, b.ID})
 	c.ok(err)

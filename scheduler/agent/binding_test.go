@@ -41,8 +41,8 @@ func TestOnlyNamedRolesBindOnEveryPath(t *testing.T) {
 	edited.Params["input"] = "Other."
 	forbidden(n.UpdateJob(editor, theirs.ID, 0, edited))
 	n.must(n.DeleteJob(editor, theirs.ID))
-	forbidden(n.UndeleteJob(editor, theirs.ID))
-	n.ok(n.UndeleteJob(n.ctx, theirs.ID))
+	forbidden(n.UndeleteJob(editor, theirs.ID, ""))
+	n.ok(n.UndeleteJob(n.ctx, theirs.ID, ""))
 	n.ok(n.UpdateJob(editor, theirs.ID, 0, jobOf("renamed", "shared")))
 	forbidden(n.RestoreVersion(editor, theirs.ID, 1, 0, nil))
 }
@@ -72,10 +72,10 @@ func TestADisabledOrMissingAgentStopsItsJobs(t *testing.T) {
 	}
 
 	n.must(n.DeleteJob(n.ctx, j.ID))
-	disabled(n.UndeleteJob(n.ctx, j.ID))
+	disabled(n.UndeleteJob(n.ctx, j.ID, ""))
 	n.must(n.agents.Delete(n.ctx, a.ID))
 	missing := n.refused(problem.Invalid, `there is no agent named "a"`)
-	n.ok(n.UndeleteJob(n.ctx, j.ID))
+	n.ok(n.UndeleteJob(n.ctx, j.ID, ""))
 	n.refused(problem.Invalid, "no agent is bound")(n.EnableJob(n.ctx, j.ID))
 	missing(n.CreateJob(n.ctx, jobOf("other", "a")))
 	n.refused(problem.Invalid, "params.agent: is required")(n.CreateJob(n.ctx, jobOf("other", " ")))

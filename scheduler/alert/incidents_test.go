@@ -42,7 +42,7 @@ func TestOneAlertAnIncidentAndOneRecovery(t *testing.T) {
 	}
 
 	n.ok(n.jobs.DeleteJob(t.Context(), b))
-	_, err := n.jobs.UndeleteJob(t.Context(), b)
+	_, err := n.jobs.UndeleteJob(t.Context(), b, "")
 	n.ok(err)
 	n.run(b, "a new incident, since deleting ended the last")
 	chosen.hears(t, "failed b", "failed b")

@@ -142,7 +142,7 @@ No job in the files uses the pool "spare", so it is left alone.
 Fingerprint: `+fingerprint)
 	s.equal(s.switches(), "edited fresh* idle same step* theirs")
 	s.equal(s.named("fresh").ID.String(), renamed.ID.String())
-	_, err := s.UndeleteJob(s.Context(), gone.ID)
+	_, err := s.UndeleteJob(s.Context(), gone.ID, "")
 	s.ok(err)
 	s.equal(s.switches(), "edited fresh* gone idle same step* theirs")
 }

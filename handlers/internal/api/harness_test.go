@@ -60,12 +60,12 @@ func start(t *testing.T) *node {
 // as returns the node as a new user with that role sees it. The user is named after the role.
 func (n *node) as(role string) *node {
 	n.t.Helper()
-	user, err := n.Access.CreateUser(n.t.Context(), role, "a long enough password", role)
+	user, err := n.Access.AddUser(n.t.Context(), rbac.NewUser{Name: role, Password: "a long enough password", Grants: rbac.ForAllGroups(role)})
 	if err != nil {
 		n.t.Fatal(err)
 	}
 	other := *n
-	if other.token, err = n.Access.CreateToken(n.t.Context(), user.ID, "test", 0); err != nil {
+	if _, other.token, err = n.Access.IssueToken(n.t.Context(), rbac.NewToken{UserID: user.ID, Name: "test"}); err != nil {
 		n.t.Fatal(err)
 	}
 	return &other

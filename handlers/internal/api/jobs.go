@@ -195,5 +195,5 @@ type jobUndeletion struct {
 }
 
 func (s *server) undeleteJob(ctx context.Context, id scheduler.ID, in jobUndeletion) (scheduler.Job, error) {
-	return s.Scheduler.UndeleteJobAs(ctx, id, cmp.Or(in.Body, &Undeletion{}).Name)
+	return s.Scheduler.UndeleteJob(ctx, id, cmp.Or(in.Body, &Undeletion{}).Name)
 }

@@ -18,9 +18,9 @@ import (
 func TestAnAdminRevokesSomeoneElsesToken(t *testing.T) {
 	p := portaltest.Start(t, portaltest.Options{})
 	b, mei := visit(t, p, rbac.Admin), p.AddUser("mei", rbac.Editor)
-	leaked, err := p.Access.CreateToken(p.As("mei"), mei.ID, "deploys", 0)
+	_, leaked, err := p.Access.IssueToken(p.As("mei"), rbac.NewToken{UserID: mei.ID, Name: "deploys"})
 	must(t, err)
-	_, err = p.Access.CreateToken(p.As("li"), p.AddUser("li", rbac.Support).ID, "reports", 90*24*time.Hour)
+	_, _, err = p.Access.IssueToken(p.As("li"), rbac.NewToken{UserID: p.AddUser("li", rbac.Support).ID, Name: "reports", Lifetime: 90 * 24 * time.Hour})
 	must(t, err)
 	b.openSetting("Users")
 	b.click("API tokens")
@@ -60,7 +60,7 @@ func TestAStaleDialogGivesNoRightBack(t *testing.T) {
 	b.inRow("mei", "More actions")
 	b.click("Change roles…")
 	b.click("operator")
-	must(t, p.Access.SetRoles(colleague, mei.ID, rbac.AnyVersion, rbac.Support))
+	must(t, p.Access.SetGrants(colleague, mei.ID, rbac.AnyVersion, rbac.Grant{Role: rbac.Support}))
 	for range 2 { // Saving again is no way round it.
 		b.click("Save")
 		b.see("Their roles are now: support.")
@@ -75,7 +75,7 @@ func TestAStaleDialogGivesNoRightBack(t *testing.T) {
 
 	// An action from a stale list is refused once, and the list catches up.
 	b.inRow("mei", "More actions")
-	must(t, p.Access.SetRoles(colleague, mei.ID, rbac.AnyVersion, rbac.Editor))
+	must(t, p.Access.SetGrants(colleague, mei.ID, rbac.AnyVersion, rbac.Grant{Role: rbac.Editor}))
 	b.click("Delete")
 	b.confirm("Deleting “mei”", "Delete")
 	b.see("Someone else has changed “mei” meanwhile")

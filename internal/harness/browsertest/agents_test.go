@@ -184,7 +184,7 @@ func TestEveryAdminPageIsSoundInEveryLook(t *testing.T) {
 	b := visit(t, o.Portal, rbac.Admin)
 	admin, err := o.Access.UserNamed(t.Context(), rbac.Admin)
 	o.Must(err)
-	_, err = o.Access.CreateToken(o.As(admin.Name), admin.ID, "deploy pipeline", 0)
+	_, _, err = o.Access.IssueToken(o.As(admin.Name), rbac.NewToken{UserID: admin.ID, Name: "deploy pipeline"})
 	o.Must(err)
 
 	b.auditInEveryLook([][2]string{

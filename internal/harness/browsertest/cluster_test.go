@@ -165,7 +165,7 @@ func (c *cluster) role(permissions ...rbac.Permission) string {
 // token gives the first user, whom the tests sign in as, a token.
 func (c *cluster) token() rbac.Token {
 	name := c.name("token")
-	_, err := c.Access.CreateToken(c.As("dana"), 1, name, 0)
+	_, _, err := c.Access.IssueToken(c.As("dana"), rbac.NewToken{UserID: 1, Name: name})
 	c.Must(err)
 	tokens, err := c.Access.Tokens(c.t.Context(), 1)
 	c.Must(err)

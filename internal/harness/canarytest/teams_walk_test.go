@@ -193,7 +193,7 @@ func newMember(admin *visitor, name string, grants ...rbac.Grant) *visitor {
 	jar, err := cookiejar.New(nil)
 	p.Must(err)
 	v := &visitor{t: admin.t, role: name, portal: p, flock: newFlock(), client: &http.Client{Jar: jar}, seen: map[string]bool{}}
-	v.token, err = p.Access.CreateToken(p.As(name), p.AddUserWith(name, grants...).ID, "script", 0)
+	_, v.token, err = p.Access.IssueToken(p.As(name), rbac.NewToken{UserID: p.AddUserWith(name, grants...).ID, Name: "script"})
 	p.Must(err)
 	v.submit("/login", url.Values{"username": {name}, "password": {portaltest.Password}})
 	return v

@@ -40,9 +40,9 @@ func newVisitor(t *testing.T, p *portaltest.Portal, f *flock, role rbac.Role) *v
 		portal: p, flock: f, client: &http.Client{Jar: jar}, seen: map[string]bool{},
 	}
 	password := f.plant(nobody, "the password of "+role.Name)
-	user, err := p.Access.CreateUser(p.As("dana"), role.Name, password+" and more", role.Name)
+	user, err := p.Access.AddUser(p.As("dana"), rbac.NewUser{Name: role.Name, Password: password + " and more", Grants: rbac.ForAllGroups(role.Name)})
 	p.Must(err)
-	v.token, err = p.Access.CreateToken(p.As(role.Name), user.ID, "script", 0)
+	_, v.token, err = p.Access.IssueToken(p.As(role.Name), rbac.NewToken{UserID: user.ID, Name: "script"})
 	p.Must(err)
 	f.adopt("the token of "+role.Name, v.token)
 	v.submit("/login", url.Values{"username": {role.Name}, "password": {password + " and more"}})

@@ -27,9 +27,9 @@ func (c *cluster) admin() string {
 	opened := testserver.Connect(c, stores.Config{MySQL: c.dsn, Redis: c.redisURL(c.redis.Addr)})
 	access, err := rbac.New(c.ctx, opened, slog.New(slog.DiscardHandler))
 	c.ok(err)
-	user, err := access.CreateUser(c.ctx, "ada", "a long enough password", "admin")
+	user, err := access.AddUser(c.ctx, rbac.NewUser{Name: "ada", Password: "a long enough password", Grants: rbac.ForAllGroups("admin")})
 	c.ok(err)
-	token, err := access.CreateToken(c.ctx, user.ID, "test", 0)
+	_, token, err := access.IssueToken(c.ctx, rbac.NewToken{UserID: user.ID, Name: "test"})
 	c.ok(err)
 	return token
 }

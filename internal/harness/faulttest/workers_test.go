@@ -51,9 +51,9 @@ func (c *cluster) startWorker(name string, nodes []*node, flags ...string) *work
 	}
 	access, err := rbac.New(c.ctx, testserver.Connect(c.T, stores.Config{MySQL: c.dsn, Redis: c.redisURL(c.redis.Addr)}), slog.New(slog.DiscardHandler))
 	c.ok(err)
-	user, err := access.CreateUser(c.ctx, "user of "+name, "a long enough password", rbac.Worker)
+	user, err := access.AddUser(c.ctx, rbac.NewUser{Name: "user of " + name, Password: "a long enough password", Grants: rbac.ForAllGroups(rbac.Worker)})
 	c.ok(err)
-	token, err := access.CreateToken(c.ctx, user.ID, name, 0, "remote.*")
+	_, token, err := access.IssueToken(c.ctx, rbac.NewToken{UserID: user.ID, Name: name, Handlers: []string{"remote.*"}})
 	c.ok(err)
 	w.token, w.commandFlags = token, flags
 	w.launch()

@@ -113,9 +113,7 @@ func (p *Portal) As(name string) context.Context {
 // AddUser makes a user whose password is Password.
 func (p *Portal) AddUser(name string, roles ...string) rbac.User {
 	p.t.Helper()
-	user, err := p.Access.CreateUser(p.As("dana"), name, Password, roles...)
-	p.Must(err)
-	return user
+	return p.AddUserWith(name, rbac.ForAllGroups(roles...)...)
 }
 
 // AddUserWith is AddUser with grants, which may be for some groups only.

@@ -13,6 +13,7 @@ import (
 	"github.com/belfry/belfry/internal/base/tracing"
 	"github.com/belfry/belfry/internal/harness/portaltest"
 	"github.com/belfry/belfry/internal/harness/testserver"
+	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/job"
 	"github.com/belfry/belfry/scheduler/schedule"
@@ -59,7 +60,7 @@ func start(t *testing.T, collector *Collector, options portaltest.Options) site 
 
 // apiOf gives a function that posts as an admin, and decodes the answer.
 func apiOf(t *testing.T, p *portaltest.Portal) func(node *portaltest.Portal, path, traceparent, body string, answer any) {
-	token, err := p.Access.CreateToken(t.Context(), p.AddUser("root", "admin").ID, "tests", 0)
+	_, token, err := p.Access.IssueToken(t.Context(), rbac.NewToken{UserID: p.AddUser("root", "admin").ID, Name: "tests"})
 	p.Must(err)
 	return postWith(t, token)
 }

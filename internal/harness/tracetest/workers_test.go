@@ -23,7 +23,7 @@ type handWorker struct {
 }
 
 func register(t *testing.T, p *portaltest.Portal) handWorker {
-	token, err := p.Access.CreateToken(t.Context(), p.AddUser("fleet", rbac.Worker).ID, "workers", 0)
+	_, token, err := p.Access.IssueToken(t.Context(), rbac.NewToken{UserID: p.AddUser("fleet", rbac.Worker).ID, Name: "workers"})
 	p.Must(err)
 	w := handWorker{t: t, post: postWith(t, token)}
 	var welcome protocol.Welcome

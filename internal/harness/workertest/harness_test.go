@@ -48,7 +48,7 @@ type caller struct {
 }
 
 func (s *site) caller(patterns ...string) caller {
-	token, err := s.Access.CreateToken(s.t.Context(), s.user.ID, "workers", 0, patterns...)
+	_, token, err := s.Access.IssueToken(s.t.Context(), rbac.NewToken{UserID: s.user.ID, Name: "workers", Handlers: patterns})
 	s.Must(err)
 	return caller{t: s.t, url: s.URL, token: token}
 }

@@ -66,7 +66,7 @@ func (w *world) deleteJob(ctx context.Context, n *node, j *simulatedJob) error {
 	}
 	err := n.DeleteJob(ctx, j.id)
 	time.Sleep(w.between(time.Millisecond, 3*time.Second))
-	if _, err := n.UndeleteJob(ctx, j.id); err != nil {
+	if _, err := n.UndeleteJob(ctx, j.id, ""); err != nil {
 		return err
 	}
 	if err != nil {
