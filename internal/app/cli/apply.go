@@ -30,19 +30,6 @@ type applyCommand struct {
 	Stores   storeFlags   `embed:"" group:"Stores:"`
 }
 
-// exitDiffers is the status of a check that finds a difference.
-const exitDiffers = 2
-
-// statusOfUsageError keeps a mistake in apply's arguments from passing for a difference.
-func statusOfUsageError(err error) int {
-	if usage, ok := errors.AsType[*kong.ParseError](err); ok && usage.Context != nil {
-		if command := usage.Context.Selected(); command != nil && command.Name == "apply" {
-			return 1
-		}
-	}
-	return 2
-}
-
 // syncFunc is transfer.Sync, here or on a node.
 type syncFunc func(transfer.SyncRequest) (transfer.SyncReport, error)
 

@@ -38,14 +38,6 @@ type jobArgument struct {
 	Job string `arg:"" completes:"job" help:"GROUP/NAME, a name that only one job has, or the job's id."`
 }
 
-// The exit statuses that tell what became of a job from the command's own failure, which is 1.
-const (
-	exitFailed      = 3
-	exitDidNotRun   = 4
-	exitCancelled   = 5
-	exitInterrupted = 130
-)
-
 var errInterrupted = errors.New("interrupted")
 
 // withClient runs a command that calls the API, until it is done or interrupted.
@@ -78,18 +70,6 @@ func (f clientFlags) withJob(ctx context.Context, name string, work func(context
 		}
 		return work(ctx, client, job)
 	})
-}
-
-// exitFor is the failure of a command that followed something to an outcome other than success.
-func exitFor(status, words string) error {
-	code := exitFailed
-	switch status {
-	case remote.Skipped, remote.Missed:
-		code = exitDidNotRun
-	case remote.Cancelled:
-		code = exitCancelled
-	}
-	return exitError{code, errors.New(words)}
 }
 
 // newIdempotencyKey makes a request that starts work safe to send again.

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/rbac"
 )
 
@@ -50,12 +51,13 @@ func (c *mappingListCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tCLAIM\tROLE\tGROUPS\tUSERS")
+		rows := [][]string{{"ID", "CLAIM", "ROLE", "GROUPS", "USERS"}}
 		for _, m := range mappings {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%d\n", m.ID, m.Condition(), m.Grant.Role, cmp.Or(strings.Join(m.Grant.Groups, ", "), "all"), m.Users)
+			rows = append(rows, []string{
+				strconv.FormatInt(m.ID, 10), m.Condition(), m.Grant.Role, cmp.Or(strings.Join(m.Grant.Groups, ", "), "all"), fmt.Sprint(m.Users),
+			})
 		}
-		return table.Flush()
+		return terminal.WriteTable(os.Stdout, rows)
 	})
 }
 

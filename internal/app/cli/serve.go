@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
-	"os/signal"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -68,12 +65,8 @@ func (c *serveCommand) Validate(ctx *kong.Context) error {
 }
 
 func (c *serveCommand) Run(ctx context.Context, p *program, log *slog.Logger) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	defer context.AfterFunc(ctx, func() {
-		stop()
-		log.Info("stopping when running work ends; a second signal stops at once", "grace", duration.Format(c.Scheduler.Grace))
-	})()
+	ctx, release := untilSignalled(ctx, c.Scheduler.Grace, log)
+	defer release()
 
 	definitions, err := c.Handlers.definitions(p)
 	if err != nil {

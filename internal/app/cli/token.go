@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"text/tabwriter"
+	"strconv"
 	"time"
 
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/rbac"
 )
 
@@ -50,13 +51,14 @@ func (c *tokenListCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tUSER\tNAME\tLIMITED TO\tADDED\tLAST USED\tEXPIRES\tHANDLERS")
+		rows := [][]string{{"ID", "USER", "NAME", "LIMITED TO", "ADDED", "LAST USED", "EXPIRES", "HANDLERS"}}
 		for _, token := range tokens {
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.UserName, token.Name, cmp.Or(token.Scope.String(), "-"),
-				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt), cmp.Or(token.Handlers.String(), "any"))
+			rows = append(rows, []string{
+				strconv.FormatInt(token.ID, 10), token.UserName, token.Name, cmp.Or(token.Scope.String(), "-"),
+				timeOrNever(token.CreatedAt), timeOrNever(token.LastUsedAt), timeOrNever(token.ExpiresAt), cmp.Or(token.Handlers.String(), "any"),
+			})
 		}
-		return table.Flush()
+		return terminal.WriteTable(os.Stdout, rows)
 	})
 }
 

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/belfry/belfry/internal/base/duration"
 	"github.com/belfry/belfry/internal/base/label"
 	"github.com/belfry/belfry/internal/base/outbound"
 	"github.com/belfry/belfry/scheduler/builtin"
@@ -31,12 +27,8 @@ type workerCommand struct {
 }
 
 func (c *workerCommand) Run(ctx context.Context, p *program, log *slog.Logger) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	defer context.AfterFunc(ctx, func() {
-		stop()
-		log.Info("stopping when running work ends; a second signal stops at once", "grace", duration.Format(c.Grace))
-	})()
+	ctx, release := untilSignalled(ctx, c.Grace, log)
+	defer release()
 
 	switch {
 	case strings.TrimSpace(c.Token) == "":

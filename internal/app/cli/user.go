@@ -8,11 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"golang.org/x/term"
 
+	"github.com/belfry/belfry/internal/base/terminal"
 	"github.com/belfry/belfry/rbac"
 )
 
@@ -53,8 +54,7 @@ func (c *userListCommand) Run(ctx context.Context, log *slog.Logger) error {
 		if err != nil {
 			return err
 		}
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "ID\tNAME\tKIND\tSTATE\tLAST SIGN-IN\tROLES")
+		rows := [][]string{{"ID", "NAME", "KIND", "STATE", "LAST SIGN-IN", "ROLES"}}
 		for _, user := range users {
 			kind, state := "person", "enabled"
 			if user.ServiceAccount {
@@ -63,10 +63,11 @@ func (c *userListCommand) Run(ctx context.Context, log *slog.Logger) error {
 			if user.Disabled {
 				state = "disabled"
 			}
-			fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", user.ID, user.Name, kind, state,
-				timeOrNever(user.LastSignInAt), strings.Join(rbac.DescribeGrants(user.Grants), ", "))
+			rows = append(rows, []string{
+				strconv.FormatInt(user.ID, 10), user.Name, kind, state, timeOrNever(user.LastSignInAt), strings.Join(rbac.DescribeGrants(user.Grants), ", "),
+			})
 		}
-		return table.Flush()
+		return terminal.WriteTable(os.Stdout, rows)
 	})
 }
 
