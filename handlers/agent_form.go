@@ -52,24 +52,22 @@ func typedAgent(c *gin.Context) (agent.Definition, error) {
 	return d, in.wrong.Err()
 }
 
-func (s *Server) createAgent(c *gin.Context) error {
+// saveAgent saves the agent form, over a stored agent unless that is zero.
+func (s *Server) saveAgent(c *gin.Context, stored agent.Agent) error {
+	var saved agent.Agent
 	definition, err := typedAgent(c)
-	if err == nil {
-		var created agent.Agent
-		if created, err = s.Agents.Create(c.Request.Context(), definition); err == nil {
-			return s.goTo(c, views.AgentRoute.To(created.ID), phrase.New("“%s” is created.", created.Name))
-		}
+	switch {
+	case err != nil:
+	case stored.ID == 0:
+		saved, err = s.Agents.Create(c.Request.Context(), definition)
+	default:
+		saved, err = s.Agents.Update(c.Request.Context(), stored.ID, formOf(c).version(), definition)
 	}
-	return s.renderAgentForm(c, agent.Agent{}, s.refused(c, err))
-}
-
-func (s *Server) updateAgent(c *gin.Context, a agent.Agent) error {
-	definition, err := typedAgent(c)
-	if err == nil {
-		var saved agent.Agent
-		if saved, err = s.Agents.Update(c.Request.Context(), a.ID, formOf(c).version(), definition); err == nil {
-			return s.goTo(c, views.AgentRoute.To(a.ID), phrase.New("“%s” is saved.", saved.Name))
-		}
+	switch {
+	case err != nil:
+		return s.renderAgentForm(c, stored, s.refused(c, err))
+	case stored.ID == 0:
+		return s.goTo(c, views.AgentRoute.To(saved.ID), phrase.New("“%s” is created.", saved.Name))
 	}
-	return s.renderAgentForm(c, a, s.refused(c, err))
+	return s.goTo(c, views.AgentRoute.To(saved.ID), phrase.New("“%s” is saved.", saved.Name))
 }

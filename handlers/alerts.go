@@ -15,9 +15,9 @@ const recentAlerts = 50
 func (s *Server) alertRoutes() {
 	s.handle(views.AlertsRoute, s.listAlerts)
 	s.handle(views.NewChannelRoute, s.newChannel)
-	s.handle(views.CreateChannelRoute, s.createChannel)
+	s.handle(views.CreateChannelRoute, withNew(s.saveChannel))
 	s.handle(views.EditChannelRoute, with(s.Alerts.Channel, s.openChannelForm))
-	s.handle(views.UpdateChannelRoute, with(s.Alerts.Channel, s.updateChannel))
+	s.handle(views.UpdateChannelRoute, with(s.Alerts.Channel, s.saveChannel))
 	s.handle(views.ChannelJobsRoute, s.findChannelJobs)
 	s.handle(views.TestChannelRoute, withID(s.testChannel))
 	s.handle(views.DeleteChannelRoute, with(s.Alerts.Channel, s.deleteChannel))

@@ -9,7 +9,6 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
-	"github.com/belfry/belfry/scheduler/schedule"
 	"github.com/belfry/belfry/views"
 )
 
@@ -22,13 +21,12 @@ func (s *Server) backfillRoutes() {
 
 // backfillRequest reads the filters of the backfill page. A date with no time stands for that whole day.
 func backfillRequest(in *inputs, zone *time.Location) scheduler.BackfillRequest {
-	end := func(name string, days int, offset time.Duration) time.Time {
-		if day, err := time.Parse(time.DateOnly, in.text(name)); err == nil {
-			return schedule.OnClock(day.AddDate(0, 0, days), zone).Add(offset)
-		}
-		return in.time(name, zone)
+	from, _ := in.timeOrDay("from", zone)
+	to, nextDay := in.timeOrDay("to", zone)
+	if !nextDay.IsZero() {
+		to = nextDay.Add(-time.Millisecond) // A backfill includes its end.
 	}
-	request := scheduler.BackfillRequest{From: end("from", 0, 0), To: end("to", 1, -time.Millisecond), Which: scheduler.Which(in.text("which")), Parallel: 1}
+	request := scheduler.BackfillRequest{From: from, To: to, Which: scheduler.Which(in.text("which")), Parallel: 1}
 	if in.text("parallel") != "" {
 		request.Parallel = in.number("parallel")
 	}

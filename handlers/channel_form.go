@@ -89,28 +89,23 @@ func (s *Server) readChannel(c *gin.Context, in *inputs) alert.Definition {
 	return d
 }
 
-func (s *Server) createChannel(c *gin.Context) error {
-	in := formOf(c)
-	d := s.readChannel(c, in)
-	err := in.wrong.Err()
-	if err == nil {
-		_, err = s.Alerts.CreateChannel(c.Request.Context(), d)
-	}
-	if err != nil {
-		return s.renderChannelForm(c, alert.Channel{}, s.refused(c, err))
-	}
-	return s.goTo(c, views.AlertsRoute.To(), phrase.New("Added “%s”. Send it a test.", d.Name))
-}
-
-func (s *Server) updateChannel(c *gin.Context, channel alert.Channel) error {
+// saveChannel saves the channel form, over a stored channel unless that is zero.
+func (s *Server) saveChannel(c *gin.Context, stored alert.Channel) error {
 	in := formOf(c)
 	d, version := s.readChannel(c, in), in.version()
 	err := in.wrong.Err()
-	if err == nil {
-		_, err = s.Alerts.UpdateChannel(c.Request.Context(), channel.ID, version, d)
+	switch {
+	case err != nil:
+	case stored.ID == 0:
+		_, err = s.Alerts.CreateChannel(c.Request.Context(), d)
+	default:
+		_, err = s.Alerts.UpdateChannel(c.Request.Context(), stored.ID, version, d)
 	}
-	if err != nil {
-		return s.renderChannelForm(c, channel, s.refused(c, err))
+	switch {
+	case err != nil:
+		return s.renderChannelForm(c, stored, s.refused(c, err))
+	case stored.ID == 0:
+		return s.goTo(c, views.AlertsRoute.To(), phrase.New("Added “%s”. Send it a test.", d.Name))
 	}
 	return s.goTo(c, views.AlertsRoute.To(), phrase.New("Saved the channel “%s”.", d.Name))
 }

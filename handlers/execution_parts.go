@@ -32,21 +32,3 @@ func (s *Server) resumePartsDialog(c *gin.Context, id scheduler.ID, counts sched
 	}
 	return s.render(c, views.ResumePartsDialog(id, counts, parts, views.NewForm(nil)))
 }
-
-// nameChangedSources has versions show the job that a fan-out takes its items from by its name.
-func (s *Server) nameChangedSources(c *gin.Context, versions []scheduler.Version) error {
-	for _, version := range versions {
-		for i := range version.Changes {
-			change := &version.Changes[i]
-			if change.Field != "fan_out.from" {
-				continue
-			}
-			before, after := scheduler.FanOut{From: change.Before}, scheduler.FanOut{From: change.After}
-			if err := s.Scheduler.NameSources(c.Request.Context(), &before, &after); err != nil {
-				return err
-			}
-			change.Before, change.After = before.From, after.From
-		}
-	}
-	return nil
-}

@@ -16,8 +16,8 @@ import (
 
 func (s *Server) freezeRoutes() {
 	s.handle(views.FreezesRoute, s.freezes)
-	s.handle(views.NewFreezeRoute, func(c *gin.Context) error { return s.editFreeze(c, scheduler.Freeze{}) })
-	s.handle(views.CreateFreezeRoute, func(c *gin.Context) error { return s.saveFreeze(c, scheduler.Freeze{}) })
+	s.handle(views.NewFreezeRoute, withNew(s.editFreeze))
+	s.handle(views.CreateFreezeRoute, withNew(s.saveFreeze))
 	s.handle(views.EditFreezeRoute, with(s.Scheduler.FreezeToChange, s.editFreeze))
 	s.handle(views.UpdateFreezeRoute, with(s.Scheduler.FreezeToChange, s.saveFreeze))
 	s.handle(views.EndFreezeRoute, withID(s.endFreeze))

@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/rbac"
+	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
 )
 
@@ -44,7 +45,7 @@ func (s *Server) hasTeams(ctx context.Context) (bool, error) {
 
 // severalTeams does not count the group of Belfry's own jobs, which every installation has.
 func severalTeams(groups []string) bool {
-	return len(slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return group == "system" })) > 1
+	return len(slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return group == scheduler.SystemGroup })) > 1
 }
 
 // grants reads the ticked roles, each with its groups.

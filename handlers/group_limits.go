@@ -14,8 +14,8 @@ import (
 
 func (s *Server) groupLimitRoutes() {
 	s.handle(views.GroupLimitsRoute, s.groupLimits)
-	s.handle(views.NewGroupLimitRoute, func(c *gin.Context) error { return s.editGroupLimit(c, scheduler.GroupLimit{}) })
-	s.handle(views.CreateGroupLimitRoute, func(c *gin.Context) error { return s.saveGroupLimit(c, scheduler.GroupLimit{}) })
+	s.handle(views.NewGroupLimitRoute, withNew(s.editGroupLimit))
+	s.handle(views.CreateGroupLimitRoute, withNew(s.saveGroupLimit))
 	s.handle(views.EditGroupLimitRoute, with(s.Scheduler.GroupLimit, s.editGroupLimit))
 	s.handle(views.UpdateGroupLimitRoute, with(s.Scheduler.GroupLimit, s.saveGroupLimit))
 	s.handle(views.DeleteGroupLimitRoute, with(s.Scheduler.GroupLimit, s.deleteGroupLimit))

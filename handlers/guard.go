@@ -70,7 +70,7 @@ func (s *Server) admit(c *gin.Context, route views.Route) error {
 		return notAllowed()
 	}
 	if viewer.ReadOnly && route.Changes() {
-		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
+		return problem.ReadOnly()
 	}
 	actor := audit.Actor{Name: principal.Name, UserID: principal.UserID, Via: audit.Portal, Address: c.ClientIP()}
 	c.Request = c.Request.WithContext(audit.WithActor(c.Request.Context(), actor))
@@ -92,6 +92,3 @@ func notAllowed() error { return problem.New(problem.Forbidden, "your role does 
 
 // polling reports whether the page asked by itself, which does not prolong a sign-in.
 func polling(c *gin.Context) bool { return c.GetHeader("Belfry-Poll") != "" }
-
-// Routes gives the routes that have a guard, and all that Gin serves, so that tests can cover each one.
-func (s *Server) Routes() ([]views.Route, gin.RoutesInfo) { return s.routes, s.engine.Routes() }

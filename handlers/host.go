@@ -58,12 +58,8 @@ func (s *Server) askHostToSignIn(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	back := c.Request.URL.String()
-	if fromHTMX(c) || c.Request.Method != http.MethodGet {
-		back = c.Request.Referer()
-	}
 	query := signIn.Query()
-	query.Set("next", s.withinPortal(back))
+	query.Set("next", s.openPage(c))
 	signIn.RawQuery = query.Encode()
 	return s.redirect(c, signIn.String(), phrase.Phrase{})
 }

@@ -90,15 +90,21 @@ func (in *inputs) time(name string, zone *time.Location) time.Time {
 	return schedule.OnClock(at, zone)
 }
 
+// timeOrDay is time for an input that may also be a date alone, which gives when that day begins and when the next does.
+func (in *inputs) timeOrDay(name string, zone *time.Location) (at, nextDay time.Time) {
+	if day, err := time.Parse(time.DateOnly, in.text(name)); err == nil {
+		return schedule.OnClock(day, zone), schedule.OnClock(day.AddDate(0, 0, 1), zone)
+	}
+	return in.time(name, zone), time.Time{}
+}
+
 // period reads the inputs from and to, of which to is left out. A date with no time stands for that whole day.
 func (in *inputs) period(zone *time.Location) (from, to time.Time) {
-	end := func(name string, days int) time.Time {
-		if day, err := time.Parse(time.DateOnly, in.text(name)); err == nil {
-			return schedule.OnClock(day.AddDate(0, 0, days), zone)
-		}
-		return in.time(name, zone)
+	from, _ = in.timeOrDay("from", zone)
+	to, nextDay := in.timeOrDay("to", zone)
+	if !nextDay.IsZero() {
+		to = nextDay
 	}
-	from, to = end("from", 0), end("to", 1)
 	if !from.IsZero() && !to.IsZero() && !to.After(from) {
 		in.wrong.Add("to", "must be later than the start of the range")
 	}

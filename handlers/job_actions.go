@@ -24,10 +24,10 @@ func (s *Server) jobActionRoutes() {
 	s.handle(views.ChangePauseRoute, with(s.Scheduler.Job, s.changePause))
 }
 
-// mendable leads from a refusal of a job as it is stored to the form where it can be edited.
-func mendable(c *gin.Context, id scheduler.ID, err error) error {
+// withLinkToJobForm leads from a refusal of a job as it is stored to the form where it can be edited.
+func withLinkToJobForm(c *gin.Context, id scheduler.ID, err error) error {
 	if problem.Is(err, problem.Invalid) {
-		return wayOn{err, []views.Act{views.MendJob(c.Request.Context(), id)}}
+		return refusalWithLinks{err, []views.Act{views.MendJob(c.Request.Context(), id)}}
 	}
 	return err
 }
@@ -35,7 +35,7 @@ func mendable(c *gin.Context, id scheduler.ID, err error) error {
 func (s *Server) enableJob(c *gin.Context, id scheduler.ID) error {
 	j, err := s.Scheduler.EnableJob(c.Request.Context(), id)
 	if err != nil {
-		return mendable(c, id, err)
+		return withLinkToJobForm(c, id, err)
 	}
 	return s.done(c, phrase.New("“%s” is enabled.", j.Name))
 }

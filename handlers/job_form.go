@@ -20,9 +20,9 @@ import (
 
 func (s *Server) jobFormRoutes() {
 	s.handle(views.NewJobRoute, s.newJob)
-	s.handle(views.CreateJobRoute, s.createJob)
+	s.handle(views.CreateJobRoute, withNew(s.saveJob))
 	s.handle(views.EditJobRoute, with(s.Scheduler.JobOrDeleted, s.editJob))
-	s.handle(views.UpdateJobRoute, with(s.Scheduler.JobOrDeleted, s.updateJob))
+	s.handle(views.UpdateJobRoute, with(s.Scheduler.JobOrDeleted, s.saveJob))
 	s.handle(views.SchedulePreviewRoute, s.previewSchedule)
 }
 
@@ -170,33 +170,41 @@ func (s *Server) renderJobForm(c *gin.Context, editor views.JobEditor) (err erro
 	return s.render(c, views.JobForm(editor))
 }
 
-func (s *Server) createJob(c *gin.Context) error {
-	editor := views.JobEditor{}
+// saveJob saves the job form, over a stored job unless that is zero.
+func (s *Server) saveJob(c *gin.Context, stored scheduler.Job) error {
+	if stored.Newer != nil {
+		return stored.Newer
+	}
+	var saved scheduler.Job
+	editor := views.JobEditor{Job: stored}
 	definition, err := s.readJobForm(c, &editor)
 	if err == nil {
-		var created scheduler.Job
-		if created, err = s.saveJob(c, scheduler.Job{}, definition); err == nil {
-			return s.goTo(c, views.JobRoute.To(created.ID), phrase.New("“%s” is created. Enable it when you are ready.", created.Name))
-		}
+		saved, err = s.storeJob(c, stored, definition)
 	}
-	editor.Form = s.refused(c, err)
-	return s.renderJobForm(c, editor)
+	switch {
+	case err != nil:
+		editor.Form = s.refused(c, err)
+		return s.renderJobForm(c, editor)
+	case stored.ID == 0:
+		return s.goTo(c, views.JobRoute.To(saved.ID), phrase.New("“%s” is created. Enable it when you are ready.", saved.Name))
+	}
+	return s.goTo(c, views.JobRoute.To(saved.ID), phrase.New("“%s” is saved.", saved.Name))
 }
 
-func (s *Server) updateJob(c *gin.Context, j scheduler.Job) error {
-	if j.Newer != nil {
-		return j.Newer
+// storeJob stores a definition, over a stored job unless that is zero. If the form asks for it, the
+// job's credentials become named secrets in the same transaction.
+func (s *Server) storeJob(c *gin.Context, stored scheduler.Job, definition scheduler.Definition) (scheduler.Job, error) {
+	ctx, in := c.Request.Context(), formOf(c)
+	naming := scheduler.Naming{Name: in.text(views.SecretNameInput), SendTo: in.text(views.SecretSendToInput)}
+	switch {
+	case naming == scheduler.Naming{} && stored.ID == 0:
+		return s.Scheduler.CreateJob(ctx, definition)
+	case naming == scheduler.Naming{}:
+		return s.Scheduler.UpdateJob(ctx, stored.ID, in.version(), definition)
+	case !views.CreateSecretRoute.Allows(viewerOf(c)):
+		return scheduler.Job{}, notAllowed()
 	}
-	editor := views.JobEditor{Job: j}
-	definition, err := s.readJobForm(c, &editor)
-	if err == nil {
-		var saved scheduler.Job
-		if saved, err = s.saveJob(c, j, definition); err == nil {
-			return s.goTo(c, views.JobRoute.To(j.ID), phrase.New("“%s” is saved.", saved.Name))
-		}
-	}
-	editor.Form = s.refused(c, err)
-	return s.renderJobForm(c, editor)
+	return s.Scheduler.SaveJobNamingCredentials(ctx, stored.ID, in.version(), definition, naming)
 }
 
 // readJobForm gives the definition that was typed, and tells the editor what it needs to show it again.

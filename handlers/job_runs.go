@@ -10,6 +10,7 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/views"
 )
 
@@ -86,4 +87,12 @@ func (s *Server) runDueTime(c *gin.Context, id scheduler.ID) error {
 		return refreshOnConflict(c, s.askIfFrozen(c, err))
 	}
 	return s.started(c, execution)
+}
+
+// runNow runs a job with its followers, unless the request says to leave them out.
+func (s *Server) runNow(c *gin.Context, id scheduler.ID, oneOff params.Values) (scheduler.Execution, error) {
+	if c.Query("alone") != "" || formOf(c).checked("alone") {
+		return s.Scheduler.RunAlone(runContext(c), id, oneOff)
+	}
+	return s.Scheduler.RunNow(runContext(c), id, oneOff)
 }

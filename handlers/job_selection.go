@@ -115,5 +115,5 @@ func (s *Server) reportBulk(c *gin.Context, outcome phrase.Phrase, asked int, ch
 		return s.done(c, phrase.Count(settled, "%d job is %s.", "%d jobs are %s.", settled, outcome))
 	}
 	refusal := problem.New(problem.Conflict, "Only %d of %d jobs could be %s. %s", settled, asked, outcome, strings.Join(causes, "; "))
-	return wayOn{refreshOnConflict(c, refusal), ways}
+	return refusalWithLinks{refreshOnConflict(c, refusal), ways}
 }

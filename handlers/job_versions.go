@@ -9,6 +9,7 @@ import (
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/scheduler"
+	"github.com/belfry/belfry/scheduler/schedule"
 	"github.com/belfry/belfry/views"
 )
 
@@ -81,4 +82,41 @@ func (s *Server) restoreVersion(c *gin.Context, id scheduler.ID) error {
 		return s.render(c, views.RestoreVersion(lost, s.refused(c, err)))
 	}
 	return refreshOnConflict(c, err)
+}
+
+// nameChangedSources has versions show the job that a fan-out takes its items from by its name.
+func (s *Server) nameChangedSources(c *gin.Context, versions []scheduler.Version) error {
+	for _, version := range versions {
+		for i := range version.Changes {
+			change := &version.Changes[i]
+			if change.Field != "fan_out.from" {
+				continue
+			}
+			before, after := scheduler.FanOut{From: change.Before}, scheduler.FanOut{From: change.After}
+			if err := s.Scheduler.NameSources(c.Request.Context(), &before, &after); err != nil {
+				return err
+			}
+			change.Before, change.After = before.From, after.From
+		}
+	}
+	return nil
+}
+
+// nameChangedUpstream has the versions' differences name jobs that they give by id.
+func (s *Server) nameChangedUpstream(c *gin.Context, versions []scheduler.Version) error {
+	for _, version := range versions {
+		for i := range version.Changes {
+			change := &version.Changes[i]
+			if change.Field != "schedule.jobs" {
+				continue
+			}
+			before := schedule.Spec{Kind: schedule.After, Jobs: schedule.JobList(change.Before)}
+			after := schedule.Spec{Kind: schedule.After, Jobs: schedule.JobList(change.After)}
+			if err := s.Scheduler.NameUpstream(c.Request.Context(), &before, &after); err != nil {
+				return err
+			}
+			change.Before, change.After = string(before.Jobs), string(after.Jobs)
+		}
+	}
+	return nil
 }

@@ -37,9 +37,9 @@ type sharedReading struct {
 // readingLife is how far one viewer can be behind the others and still share their readings.
 const readingLife = time.Second
 
-// read lets the viewers of one log share each query and its rendering. Lines never change, so any
+// readShared lets the viewers of one log share each query and its rendering. Lines never change, so any
 // reading that found some will do; one that found none must have begun after since.
-func (s *Server) read(ctx context.Context, log views.Log, zone *time.Location, since time.Time) (reading, error) {
+func (s *Server) readShared(ctx context.Context, log views.Log, zone *time.Location, since time.Time) (reading, error) {
 	key := readingKey{log.ExecutionID, log.Attempt.Number, log.After, log.Chosen, log.Level, log.Search, zone.String(), sightOf(authority.Of(ctx))}
 	found, known := s.readings.LoadOrStore(key, &sharedReading{})
 	if !known {

@@ -137,7 +137,7 @@ func (s *logStream) sendLines(ctx context.Context, since time.Time) (sent bool, 
 		if err := s.recheck(); err != nil {
 			return sent, err
 		}
-		next, err := s.read(ctx, s.log, viewerOf(s.c).Zone, since)
+		next, err := s.readShared(ctx, s.log, viewerOf(s.c).Zone, since)
 		if err != nil {
 			return sent, err
 		}

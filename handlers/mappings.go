@@ -20,8 +20,8 @@ func (s *Server) mappingRoutes() {
 		return s.Access.Mapping(ctx, int64(id))
 	}
 	s.handle(views.MappingsRoute, s.mappings)
-	s.handle(views.NewMappingRoute, func(c *gin.Context) error { return s.editMapping(c, rbac.Mapping{}) })
-	s.handle(views.CreateMappingRoute, func(c *gin.Context) error { return s.saveMapping(c, rbac.Mapping{}) })
+	s.handle(views.NewMappingRoute, withNew(s.editMapping))
+	s.handle(views.CreateMappingRoute, withNew(s.saveMapping))
 	s.handle(views.EditMappingRoute, with(find, s.editMapping))
 	s.handle(views.UpdateMappingRoute, with(find, s.saveMapping))
 	s.handle(views.DeleteMappingRoute, with(find, s.deleteMapping))

@@ -15,8 +15,8 @@ import (
 func (s *Server) poolRoutes() {
 	s.handle(views.PoolsRoute, s.pools)
 	s.handle(views.PoolRoute, with(s.Scheduler.Pool, s.pool))
-	s.handle(views.NewPoolRoute, func(c *gin.Context) error { return s.editPool(c, scheduler.Pool{}) })
-	s.handle(views.CreatePoolRoute, func(c *gin.Context) error { return s.savePool(c, scheduler.Pool{}) })
+	s.handle(views.NewPoolRoute, withNew(s.editPool))
+	s.handle(views.CreatePoolRoute, withNew(s.savePool))
 	s.handle(views.EditPoolRoute, with(s.Scheduler.Pool, s.editPool))
 	s.handle(views.UpdatePoolRoute, with(s.Scheduler.Pool, s.savePool))
 	s.handle(views.DeletePoolRoute, with(s.Scheduler.Pool, s.deletePool))

@@ -133,13 +133,13 @@ func (s *Server) logFailure(c *gin.Context, err error) {
 	}
 }
 
-// wayOn is a refusal with the acts that could put it right.
-type wayOn struct {
+// refusalWithLinks is a refusal with the acts that could put it right.
+type refusalWithLinks struct {
 	error
 	acts []views.Act
 }
 
-func (w wayOn) Unwrap() error { return w.error }
+func (w refusalWithLinks) Unwrap() error { return w.error }
 
 // fail presents a route's error: as the way to sign in, a page or a toast.
 func (s *Server) fail(c *gin.Context, err error) {
@@ -153,7 +153,7 @@ func (s *Server) fail(c *gin.Context, err error) {
 	case problem.Is(err, problem.Unauthenticated):
 		err = s.askToSignIn(c)
 	default:
-		way, _ := errors.AsType[wayOn](err)
+		way, _ := errors.AsType[refusalWithLinks](err)
 		err = s.explain(c, s.refusal(c, err), way.acts...)
 	}
 	if err != nil {
@@ -180,4 +180,12 @@ func (s *Server) explain(c *gin.Context, refusal *problem.Error, waysOn ...views
 		c.Header("HX-Refresh", "true")
 	}
 	return send(c, views.Trouble())
+}
+
+// refreshOnConflict has the page show what a colleague has changed, beside the refusal of a stale action.
+func refreshOnConflict(c *gin.Context, err error) error {
+	if problem.Is(err, problem.Conflict) {
+		c.Header("HX-Trigger", "refresh")
+	}
+	return err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/scheduler"
-	"github.com/belfry/belfry/scheduler/params"
 	"github.com/belfry/belfry/views"
 )
 
@@ -58,12 +57,4 @@ func (s *Server) workflowOf(c *gin.Context, j scheduler.Job) (w views.JobWorkflo
 		w.Latest = runs[0]
 	}
 	return w, err
-}
-
-// runNow runs a job with its followers, unless the request says to leave them out.
-func (s *Server) runNow(c *gin.Context, id scheduler.ID, oneOff params.Values) (scheduler.Execution, error) {
-	if c.Query("alone") != "" || formOf(c).checked("alone") {
-		return s.Scheduler.RunAlone(runContext(c), id, oneOff)
-	}
-	return s.Scheduler.RunNow(runContext(c), id, oneOff)
 }

@@ -90,7 +90,7 @@ func (in *inputs) scheduleSpec() schedule.Spec {
 			spec.Zone = ""
 		}
 	}
-	in.readLimits(&spec)
+	in.readCalendarAndPeriod(&spec)
 	return spec
 }
 
@@ -164,7 +164,7 @@ func writeSchedule(values url.Values, spec schedule.Spec, viewerZone *time.Locat
 	values.Set("schedule.every", duration.Format(cmp.Or(spec.Every, 5*time.Minute)))
 	values.Set("schedule.initial_delay", spec.InitialDelayText())
 
-	writeLimits(values, spec)
+	writeCalendarAndPeriod(values, spec)
 
 	// Leaving out a dialect that the expression implies lets the next one imply another.
 	undecided := spec

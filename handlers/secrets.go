@@ -17,7 +17,7 @@ import (
 func (s *Server) secretRoutes() {
 	s.handle(views.SecretsRoute, s.secrets)
 	s.handle(views.SecretRoute, with(s.Scheduler.Secret, s.secret))
-	s.handle(views.NewSecretRoute, s.newSecret)
+	s.handle(views.NewSecretRoute, withNew(s.editSecret))
 	s.handle(views.CreateSecretRoute, s.createSecret)
 	s.handle(views.EditSecretRoute, with(s.Scheduler.Secret, s.editSecret))
 	s.handle(views.UpdateSecretRoute, with(s.Scheduler.Secret, s.updateSecret))
@@ -43,8 +43,6 @@ func (s *Server) secret(c *gin.Context, secret scheduler.Secret) error {
 	}
 	return s.render(c, views.Secret(secret, users))
 }
-
-func (s *Server) newSecret(c *gin.Context) error { return s.editSecret(c, scheduler.Secret{}) }
 
 func (s *Server) editSecret(c *gin.Context, secret scheduler.Secret) error {
 	return s.renderSecretForm(c, views.SecretEditor{Secret: secret, Form: views.NewForm(url.Values{
@@ -104,20 +102,4 @@ func (s *Server) deleteSecret(c *gin.Context, secret scheduler.Secret) error {
 		return err
 	}
 	return s.goTo(c, views.SecretsRoute.To(), phrase.New("“%s” is deleted.", secret.Name))
-}
-
-// saveJob saves the job form, over a stored job unless that is zero. If the form asks for it, the
-// job's credentials become named secrets in the same transaction.
-func (s *Server) saveJob(c *gin.Context, stored scheduler.Job, definition scheduler.Definition) (scheduler.Job, error) {
-	ctx, in := c.Request.Context(), formOf(c)
-	naming := scheduler.Naming{Name: in.text(views.SecretNameInput), SendTo: in.text(views.SecretSendToInput)}
-	switch {
-	case naming == scheduler.Naming{} && stored.ID == 0:
-		return s.Scheduler.CreateJob(ctx, definition)
-	case naming == scheduler.Naming{}:
-		return s.Scheduler.UpdateJob(ctx, stored.ID, in.version(), definition)
-	case !views.CreateSecretRoute.Allows(viewerOf(c)):
-		return scheduler.Job{}, notAllowed()
-	}
-	return s.Scheduler.SaveJobNamingCredentials(ctx, stored.ID, in.version(), definition, naming)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
@@ -95,6 +94,7 @@ func New(config Config) (*Server, error) {
 	s.userRoutes()
 	s.tokenRoutes()
 	s.roleRoutes()
+	s.mappingRoutes()
 	s.auditRoutes()
 	s.accountRoutes()
 
@@ -147,8 +147,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// PageRoutes lists the routes of the pages and their actions.
-func (s *Server) PageRoutes() []views.Route { return slices.Clone(s.routes) }
+// Routes gives the routes that have a guard, and all that Gin serves, so that tests can cover each one.
+func (s *Server) Routes() ([]views.Route, gin.RoutesInfo) { return s.routes, s.engine.Routes() }
 
 // Close ends the open log streams, which would otherwise hold up a shutdown.
 func (s *Server) Close() { s.closeStreams() }

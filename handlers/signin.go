@@ -20,7 +20,6 @@ func (s *Server) signInRoutes() {
 	s.handle(views.SetupRoute, s.setup)
 	s.ssoRoutes()
 	s.signInLinkRoutes()
-	s.mappingRoutes()
 }
 
 func (s *Server) signedInByCookie(c *gin.Context, prolong bool) (rbac.Principal, error) {
@@ -50,18 +49,21 @@ func notDoneFor(principal rbac.Principal) phrase.Phrase {
 	return phrase.New("“%s” is signed in now. The last page was someone else's, so what it asked for was not done.", principal.Name)
 }
 
+// openPage is the address of the page that a request came from, or that it asks for as a whole.
+func (s *Server) openPage(c *gin.Context) string {
+	if fromHTMX(c) || c.Request.Method != http.MethodGet {
+		return s.withinPortal(c.Request.Referer())
+	}
+	return s.withinPortal(c.Request.URL.String())
+}
+
 // askToSignIn leads to the sign-in page, and from there back to the page that was open.
 func (s *Server) askToSignIn(c *gin.Context) error {
-	back := c.Request.URL.String()
-	if fromHTMX(c) || c.Request.Method != http.MethodGet {
-		back = c.Request.Referer()
-	}
 	if viewerOf(c).Route.Pattern != views.SignOutRoute.Pattern {
 		c.Header("Belfry-Signed-Out", "true") // With a form open, the script asks above the page instead.
 	}
 	login := views.SignInPageRoute.To()
-	back = s.withinPortal(back)
-	if back != s.BasePath+"/" {
+	if back := s.openPage(c); back != s.BasePath+"/" {
 		login = login.With("next", back)
 	}
 	return s.goTo(c, login, phrase.Phrase{})

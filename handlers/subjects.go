@@ -29,3 +29,11 @@ func with[T any](find func(context.Context, scheduler.ID) (T, error), serve func
 		return serve(c, subject)
 	})
 }
+
+// withNew hands a route the zero subject, so that one function serves the forms for a new one and for a stored one.
+func withNew[T any](serve func(*gin.Context, T) error) func(*gin.Context) error {
+	return func(c *gin.Context) error {
+		var subject T
+		return serve(c, subject)
+	}
+}

@@ -99,22 +99,3 @@ func (s *Server) nameUpstream(c *gin.Context, preview *views.Preview) error {
 	}
 	return err
 }
-
-// nameChangedUpstream has the versions' differences name jobs that they give by id.
-func (s *Server) nameChangedUpstream(c *gin.Context, versions []scheduler.Version) error {
-	for _, version := range versions {
-		for i := range version.Changes {
-			change := &version.Changes[i]
-			if change.Field != "schedule.jobs" {
-				continue
-			}
-			before := schedule.Spec{Kind: schedule.After, Jobs: schedule.JobList(change.Before)}
-			after := schedule.Spec{Kind: schedule.After, Jobs: schedule.JobList(change.After)}
-			if err := s.Scheduler.NameUpstream(c.Request.Context(), &before, &after); err != nil {
-				return err
-			}
-			change.Before, change.After = string(before.Jobs), string(after.Jobs)
-		}
-	}
-	return nil
-}

@@ -10,7 +10,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/belfry/belfry/internal/base/phrase"
-	"github.com/belfry/belfry/internal/base/problem"
 	"github.com/belfry/belfry/rbac"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/views"
@@ -121,12 +120,4 @@ func (s *Server) doneToAccess(c *gin.Context, page views.Route, message phrase.P
 		return s.goTo(c, page.To(), message)
 	}
 	return s.goHome(c, phrase.New("%s You may no longer see that page.", message))
-}
-
-// refreshOnConflict has the page show what a colleague has changed, beside the refusal of a stale action.
-func refreshOnConflict(c *gin.Context, err error) error {
-	if problem.Is(err, problem.Conflict) {
-		c.Header("HX-Trigger", "refresh")
-	}
-	return err
 }

@@ -52,7 +52,7 @@ func (s *Service) hashNewPassword(ctx context.Context, password string) (string,
 }
 
 func storePassword(ctx context.Context, tx *gorm.DB, user userRow, hash, keptSignIn, action string) error {
-	if err := refuseIfProviders(tx, user); err != nil {
+	if err := refuseIfManagedByProvider(tx, user); err != nil {
 		return err
 	}
 	if user.ServiceAccount {

@@ -1,6 +1,7 @@
 package rbac
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"time"
@@ -95,4 +96,15 @@ func (p *policy) principalWith(grants []Grant, scope TokenScope) (Principal, err
 		}
 	}
 	return who, nil
+}
+
+// PrincipalFor works out what a user's grants allow.
+func (s *Service) PrincipalFor(ctx context.Context, user User) (Principal, error) {
+	rules, err := s.currentPolicy(ctx)
+	if err != nil {
+		return Principal{}, err
+	}
+	who, err := rules.principalWith(user.Grants, TokenScope{})
+	who.UserID, who.Name = user.ID, user.Name
+	return who, err
 }

@@ -124,7 +124,7 @@ func (s *Service) change(ctx context.Context, work func(tx *gorm.DB) error) erro
 
 func (s *Service) refuseIfReadOnly() error {
 	if s.readOnly {
-		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
+		return problem.ReadOnly()
 	}
 	return nil
 }

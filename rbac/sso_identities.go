@@ -119,8 +119,8 @@ func addIdentities(db *gorm.DB, users []User) error {
 	return stores.Explain(err)
 }
 
-// refuseIfProviders keeps a password or a grant by hand from someone whose access must end when the provider says.
-func refuseIfProviders(tx *gorm.DB, user userRow) error {
+// refuseIfManagedByProvider keeps a password or a grant by hand from someone whose access must end when the provider says.
+func refuseIfManagedByProvider(tx *gorm.DB, user userRow) error {
 	var identities int64
 	err := tx.Model(&identityRow{}).Where("user_id = ?", user.ID).Count(&identities).Error
 	if err == nil && identities > 0 {

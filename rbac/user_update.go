@@ -55,7 +55,7 @@ func regrantIfChanged(ctx context.Context, tx *gorm.DB, user userRow, given []Gr
 	if slices.EqualFunc(before, mergeGrants(given), Grant.equal) {
 		return nil
 	}
-	if err := refuseIfProviders(tx, user); err != nil {
+	if err := refuseIfManagedByProvider(tx, user); err != nil {
 		return err
 	}
 	return regrant(ctx, tx, user, given)

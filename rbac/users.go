@@ -171,7 +171,7 @@ func insertUser(tx *gorm.DB, row *userRow, grants []Grant) (audit.Entry, error) 
 // SetGrants replaces a user's grants. Its refusals blame the field roles.
 func (s *Service) SetGrants(ctx context.Context, id int64, version int, grants ...Grant) error {
 	return s.editUser(ctx, id, version, func(tx *gorm.DB, user userRow) error {
-		if err := refuseIfProviders(tx, user); err != nil {
+		if err := refuseIfManagedByProvider(tx, user); err != nil {
 			return err
 		}
 		return regrant(ctx, tx, user, grants)

@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/belfry/belfry/internal/base/authority"
@@ -60,7 +59,7 @@ type AlignedJob struct {
 
 // PlanAlignment stores nothing. A step that the caller has no authority for is refused.
 func (s *Scheduler) PlanAlignment(ctx context.Context, goal Goal) (*Alignment, error) {
-	v, err := s.newSurvey(ctx)
+	v, err := s.newPlanner(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +116,7 @@ func changesNothing(may authority.Authority) bool {
 
 // rename has stored jobs answer to the new names that the files give them. Once a job has its new name, its
 // former one means nothing. It returns the renames that it refuses, by their places among the goal's jobs.
-func (v *survey) rename(goal Goal) map[int]*problem.Error {
+func (v *planner) rename(goal Goal) map[int]*problem.Error {
 	claims := map[string]int{}
 	var renaming []int
 	for i := range goal.Jobs {
@@ -142,7 +141,7 @@ func (v *survey) rename(goal Goal) map[int]*problem.Error {
 }
 
 // finishSteps adds to a batch of an import's steps what an import leaves alone: switches and sources.
-func (v *survey) finishSteps(filed []Filed, jobs []AlignedJob) error {
+func (v *planner) finishSteps(filed []Filed, jobs []AlignedJob) error {
 	ids := store.IDsOf(jobs, func(j AlignedJob) ID { return j.ID })
 	rows, err := v.stored(ids)
 	if err != nil {
@@ -161,19 +160,16 @@ func (v *survey) finishSteps(filed []Filed, jobs []AlignedJob) error {
 		case row != nil && row.System():
 			j.Refusal = problem.New(problem.Conflict, "this is a system job, which only its code can change")
 		case j.Refusal == nil:
-			err := v.finishStep(&filed[i], j, row, sourceOf[j.ID])
-			refusal, refused := errors.AsType[*problem.Error](err)
-			if err != nil && (!refused || refusal.Kind == problem.Unavailable) {
+			if j.Refusal, err = problem.Split(v.finishStep(&filed[i], j, row, sourceOf[j.ID])); err != nil {
 				return err
 			}
-			j.Refusal = refusal
 		}
 	}
 	return nil
 }
 
 // finishStep takes a nil row for a new job.
-func (v *survey) finishStep(filed *Filed, j *AlignedJob, row *store.Job, sources []store.JobSource) error {
+func (v *planner) finishStep(filed *Filed, j *AlignedJob, row *store.Job, sources []store.JobSource) error {
 	if row == nil {
 		j.noteSource = true
 		if filed.Enable && !j.Enabled {

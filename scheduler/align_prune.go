@@ -22,7 +22,7 @@ type AbsentJob struct {
 }
 
 // absentFrom lists the absent jobs by group and name. Workflows are then judged without those that are to go.
-func (v *survey) absentFrom(goal Goal) (absent []AbsentJob, err error) {
+func (v *planner) absentFrom(goal Goal) (absent []AbsentJob, err error) {
 	filed, filledGroups := map[ID]bool{}, map[string]bool{}
 	keys := slices.Clone(goal.Faulty)
 	for i := range goal.Jobs {
@@ -60,7 +60,7 @@ func (v *survey) absentFrom(goal Goal) (absent []AbsentJob, err error) {
 	return absent, nil
 }
 
-func (v *survey) planDeleting(row *store.Job, filesHaveItsGroup bool) *problem.Error {
+func (v *planner) planDeleting(row *store.Job, filesHaveItsGroup bool) *problem.Error {
 	switch newer, isNewer := errors.AsType[*problem.Error](v.readable(row.Definition)); {
 	case !filesHaveItsGroup:
 		return problem.New(problem.Invalid, "the files hold no job of its group, so nothing in that group is pruned")
@@ -78,7 +78,7 @@ func (v *survey) planDeleting(row *store.Job, filesHaveItsGroup bool) *problem.E
 
 // refuseBrokenFollowers looks after the jobs that stay as they are: none may lose a job that it runs
 // after, or use a result by a name that has gone.
-func (v *survey) refuseBrokenFollowers(a *Alignment) error {
+func (v *planner) refuseBrokenFollowers(a *Alignment) error {
 	proposals, renamed := slices.Clone(v.leaving), map[ID]bool{}
 	for i := range a.Jobs {
 		j := &a.Jobs[i]

@@ -24,7 +24,7 @@ type AlignedSetting struct {
 }
 
 // alignCalendars also has jobs judged by the calendars as they will be. It spells each name as it is stored.
-func (v *survey) alignCalendars(ctx context.Context, wanted []calendar.Definition) ([]AlignedSetting, error) {
+func (v *planner) alignCalendars(ctx context.Context, wanted []calendar.Definition) ([]AlignedSetting, error) {
 	steps := make([]AlignedSetting, len(wanted))
 	for i := range wanted {
 		d, step := &wanted[i], &steps[i]
@@ -34,8 +34,11 @@ func (v *survey) alignCalendars(ctx context.Context, wanted []calendar.Definitio
 		}
 		if row == nil {
 			step.Action = Created
-		} else if d.Name, step.Version = row.Name, row.Version; len(calendar.Changes(calendarOf(*row).Definition, *d)) > 0 {
-			step.Action, step.Changes = Edited, calendarDifferences(calendarOf(*row).Definition, *d)
+		} else {
+			d.Name, step.Version = row.Name, row.Version
+			if stored := calendarOf(*row).Definition; len(calendar.Changes(stored, *d)) > 0 {
+				step.Action, step.Changes = Edited, calendarDifferences(stored, *d)
+			}
 		}
 		step.Name = d.Name
 		v.guards.calendars.assume(d)
@@ -86,7 +89,7 @@ func dayDifferences(field string, was, is []calendar.Day) (found []Difference) {
 }
 
 // alignPools is alignCalendars for pools.
-func (v *survey) alignPools(wanted []PoolDefinition) ([]AlignedSetting, error) {
+func (v *planner) alignPools(wanted []PoolDefinition) ([]AlignedSetting, error) {
 	steps := make([]AlignedSetting, len(wanted))
 	for i := range wanted {
 		d, step := &wanted[i], &steps[i]
@@ -97,8 +100,12 @@ func (v *survey) alignPools(wanted []PoolDefinition) ([]AlignedSetting, error) {
 		limit := Difference{Field: "limit", After: strconv.Itoa(d.Limit)}
 		if row == nil {
 			step.Action, step.Changes = Created, []Difference{limit}
-		} else if d.Name, step.Version, limit.Before = row.Name, row.Version, strconv.Itoa(row.Places); row.Places != d.Limit {
-			step.Action, step.Changes = Edited, []Difference{limit}
+		} else {
+			d.Name, step.Version = row.Name, row.Version
+			if row.Places != d.Limit {
+				limit.Before = strconv.Itoa(row.Places)
+				step.Action, step.Changes = Edited, []Difference{limit}
+			}
 		}
 		step.Name, v.guards.pools.names[typed.Fold(d.Name)] = d.Name, d.Name
 		if step.Action != "" && !v.may.ManagePools {

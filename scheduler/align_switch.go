@@ -30,7 +30,7 @@ func isPaused(row *store.Job) bool {
 }
 
 // planSwitch decides what becomes of a stored job's switch.
-func (v *survey) planSwitch(wanted *bool, j *AlignedJob, row *store.Job) error {
+func (v *planner) planSwitch(wanted *bool, j *AlignedJob, row *store.Job) error {
 	switch {
 	case wanted == nil:
 	case !*wanted && (row.Enabled || row.DisabledUntil != 0): // A pause with an end would enable it.
@@ -51,7 +51,7 @@ func (v *survey) planSwitch(wanted *bool, j *AlignedJob, row *store.Job) error {
 }
 
 // mayEnableAgain refuses what switchOn would. A job that is left as it is has not been checked for time left.
-func (v *survey) mayEnableAgain(d Definition) error {
+func (v *planner) mayEnableAgain(d Definition) error {
 	if err := v.mayEnable(d); err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (a *Alignment) moves() (moves []move) {
 			moves = append(moves, m)
 		}
 	}
-	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(a.planned().urgency(), b.planned().urgency()) })
+	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(a.planned().writeOrder(), b.planned().writeOrder()) })
 	return moves
 }
 
@@ -105,7 +105,7 @@ func (a *Alignment) pruned() []ID {
 
 // requireAsPlanned goes by each job's last change of any kind, since a pause made after the plan must not be lifted either.
 func (c *change) requireAsPlanned(a *Alignment) error {
-	v := &survey{Scheduler: c.Scheduler, session: c.session}
+	v := &planner{Scheduler: c.Scheduler, session: c.session}
 	if err := v.readNames(); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // planCalendar has a wanted job judged as if the new calendar that comes with it existed.
-func (v *survey) planCalendar(w Wanted) error {
+func (v *planner) planCalendar(w Wanted) error {
 	switch {
 	case w.NewCalendar == nil:
 		return nil
@@ -41,7 +41,7 @@ func (c *change) createPlannedCalendars(ctx context.Context, plan []Planned) err
 		case err != nil:
 			return err
 		case other != nil:
-			return problem.New(problem.Conflict, "nothing was changed, because someone has changed %q since the plan was made", d.Name)
+			return changedMeanwhile(d.Name)
 		}
 		if _, err := c.saveCalendar(ctx, *d, store.Calendar{CreatedAt: c.now}); err != nil {
 			return err

@@ -90,13 +90,7 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		if err := session.AddUnsealed(c.unsealed...); err != nil {
 			return err
 		}
-		if err := s.node.Queue.Redefine(session, c.jobs); err != nil {
-			return err
-		}
-		if err := deadline.Follow(session, c.jobs, c.now); err != nil {
-			return err
-		}
-		if err := session.SaveJobs(c.jobs, c.marks, c.versions); err != nil {
+		if err := c.writeJobs(); err != nil {
 			return err
 		}
 		if err := c.relink(); err != nil || len(c.entries) == 0 {
@@ -115,6 +109,17 @@ func (s *Scheduler) change(ctx context.Context, work func(*change) error) error 
 		s.node.Cluster.Notices.Holds.Send(ctx)
 	}
 	return nil
+}
+
+// writeJobs stores the gathered jobs, and has their waiting work and their deadlines follow them.
+func (c *change) writeJobs() error {
+	if err := c.node.Queue.Redefine(c.session, c.jobs); err != nil {
+		return err
+	}
+	if err := deadline.Follow(c.session, c.jobs, c.now); err != nil {
+		return err
+	}
+	return c.session.SaveJobs(c.jobs, c.marks, c.versions)
 }
 
 // changeJob changes one job that is not deleted, and returns it as it then is.

@@ -2,12 +2,10 @@ package scheduler
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/scheduler/internal/deadline"
 	"github.com/belfry/belfry/scheduler/internal/store"
 )
 
@@ -39,7 +37,7 @@ func inBatches[T any](items []T, write func(batch []T, untilCommit time.Duration
 // refusalOfWholeChange rewords the refusal of one job to say that it has undone the whole change.
 // It returns any other error as it is.
 func refusalOfWholeChange(jobName string, err error) error {
-	if refusal, ok := errors.AsType[*problem.Error](err); ok && refusal.Kind != problem.Unavailable {
+	if refusal, _ := problem.Split(err); refusal != nil {
 		return problem.New(refusal.Kind, "nothing was changed, because %q was refused: %s", jobName, refusal.Error())
 	}
 	return err
@@ -60,13 +58,7 @@ func (c *change) flush(ctx context.Context) error {
 	if len(c.jobs) == 0 {
 		return nil
 	}
-	err := c.node.Queue.Redefine(c.session, c.jobs)
-	if err == nil {
-		err = deadline.Follow(c.session, c.jobs, c.now)
-	}
-	if err == nil {
-		err = c.session.SaveJobs(c.jobs, c.marks, c.versions)
-	}
+	err := c.writeJobs()
 	if err == nil {
 		err = c.session.Audit(ctx, c.entries...)
 	}

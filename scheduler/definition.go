@@ -43,6 +43,7 @@ var (
 // The defaults and limits of a definition.
 const (
 	DefaultGroup     = definition.DefaultGroup
+	SystemGroup      = definition.SystemGroup
 	NameLimit        = typed.NameLimit
 	DescriptionLimit = definition.DescriptionLimit
 	WaitingLimit     = definition.WaitingLimit

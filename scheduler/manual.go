@@ -165,7 +165,7 @@ func (s *Scheduler) storeManualRun(ctx context.Context, session *store.Session, 
 		return nil, err
 	}
 	if len(request.oneOff) > 0 {
-		if err := s.override(j, row, request, s.guardsIn(ctx, session)); err != nil {
+		if err := s.applyOneOffParams(j, row, request, s.guardsIn(ctx, session)); err != nil {
 			return nil, err
 		}
 		if s.holdsUnsealed(j.Params) {
@@ -221,7 +221,7 @@ func (s *Scheduler) enqueueManualRun(session *store.Session, j *catalog.Job, wor
 		return s.node.Queue.StoreGaps(session, queue.Gaps{Added: []store.Execution{*x}, Outcomes: []store.Outcome{outcome}})
 	}
 	if work.Pool != "" || nodeID == "" {
-		return s.enqueueForPool(session, work)
+		return s.enqueueUnassigned(session, work)
 	}
 	// The node's row is locked last, because its heartbeat has to wait for that lock.
 	runner, err := session.LockNode(nodeID)

@@ -62,18 +62,18 @@ func runDetail(work *store.Work) string {
 	return detail
 }
 
-// mostWaitingForPool is how many of a job's executions may be waiting when a manual run joins them.
-const mostWaitingForPool = 100
+// mostWaitingUnassigned is how many of a job's executions may be waiting when a manual run joins them.
+const mostWaitingUnassigned = 100
 
-// enqueueForPool leaves a manual run to wait for its turn in its pool, or for a worker. No node carries it meanwhile.
-func (s *Scheduler) enqueueForPool(session *store.Session, work *store.Work) error {
+// enqueueUnassigned leaves a manual run to wait for its turn in its pool, or for a worker. No node carries it meanwhile.
+func (s *Scheduler) enqueueUnassigned(session *store.Session, work *store.Work) error {
 	waiting, err := session.CountWaiting([]ID{work.JobID})
 	if err != nil {
 		return err
 	}
-	if count := waiting[work.JobID]; count >= mostWaitingForPool && work.Pool == "" {
+	if count := waiting[work.JobID]; count >= mostWaitingUnassigned && work.Pool == "" {
 		return problem.New(problem.TooMany, "%d executions of this job are already waiting for a worker", count)
-	} else if count >= mostWaitingForPool {
+	} else if count >= mostWaitingUnassigned {
 		return problem.New(problem.TooMany, "%d executions of this job are already waiting for its pool", count)
 	}
 	session.AfterCommit(s.node.Queue.WakeTakers)

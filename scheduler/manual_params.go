@@ -29,8 +29,8 @@ func refuseHiddenParts(ctx context.Context, group string, oneOff params.Values) 
 	return wrong.Err()
 }
 
-// override lays one-off params over a job's, under the same rules as an edit.
-func (s *Scheduler) override(j *catalog.Job, row *store.Job, request manualRun, guards guards) error {
+// applyOneOffParams lays one-off params over a job's, under the same rules as an edit.
+func (s *Scheduler) applyOneOffParams(j *catalog.Job, row *store.Job, request manualRun, guards guards) error {
 	handler, known := request.handlers.find(j.Handler)
 	if !known {
 		return problem.New(problem.Conflict, "no live node has a handler %.128q", j.Handler)

@@ -20,7 +20,7 @@ type Portable struct {
 // EachDynamicJob visits the jobs among ids, or all for none, by group and name. It passes over
 // system jobs.
 func (s *Scheduler) EachDynamicJob(ctx context.Context, ids []ID, visit func(Portable) error) error {
-	v := &survey{Scheduler: s, session: s.store.Session(ctx)}
+	v := &planner{Scheduler: s, session: s.store.Session(ctx)}
 	listed, err := visibleNames(v.session)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ const PruneKey = "belfry.prune"
 // would delete the history of every group, even while an admin has disabled the system job to keep it.
 func guardPruning(ctx context.Context, _ *store.Session) (func(Proposal) error, error) {
 	return func(p Proposal) error {
-		if p.Group == systemGroup || authority.Of(ctx).Reach.All() {
+		if p.Group == SystemGroup || authority.Of(ctx).Reach.All() {
 			return nil
 		}
 		return problem.InField(problem.Forbidden, "handler", "deletes the old history of every group, so it needs a role for all groups")

@@ -172,7 +172,7 @@ func New(st *stores.Stores, cfg Config, definitions ...job.Definition) (*Schedul
 	})
 	s.store, s.clock, s.ids, s.schedules, s.declared = store.New(st), s.node.Cluster.Clock, &s.node.Queue.IDs, &s.node.Catalog.Schedules, declared
 	s.store.Stored = s.node.Meter.Settled
-	s.Lead("enabling paused jobs", s.resume)
+	s.Lead("enabling paused jobs", s.endPauses)
 	s.Lead("sealing credentials", (&sealing{Scheduler: s}).sealLeftovers)
 	s.Lead("looking for missing handlers", (&handlerWatch{Scheduler: s}).look)
 	s.Lead("looking after tasks", (&taskWatch{Scheduler: s}).look)
@@ -199,7 +199,7 @@ func (s *Scheduler) ReadOnly() bool { return s.config.ReadOnly }
 
 func (s *Scheduler) writable() error {
 	if s.config.ReadOnly {
-		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
+		return problem.ReadOnly()
 	}
 	return nil
 }

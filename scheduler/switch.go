@@ -66,9 +66,8 @@ func (p Pause) checked(now time.Time) (Pause, error) {
 }
 
 // DisableJob stops new due times, and skips those that wait their turn. Other unfinished executions go
-// on. A job that is disabled already
-// keeps its pause, to which this can only add a reason or give a later end. ChangePause
-// replaces a pause.
+// on. A job that is disabled already keeps its pause, to which this can only add a reason or give a
+// later end. ChangePause replaces a pause.
 func (s *Scheduler) DisableJob(ctx context.Context, id ID, pause Pause) (Job, error) {
 	pause, err := pause.checked(s.Now())
 	if err != nil {
@@ -145,9 +144,9 @@ func (c *change) disable(d *draft, pause Pause) error {
 	return nil
 }
 
-// resume is the leader's chore that enables jobs whose pause has ended. Their schedules start at
+// endPauses is the leader's chore that enables jobs whose pause has ended. Their schedules start at
 // that end, so a due time just after it is not lost to the chore's own lateness, or to an outage.
-func (s *Scheduler) resume(ctx context.Context) error {
+func (s *Scheduler) endPauses(ctx context.Context) error {
 	ids, err := s.jobsToResume(s.store.Session(ctx))
 	if err != nil || len(ids) == 0 {
 		return err

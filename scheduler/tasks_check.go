@@ -72,8 +72,8 @@ func (c *taskChecker) checkTask(spec TaskSpec) (*store.NewTask, error) {
 	if err := requireTarget(c.guards.session, d.Group); err != nil {
 		return nil, err
 	}
-	if typed.Fold(d.Group) == systemGroup {
-		wrong.Add("group", "%q is kept for jobs that are declared in code", systemGroup)
+	if typed.Fold(d.Group) == SystemGroup {
+		wrong.Add("group", "%q is kept for jobs that are declared in code", SystemGroup)
 	}
 	task := &store.NewTask{Group: d.Group, Actor: c.actor, At: checkTaskTime(&wrong, spec.At, c.now)}
 	checkTaskKey(&wrong, spec, task)

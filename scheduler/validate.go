@@ -16,9 +16,6 @@ import (
 	"github.com/belfry/belfry/scheduler/schedule"
 )
 
-// systemGroup is kept for code, so that no job from the portal can stand in a deploy's way.
-const systemGroup = "system"
-
 // checked is a definition fit to store.
 type checked struct {
 	store.Definition
@@ -48,8 +45,8 @@ func (s *Scheduler) check(d Definition, old *store.Job, handlers handlerSet, gua
 	if err != nil {
 		return checked{}, err
 	}
-	if typed.Fold(d.Group) == systemGroup {
-		wrong.Add("group", "%q is kept for jobs that are declared in code", systemGroup)
+	if typed.Fold(d.Group) == SystemGroup {
+		wrong.Add("group", "%q is kept for jobs that are declared in code", SystemGroup)
 	}
 
 	if err := checkPool(&wrong, &d, guards); err != nil {

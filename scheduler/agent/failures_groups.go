@@ -34,7 +34,7 @@ func (s *Service) ExpectUnknownTeams() { s.teamsAreUnknown = true }
 func (s *Service) reportedGroups(ctx context.Context, session *store.Session, asked string) (authority.Groups, error) {
 	teams, err := session.TeamGroups()
 	own := job.From(ctx).JobGroup
-	if err != nil || teams.Has(own) || s.teamsAreUnknown && own != "system" {
+	if err != nil || teams.Has(own) || s.teamsAreUnknown && own != scheduler.SystemGroup {
 		return authority.GroupsNamed(own), err
 	}
 	ofTokens, err := session.GroupsOfTokens(SeeExecutions, s.scheduler.Now().UnixMilli())

@@ -43,11 +43,11 @@ func decodeJSON(data []byte, into any) error {
 
 // complaint gives the error that a chunk holds, if any, and the HTTP status that it names, or 0.
 func (c chunk) complaint() (message string, status int) {
-	code := c.Code
+	message, code := textOf(c.Error), c.Code
 	if inner, ok := c.Error.(object); ok && len(inner) > 0 {
 		encoded, _ := json.Marshal(inner) // What was decoded encodes.
 		message, code = cmp.Or(textOf(inner["message"]), string(encoded)), inner["code"]
-	} else if message = textOf(c.Error); len(c.Choices) == 0 && c.Usage == nil {
+	} else if len(c.Choices) == 0 && c.Usage == nil {
 		message = cmp.Or(textOf(c.Message), message, textOf(c.Msg), textOf(c.Detail))
 	}
 	status, _ = strconv.Atoi(fmt.Sprint(code))

@@ -118,7 +118,7 @@ func (s *Service) DeleteChannel(ctx context.Context, id scheduler.ID) error {
 
 func (s *Service) change(ctx context.Context, work func(session) error) error {
 	if s.config.Scheduler.ReadOnly() {
-		return problem.New(problem.Forbidden, "this node is read-only: make changes on another node")
+		return problem.ReadOnly()
 	}
 	return s.transact(ctx, work)
 }

@@ -20,7 +20,7 @@ func allOfThem(known int) int { return known }
 func (s *Service) liveExecutors(ctx context.Context, app string, enough func(known int) int) ([]store.Executor, error) {
 	for {
 		var known []store.Executor
-		err := s.insist(ctx, func(session *store.Session) (err error) {
+		err := s.queryUntilAnswered(ctx, func(session *store.Session) (err error) {
 			known, err = session.ExecutorsOf(app)
 			return err
 		})
@@ -48,7 +48,7 @@ func (a *attempt) candidates(ctx context.Context, last *store.ExecutorRun) ([]st
 	executors = slices.Concat(executors[first:], executors[:first])
 	var loads map[string]int
 	if !a.isPart() {
-		err = a.insist(ctx, func(session *store.Session) (err error) {
+		err = a.queryUntilAnswered(ctx, func(session *store.Session) (err error) {
 			loads, err = session.CountOpenExecutorRuns(addressesOf(executors))
 			return err
 		})
@@ -88,7 +88,7 @@ func (a *attempt) chooseJobKey(ctx context.Context, run *store.ExecutorRun) erro
 		keys[i] = firstReusedKey + int32(i)*keyStride + int32(idOf(a.run.JobID)%spreader)
 	}
 	var held []int32
-	err := a.insist(ctx, func(session *store.Session) (err error) {
+	err := a.queryUntilAnswered(ctx, func(session *store.Session) (err error) {
 		held, err = session.HeldJobKeys(run.Address, keys)
 		return err
 	})

@@ -80,7 +80,7 @@ func (s *Service) handle(ctx context.Context, p Params) error {
 		p.Param = scope.Expand(p.Param, placeholder.InFreeText(p.Param))
 	}
 	a := &attempt{Service: s, Params: p, run: job.From(ctx)}
-	if err := s.insist(ctx, a.findID); err != nil {
+	if err := s.queryUntilAnswered(ctx, a.findID); err != nil {
 		return err
 	}
 	sent, err := a.pickUpOrStart(ctx)

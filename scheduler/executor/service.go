@@ -95,8 +95,8 @@ func (s *Service) query(ctx context.Context, use func(*store.Session) error) err
 	return use(s.store.Session(ctx))
 }
 
-// insist keeps trying until SQL answers or ctx ends, since an outage is no fault of the job's.
-func (s *Service) insist(ctx context.Context, use func(*store.Session) error) error {
+// queryUntilAnswered keeps trying until SQL answers or ctx ends, since an outage is no fault of the job's.
+func (s *Service) queryUntilAnswered(ctx context.Context, use func(*store.Session) error) error {
 	for ctx.Err() == nil {
 		err := s.query(ctx, use)
 		if err == nil {

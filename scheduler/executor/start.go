@@ -22,7 +22,7 @@ func (a *attempt) pickUpOrStart(ctx context.Context) (*store.ExecutorRun, error)
 	for {
 		var last *store.ExecutorRun
 		var goesOn bool
-		err := a.insist(ctx, func(session *store.Session) (err error) {
+		err := a.queryUntilAnswered(ctx, func(session *store.Session) (err error) {
 			last, goesOn, err = a.lastRun(session)
 			return err
 		})
@@ -96,7 +96,7 @@ func (a *attempt) reserve(ctx context.Context, run *store.ExecutorRun) error {
 		}
 		var added bool
 		var latest *store.ExecutorRun
-		err := a.insist(ctx, func(session *store.Session) (err error) {
+		err := a.queryUntilAnswered(ctx, func(session *store.Session) (err error) {
 			if added, err = session.AddExecutorRun(*run); !added && err == nil {
 				latest, err = session.LatestExecutorRun(a.id)
 			}
@@ -161,5 +161,5 @@ func (a *attempt) send(ctx context.Context, run *store.ExecutorRun, e store.Exec
 func (a *attempt) withdraw(ctx context.Context, run *store.ExecutorRun) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime/2)
 	defer cancel()
-	_ = a.insist(ctx, func(session *store.Session) error { return session.DeleteExecutorRuns(run.LogID) })
+	_ = a.queryUntilAnswered(ctx, func(session *store.Session) error { return session.DeleteExecutorRuns(run.LogID) })
 }

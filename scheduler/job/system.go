@@ -25,7 +25,7 @@ type SystemJob struct {
 // time, if that is under an hour late.
 func (h *Handler[P]) SystemJob(name string, when Schedule, params P, options ...Option) *SystemJob {
 	d := definition.New()
-	d.Name, d.Group, d.Description, d.Schedule = name, "system", h.declaration.Description, when.spec
+	d.Name, d.Group, d.Description, d.Schedule = name, definition.SystemGroup, h.declaration.Description, when.spec
 	job := &declared.SystemJob{Definition: d, Handler: h.declaration, Params: params}
 	for _, option := range options {
 		option.apply(job)

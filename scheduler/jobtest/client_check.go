@@ -90,8 +90,8 @@ func checkSettings(wrong *problem.Fields, options job.TaskOptions) string {
 	d.Group, d.Timeout, d.Pool = options.Group, options.Timeout, options.Pool
 	d.MaxRetries, d.RetryInterval = options.MaxRetries, cmp.Or(options.RetryInterval, d.RetryInterval)
 	d.Validate(wrong)
-	if typed.Fold(d.Group) == "system" {
-		wrong.Add("group", "%q is kept for jobs that are declared in code", "system")
+	if typed.Fold(d.Group) == definition.SystemGroup {
+		wrong.Add("group", "%q is kept for jobs that are declared in code", definition.SystemGroup)
 	}
 	return d.Group
 }

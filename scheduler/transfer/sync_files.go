@@ -96,7 +96,10 @@ func (f *folder) add(file File) error {
 		first, repeated := f.calendars[key]
 		if !repeated {
 			f.calendars[key] = filed[calendar.Definition]{*d, file.Name}
-		} else if d.Name = first.definition.Name; len(calendar.Changes(first.definition, *d)) > 0 {
+			continue
+		}
+		d.Name = first.definition.Name // Two files may differ in its letter case.
+		if len(calendar.Changes(first.definition, *d)) > 0 {
 			return problem.New(problem.Invalid, "the calendar “%s” differs from that in %s", d.Name, first.file)
 		}
 	}

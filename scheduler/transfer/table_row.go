@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/width"
+
+	"github.com/belfry/belfry/scheduler"
 )
 
 // row is a record being made into an entry.
@@ -70,7 +72,7 @@ func (r row) verbatim(column string) string {
 // setGroup keeps an entry out of the group of system jobs.
 func (r row) setGroup(group, format string) {
 	r.Group = group
-	if strings.EqualFold(group, "system") {
+	if strings.EqualFold(group, scheduler.SystemGroup) {
 		r.Group = format + "-system"
 		r.note("the group SYSTEM is kept for jobs that are declared in code, so this one goes to %s", r.Group)
 	}

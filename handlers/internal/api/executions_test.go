@@ -74,6 +74,10 @@ func TestHistoryIsFilteredAndCleared(t *testing.T) {
 	n.run("POST "+bad+"/run", "", "FAILED")
 	equal(t, n.walk("/executions?trigger=manual&limit=1", "status"), "[FAILED SUCCESS SUCCESS]")
 	equal(t, n.walk("/executions?status=failed", "job_name"), "[bad]")
+	equal(t, n.walk("/executions?status=failed&group=Default", "job_name"), "[bad]")
+	equal(t, n.walk("/executions?group=other", "job_name"), "[]")
+	n.do("POST /executions/clear", `{"group":"other"}`).is(200, `"deleted":0`)
+	n.do("POST /executions/clear", `{"group":" "}`).is(422, `"location":"all"`)
 	equal(t, n.walk("/executions?trigger=manual&from=2999-01-01T00:00:00Z", "id"), "[]")
 
 	n.do("DELETE "+oldest, "").is(204)

@@ -49,6 +49,20 @@ func InField(kind Kind, name, format string, args ...any) *Error {
 	return &Error{Kind: kind, Fields: Fields{{name, phrase.New(format, args...)}}}
 }
 
+// ReadOnly returns the refusal of a change on a read-only node.
+func ReadOnly() *Error {
+	return &Error{Kind: Forbidden, Message: phrase.New("this node is read-only: make changes on another node")}
+}
+
+// Split tells a refusal of one item, after which work on others can go on, from a failure, which
+// includes an outage. At most one of the two is not nil.
+func Split(err error) (refusal *Error, failure error) {
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Kind != Unavailable {
+		return refusal, nil
+	}
+	return nil, err
+}
+
 // Is reports whether err is a refusal of that kind.
 func Is(err error, kind Kind) bool {
 	refusal, ok := errors.AsType[*Error](err)

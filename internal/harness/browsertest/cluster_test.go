@@ -97,7 +97,8 @@ func (b *tab) subtest(name string, steps func(*testing.T)) {
 // covered gives the portal's routes of one method, and fails the test for any that a table lacks or has too many.
 func covered[T any](c *cluster, method string, table map[string]T, exempt map[string]string) (routes []views.Route) {
 	c.t.Helper()
-	for _, route := range c.Server.PageRoutes() {
+	pages, _ := c.Server.Routes()
+	for _, route := range pages {
 		if _, listed := table[route.Pattern]; route.Method == method && listed {
 			routes = append(routes, route)
 		} else if route.Method == method && exempt[route.Pattern] == "" {

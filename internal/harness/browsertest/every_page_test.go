@@ -178,7 +178,8 @@ func TestEveryPageHidesWhatARoleMayNotDo(t *testing.T) {
 		}
 		viewer := &views.Viewer{Principal: rbac.Principal{Name: role.Name, Permissions: role.Permissions}}
 		refused := map[string][]string{}
-		for _, route := range c.Server.PageRoutes() {
+		routes, _ := c.Server.Routes()
+		for _, route := range routes {
 			if !route.Allows(viewer) {
 				refused[route.Method] = append(refused[route.Method], "^"+pathParameter.ReplaceAllString(route.Pattern, `\d+`)+"$")
 			}

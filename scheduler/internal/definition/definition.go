@@ -84,6 +84,8 @@ var (
 const (
 	// DefaultGroup is the group of a job that names none.
 	DefaultGroup = "default"
+	// SystemGroup is kept for code, so that no job from the portal can stand in a deploy's way.
+	SystemGroup = "system"
 	// DefaultLateLimit is the late limit of a job that names no misfire policy.
 	DefaultLateLimit = time.Hour
 	// DefaultMaxWaiting is how many runs of a job may wait under Queue, unless it says otherwise.

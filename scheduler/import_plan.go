@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -51,8 +50,8 @@ type PlanStep struct {
 	proposal proposal
 }
 
-// survey holds what is read once, and then used to plan each of many jobs.
-type survey struct {
+// planner holds what is read once, and then used to plan each of many jobs.
+type planner struct {
 	*Scheduler
 	session  *store.Session
 	guards   guards
@@ -64,17 +63,17 @@ type survey struct {
 	leaving  []proposal    // The jobs of workflows that are deleted in the same change.
 }
 
-func (s *Scheduler) newSurvey(ctx context.Context) (*survey, error) {
+func (s *Scheduler) newPlanner(ctx context.Context) (*planner, error) {
 	handlers, err := s.Handlers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	session := s.store.Session(ctx)
-	v := &survey{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx), reader: s.readerFor(ctx)}
+	v := &planner{Scheduler: s, session: session, guards: s.guardsIn(ctx, session), handlers: handlers, may: authority.Of(ctx), reader: s.readerFor(ctx)}
 	return v, v.readNames()
 }
 
-func (v *survey) readNames() error {
+func (v *planner) readNames() error {
 	rows, err := visibleNames(v.session)
 	v.ids = make(map[string]ID, len(rows))
 	for _, row := range rows {
@@ -86,14 +85,14 @@ func (v *survey) readNames() error {
 // PlanJobs checks each job as CreateJob or UpdateJob would, and stores nothing. No two may have one Key.
 // A step that the caller has no authority for is refused.
 func (s *Scheduler) PlanJobs(ctx context.Context, wanted []Wanted, progress func(done int)) ([]PlanStep, error) {
-	v, err := s.newSurvey(ctx)
+	v, err := s.newPlanner(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return v.planJobs(wanted, progress)
 }
 
-func (v *survey) planJobs(wanted []Wanted, progress func(done int)) ([]PlanStep, error) {
+func (v *planner) planJobs(wanted []Wanted, progress func(done int)) ([]PlanStep, error) {
 	v.numberNewJobs(wanted)
 	steps := make([]PlanStep, 0, len(wanted))
 	for batch := range slices.Chunk(wanted, store.BatchSize) {
@@ -104,11 +103,9 @@ func (v *survey) planJobs(wanted []Wanted, progress func(done int)) ([]PlanStep,
 		}
 		for i, w := range batch {
 			step, err := v.plan(w, rows[ids[i]])
-			refusal, refused := errors.AsType[*problem.Error](err)
-			if err != nil && (!refused || refusal.Kind == problem.Unavailable) {
+			if step.Refusal, err = problem.Split(err); err != nil {
 				return nil, err
 			}
-			step.Refusal = refusal
 			steps = append(steps, step)
 		}
 		progress(len(steps))
@@ -117,7 +114,7 @@ func (v *survey) planJobs(wanted []Wanted, progress func(done int)) ([]PlanStep,
 }
 
 // stored reads those of the jobs that are not deleted.
-func (v *survey) stored(ids []ID) (map[ID]*store.Job, error) {
+func (v *planner) stored(ids []ID) (map[ID]*store.Job, error) {
 	rows, err := v.session.Jobs(ids...)
 	found := make(map[ID]*store.Job, len(rows))
 	for i, row := range rows {
@@ -128,7 +125,7 @@ func (v *survey) stored(ids []ID) (map[ID]*store.Job, error) {
 	return found, err
 }
 
-func (v *survey) plan(w Wanted, old *store.Job) (step PlanStep, err error) {
+func (v *planner) plan(w Wanted, old *store.Job) (step PlanStep, err error) {
 	group := cmp.Or(strings.TrimSpace(w.Group), DefaultGroup)
 	if err := requireTarget(v.session, group); err != nil {
 		return step, err
@@ -163,7 +160,7 @@ func (v *survey) plan(w Wanted, old *store.Job) (step PlanStep, err error) {
 			return step, err
 		}
 	}
-	wanted, err := v.onto(w, old, v.handlers)
+	wanted, err := v.fitSecrets(w, old, v.handlers)
 	step.Needs, step.Lacks = wanted.needs, wanted.lacks
 	// A job that is left as it is need not pass today's checks.
 	if old != nil && !old.System() && len(wanted.needs) == len(wanted.lacks) && asWritten(w.Definition) == present {
@@ -217,7 +214,7 @@ func mayNotEdit() error {
 	return problem.New(problem.Forbidden, "a job of this name exists, and your role may not edit jobs")
 }
 
-func (v *survey) mayCreate(enable bool, d Definition) error {
+func (v *planner) mayCreate(enable bool, d Definition) error {
 	switch {
 	case !v.may.AddJobs.Has(d.Group):
 		return problem.New(problem.Forbidden, "your role may not add jobs")
@@ -227,7 +224,7 @@ func (v *survey) mayCreate(enable bool, d Definition) error {
 	return v.mayEnable(d)
 }
 
-func (v *survey) mayEnable(d Definition) error {
+func (v *planner) mayEnable(d Definition) error {
 	if !v.may.EnableJobs.Has(d.Group) {
 		return problem.New(problem.Forbidden, "your role may not enable jobs")
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/belfry/belfry/views"
 )
 
-// readLimits reads a schedule's calendar, start and end, as far as its kind shows their inputs.
-func (in *inputs) readLimits(spec *schedule.Spec) {
+// readCalendarAndPeriod reads a schedule's calendar, start and end, as far as its kind shows their inputs.
+func (in *inputs) readCalendarAndPeriod(spec *schedule.Spec) {
 	if spec.Kind == schedule.Cron && in.text("schedule.calendar") != "" {
 		spec.Calendar, spec.OnDayOff = in.text("schedule.calendar"), schedule.OnDayOff(in.Get("schedule.on_day_off"))
 		spec.WorkingDay = in.number("schedule.working_day")
@@ -41,7 +41,7 @@ func (in *inputs) storedOrTyped(field string, zone *time.Location) time.Time {
 	return at
 }
 
-func writeLimits(values url.Values, spec schedule.Spec) {
+func writeCalendarAndPeriod(values url.Values, spec schedule.Spec) {
 	values.Set("schedule.calendar", spec.Calendar)
 	values.Set("schedule.on_day_off", string(cmp.Or(spec.OnDayOff, schedule.SkipDayOff)))
 	values.Set("schedule.working_day", strconv.Itoa(spec.WorkingDay))

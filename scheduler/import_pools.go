@@ -10,7 +10,7 @@ import (
 )
 
 // planPool has a wanted job judged as if the new pool that comes with it existed.
-func (v *survey) planPool(w Wanted) error {
+func (v *planner) planPool(w Wanted) error {
 	switch {
 	case w.NewPool == nil:
 		return nil
@@ -40,7 +40,7 @@ func (c *change) createPlannedPools(ctx context.Context, plan []Planned) error {
 		case err != nil:
 			return err
 		case other != nil:
-			return problem.New(problem.Conflict, "nothing was changed, because someone has changed %q since the plan was made", d.Name)
+			return changedMeanwhile(d.Name)
 		}
 		if _, err := c.savePool(ctx, *d, store.Pool{}); err != nil {
 			return err

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/belfry/belfry/internal/base/problem"
@@ -123,18 +122,27 @@ func (c *change) each(ids []ID, work func(*change, *draft) error) (refused []Ref
 	for _, id := range ids {
 		name, err := "", noSuchJob(id)
 		for _, d := range draftOf[id] {
-			if err = c.requireDraft(d); problem.Is(err, problem.NotFound) {
-				break
-			}
-			if name, err = d.Name, cmp.Or(err, c.readable(d.Definition)); err == nil {
-				err = work(c, d)
-			}
+			name, err = c.workOn(d, work)
 		}
-		if why, ok := errors.AsType[*problem.Error](err); ok && why.Kind != problem.Unavailable {
-			refused = append(refused, Refused{ID: id, Name: name, Why: why})
-		} else if err != nil {
+		why, err := problem.Split(err)
+		if err != nil {
 			return nil, err
+		}
+		if why != nil {
+			refused = append(refused, Refused{ID: id, Name: name, Why: why})
 		}
 	}
 	return refused, nil
+}
+
+// workOn gives the job's name too, unless the job is hidden from the caller.
+func (c *change) workOn(d *draft, work func(*change, *draft) error) (name string, err error) {
+	err = c.requireDraft(d)
+	if problem.Is(err, problem.NotFound) {
+		return "", err
+	}
+	if err := cmp.Or(err, c.readable(d.Definition)); err != nil {
+		return d.Name, err
+	}
+	return d.Name, work(c, d)
 }

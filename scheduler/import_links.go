@@ -14,7 +14,7 @@ import (
 // is checked, and the graph is judged as all of them together would leave it.
 
 // numberNewJobs gives ids, by their keys, to the wanted jobs that are not stored.
-func (v *survey) numberNewJobs(wanted []Wanted) {
+func (v *planner) numberNewJobs(wanted []Wanted) {
 	v.newIDs = map[string]ID{}
 	for i := range wanted {
 		if key := wanted[i].Key(); v.ids[key] == 0 {
@@ -23,12 +23,12 @@ func (v *survey) numberNewJobs(wanted []Wanted) {
 	}
 }
 
-func (v *survey) idOf(key string) ID { return max(v.ids[key], v.newIDs[key]) }
+func (v *planner) idOf(key string) ID { return max(v.ids[key], v.newIDs[key]) }
 
-func (v *survey) findJob(group, name string) (ID, error) { return v.idOf(keyOf(group, name)), nil }
+func (v *planner) findJob(group, name string) (ID, error) { return v.idOf(keyOf(group, name)), nil }
 
 // planLinks refuses the steps that would break a workflow's rules, and then has the steps' definitions name their upstream jobs.
-func (v *survey) planLinks(wanted []Wanted, steps []PlanStep) error {
+func (v *planner) planLinks(wanted []Wanted, steps []PlanStep) error {
 	changing, everyJob := map[ID]*PlanStep{}, workflow.Jobs{}
 	var specs []*schedule.Spec
 	var fanOuts []*FanOut
@@ -70,7 +70,7 @@ func (v *survey) planLinks(wanted []Wanted, steps []PlanStep) error {
 }
 
 // refuseFaultyLinks takes the steps that it refuses out of changing.
-func (v *survey) refuseFaultyLinks(changing map[ID]*PlanStep, everyJob workflow.Jobs) error {
+func (v *planner) refuseFaultyLinks(changing map[ID]*PlanStep, everyJob workflow.Jobs) error {
 	proposals := proposalsOf(changing)
 	if len(proposals) == 0 {
 		return nil
@@ -128,7 +128,7 @@ func proposalsOf(changing map[ID]*PlanStep) []proposal {
 }
 
 // proposalFor is the proposal of a planned definition, for a job that may be stored already.
-func (v *survey) proposalFor(planned store.Definition, old *store.Job) proposal {
+func (v *planner) proposalFor(planned store.Definition, old *store.Job) proposal {
 	row := store.Job{Definition: planned}
 	if old != nil {
 		row.RootID = old.RootID

@@ -15,10 +15,10 @@ type fitted struct {
 	needs, lacks []params.Slot // As in PlanStep.
 }
 
-// onto fits a wanted job to the stored one, which is nil for none. It never erases a secret: what
+// fitSecrets fits a wanted job to the stored one, which is nil for none. It never erases a secret: what
 // the stored job has is kept, or else the job is refused. A job goes without a secret that an export
 // names, if it has none and nobody types it.
-func (s *Scheduler) onto(w Wanted, old *store.Job, handlers handlerSet) (fitted, error) {
+func (s *Scheduler) fitSecrets(w Wanted, old *store.Job, handlers handlerSet) (fitted, error) {
 	result := fitted{Definition: w.Definition}
 	handler, known := handlers.find(strings.TrimSpace(w.Handler))
 	if !known || old != nil && old.System() {

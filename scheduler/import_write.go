@@ -26,9 +26,9 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 	}
 	// A job cannot fire between its edit and the commit, so those that are firing go last.
 	plan = slices.Clone(plan)
-	slices.SortStableFunc(plan, func(a, b Planned) int { return cmp.Compare(a.urgency(), b.urgency()) })
+	slices.SortStableFunc(plan, func(a, b Planned) int { return cmp.Compare(a.writeOrder(), b.writeOrder()) })
 	err = s.change(ctx, func(c *change) error {
-		v := &survey{Scheduler: s, session: c.session, handlers: handlers}
+		v := &planner{Scheduler: s, session: c.session, handlers: handlers}
 		if err := v.readNames(); err != nil {
 			return err
 		}
@@ -57,7 +57,8 @@ func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit
 	return err
 }
 
-func (p Planned) urgency() int {
+// writeOrder is highest for the jobs that suffer most from being locked until the commit.
+func (p Planned) writeOrder() int {
 	switch {
 	case p.Action == Edited && p.Enabled:
 		return 2
@@ -68,7 +69,7 @@ func (p Planned) urgency() int {
 }
 
 // takeSteps writes a batch. untilCommit is how long the transaction is expected to go on.
-func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, untilCommit time.Duration) error {
+func (c *change) takeSteps(ctx context.Context, v *planner, batch []Planned, untilCommit time.Duration) error {
 	var edited, kept []ID
 	for _, p := range batch {
 		if v.ids[p.Key()] != p.ID {
@@ -116,7 +117,7 @@ func (c *change) takeSteps(ctx context.Context, v *survey, batch []Planned, unti
 const withoutSecrets = "imported without its secrets: "
 
 func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.Duration) error {
-	wanted, err := c.onto(*p.Wanted, nil, handlers)
+	wanted, err := c.fitSecrets(*p.Wanted, nil, handlers)
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (c *change) createPlanned(p Planned, handlers handlerSet, untilCommit time.
 }
 
 func (c *change) editPlanned(p Planned, handlers handlerSet, d *draft) error {
-	wanted, err := c.onto(*p.Wanted, &d.Job, handlers)
+	wanted, err := c.fitSecrets(*p.Wanted, &d.Job, handlers)
 	if err != nil {
 		return err
 	}
