@@ -17,9 +17,9 @@ type Planned struct {
 	*PlanStep
 }
 
-// ApplyJobs takes every step in one transaction, or none: it refuses if a job is no longer as it
+// ImportJobs takes every step in one transaction, or none: it refuses if a job is no longer as it
 // was planned with. summary goes into the audit trail, beside each job's own entry.
-func (s *Scheduler) ApplyJobs(ctx context.Context, plan []Planned, summary audit.Entry, progress func(done int)) error {
+func (s *Scheduler) ImportJobs(ctx context.Context, plan []Planned, summary audit.Entry, progress func(done int)) error {
 	handlers, err := s.Handlers(ctx)
 	if err != nil {
 		return err

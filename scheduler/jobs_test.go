@@ -150,7 +150,7 @@ func TestManyJobsPageByNextDueTime(t *testing.T) {
 	for i := range plan {
 		plan[i] = scheduler.Planned{Wanted: &wanted[i], PlanStep: &steps[i]}
 	}
-	c.ok(n.ApplyJobs(c.ctx, plan, audit.Entry{Action: "job.import"}, func(int) {}))
+	c.ok(n.ImportJobs(c.ctx, plan, audit.Entry{Action: "job.import"}, func(int) {}))
 	filter := scheduler.JobFilter{State: scheduler.StateEnabled, Order: scheduler.ByNextDue, Descending: true, Limit: 5}
 	for _, want := range []string{"[1 2 3 4 5]", "[6 7 8 9 11]"} {
 		list, err := n.Jobs(c.ctx, filter)

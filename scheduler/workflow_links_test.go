@@ -111,7 +111,7 @@ func (n node) planned(definitions ...scheduler.Definition) (plan []scheduler.Pla
 }
 
 func (n node) apply(plan []scheduler.Planned) error {
-	return n.ApplyJobs(n.asEditor(), plan, audit.Entry{Action: "job.import"}, func(int) {})
+	return n.ImportJobs(n.asEditor(), plan, audit.Entry{Action: "job.import"}, func(int) {})
 }
 
 func TestAnImportIsJudgedAsAWhole(t *testing.T) {

@@ -11,21 +11,17 @@ import (
 
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
 	"github.com/belfry/belfry/scheduler/calendar"
 	"github.com/belfry/belfry/scheduler/schedule"
 )
-
-// calendarKey is alike for the spellings of one calendar's name.
-func calendarKey(name string) string { return typed.Fold(strings.TrimSpace(name)) }
 
 // exportCalendars writes those of the calendars whose keys are used, if there are any.
 func exportCalendars(ctx context.Context, s *scheduler.Scheduler, used map[string]bool, to io.Writer) error {
 	calendars, err := s.Calendars(ctx)
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, c := range calendars {
-		if used[calendarKey(c.Name)] {
+		if used[nameKey(c.Name)] {
 			list.Content = append(list.Content, calendarNode(c.Definition))
 		}
 	}
@@ -77,13 +73,13 @@ func (f *yamlFile) readCalendars(list *yaml.Node, line int) error {
 		var wrong problem.Fields
 		d := readCalendar(&wrong, node)
 		wrong.AddRest(d.Validate())
-		if f.calendars[calendarKey(d.Name)] != nil {
+		if f.calendars[nameKey(d.Name)] != nil {
 			wrong.Add("name", "is given twice")
 		}
 		if len(wrong) > 0 {
 			return atLine(f.line(node.Line), phrase.New("the calendar “%.128s”: %.40s: %s", d.Name, wrong[0].Name, wrong[0].Message))
 		}
-		f.calendars[calendarKey(d.Name)] = &d
+		f.calendars[nameKey(d.Name)] = &d
 	}
 	return nil
 }
@@ -162,8 +158,8 @@ func (p *Plan) planCalendars(ctx context.Context, inFile map[string]*calendar.De
 		p.calendars[key] = plannedCalendar{days: d.WorkingDays(), missing: d}
 	}
 	for _, c := range stored {
-		p.calendars[calendarKey(c.Name)] = plannedCalendar{days: c.WorkingDays()}
-		d := inFile[calendarKey(c.Name)]
+		p.calendars[nameKey(c.Name)] = plannedCalendar{days: c.WorkingDays()}
+		d := inFile[nameKey(c.Name)]
 		if d == nil {
 			continue
 		}
@@ -176,7 +172,7 @@ func (p *Plan) planCalendars(ctx context.Context, inFile map[string]*calendar.De
 }
 
 func (p *Plan) calendarOf(e *entry) plannedCalendar {
-	return p.calendars[calendarKey(e.Schedule.Calendar)]
+	return p.calendars[nameKey(e.Schedule.Calendar)]
 }
 
 // noteNewCalendar tells of the calendar that is created along with a job.

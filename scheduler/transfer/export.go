@@ -40,8 +40,8 @@ func Export(ctx context.Context, s *scheduler.Scheduler, chosen []string, to io.
 		}
 		_, _ = out.WriteString(before)
 		before = ""
-		calendars[calendarKey(j.Schedule.Calendar)] = true
-		pools[poolKey(j.Pool)] = true
+		calendars[nameKey(j.Schedule.Calendar)] = true
+		pools[nameKey(j.Pool)] = true
 		return writeYAML(out, &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{jobNode(j)}})
 	})
 	if err != nil {

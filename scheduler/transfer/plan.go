@@ -63,8 +63,8 @@ type Plan struct {
 	options      Options
 	handlers     map[string]scheduler.Handler
 	now          time.Time
-	calendars    map[string]plannedCalendar           // By calendarKey.
-	missingPools map[string]*scheduler.PoolDefinition // By poolKey.
+	calendars    map[string]plannedCalendar           // By nameKey.
+	missingPools map[string]*scheduler.PoolDefinition // By nameKey.
 }
 
 // Item is the plan for one entry.
@@ -136,7 +136,7 @@ func newPlan(ctx context.Context, s *scheduler.Scheduler, options Options, read 
 		if len(e.faults) == 0 {
 			wanted = append(wanted, scheduler.Wanted{
 				Definition: e.Definition, Enable: options.Enable && (e.running == nil || *e.running), LeftOut: e.secrets, Typed: p.Items[i].typed,
-				NewCalendar: p.calendarOf(e).missing, NewPool: p.missingPools[poolKey(e.Pool)],
+				NewCalendar: p.calendarOf(e).missing, NewPool: p.missingPools[nameKey(e.Pool)],
 			})
 			p.Items[i].wanted = &wanted[len(wanted)-1]
 		} else {
@@ -250,3 +250,6 @@ func (p *Plan) Count(action Action) (n int) {
 	}
 	return n
 }
+
+// nameKey is alike for the spellings of the name of one calendar or pool.
+func nameKey(name string) string { return typed.Fold(strings.TrimSpace(name)) }

@@ -12,19 +12,15 @@ import (
 
 	"github.com/belfry/belfry/internal/base/phrase"
 	"github.com/belfry/belfry/internal/base/problem"
-	"github.com/belfry/belfry/internal/base/typed"
 	"github.com/belfry/belfry/scheduler"
 )
-
-// poolKey is alike for the spellings of one pool's name.
-func poolKey(name string) string { return typed.Fold(strings.TrimSpace(name)) }
 
 // exportPools writes those of the pools whose keys are used, if there are any.
 func exportPools(ctx context.Context, s *scheduler.Scheduler, used map[string]bool, to io.Writer) error {
 	pools, err := s.PoolDefinitions(ctx)
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, pool := range pools {
-		if used[poolKey(pool.Name)] {
+		if used[nameKey(pool.Name)] {
 			limit := &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(pool.Limit)}
 			fields := []*yaml.Node{valueNode("name"), valueNode(pool.Name), valueNode("limit"), limit}
 			list.Content = append(list.Content, &yaml.Node{Kind: yaml.MappingNode, Content: fields})
@@ -46,13 +42,13 @@ func (f *yamlFile) readPools(list *yaml.Node, line int) error {
 		var wrong problem.Fields
 		d := readPool(&wrong, node)
 		wrong.AddRest(d.Validate())
-		if f.pools[poolKey(d.Name)] != nil {
+		if f.pools[nameKey(d.Name)] != nil {
 			wrong.Add("name", "is given twice")
 		}
 		if len(wrong) > 0 {
 			return atLine(f.line(node.Line), phrase.New("the pool “%.128s”: %.40s: %s", d.Name, wrong[0].Name, wrong[0].Message))
 		}
-		f.pools[poolKey(d.Name)] = &d
+		f.pools[nameKey(d.Name)] = &d
 	}
 	return nil
 }
@@ -87,8 +83,8 @@ func (p *Plan) planPools(ctx context.Context, inFile map[string]*scheduler.PoolD
 	stored, err := p.scheduler.PoolDefinitions(ctx)
 	p.missingPools = maps.Clone(inFile)
 	for _, pool := range stored {
-		delete(p.missingPools, poolKey(pool.Name))
-		if d := inFile[poolKey(pool.Name)]; d != nil && d.Limit != pool.Limit {
+		delete(p.missingPools, nameKey(pool.Name))
+		if d := inFile[nameKey(pool.Name)]; d != nil && d.Limit != pool.Limit {
 			p.Notes = append(p.Notes, phrase.New("the file gives the pool “%s” a limit of %d, but an import never changes a stored pool: it stays at %d", pool.Name, d.Limit, pool.Limit))
 		}
 	}

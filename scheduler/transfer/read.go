@@ -49,8 +49,8 @@ type contents struct {
 	entries []entry
 	notes   []phrase.Phrase // What does not carry over, and is no one entry's.
 
-	calendars map[string]*calendar.Definition      // By calendarKey.
-	pools     map[string]*scheduler.PoolDefinition // By poolKey.
+	calendars map[string]*calendar.Definition      // By nameKey.
+	pools     map[string]*scheduler.PoolDefinition // By nameKey.
 }
 
 // entry is one job of a file, as far as the file alone tells.

@@ -138,7 +138,7 @@ func (p *syncPlan) wantJobs() {
 func (p *syncPlan) wantWhatJobsUse() {
 	calendars, pools := map[string]bool{}, map[string]bool{}
 	for _, e := range p.entries {
-		calendars[calendarKey(e.Schedule.Calendar)], pools[poolKey(e.Pool)] = true, true
+		calendars[nameKey(e.Schedule.Calendar)], pools[nameKey(e.Pool)] = true, true
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.calendars)) {
 		if d := p.calendars[key].definition; calendars[key] {

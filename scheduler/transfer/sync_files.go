@@ -15,8 +15,8 @@ const fileNameLimit = 255
 // folder is what several files hold between them.
 type folder struct {
 	entries   []*filedEntry
-	calendars map[string]filed[calendar.Definition]      // By calendarKey.
-	pools     map[string]filed[scheduler.PoolDefinition] // By poolKey.
+	calendars map[string]filed[calendar.Definition]      // By nameKey.
+	pools     map[string]filed[scheduler.PoolDefinition] // By nameKey.
 }
 
 type filedEntry struct {

@@ -109,10 +109,10 @@ func (r *reporter) add(item SyncItem, particulars ...any) {
 func (p *syncPlan) report() SyncReport {
 	r := reporter{SyncReport{Groups: p.goal.Groups.Names(), Items: []SyncItem{}, Notes: p.notes}, sha256.New()}
 	for _, step := range p.alignment.Pools {
-		r.add(settingItem("pool", p.pools[poolKey(step.Name)].file, step), step.Version)
+		r.add(settingItem("pool", p.pools[nameKey(step.Name)].file, step), step.Version)
 	}
 	for i, step := range p.alignment.Calendars {
-		r.add(settingItem("calendar", p.calendars[calendarKey(step.Name)].file, step), step.Version, p.goal.Calendars[i])
+		r.add(settingItem("calendar", p.calendars[nameKey(step.Name)].file, step), step.Version, p.goal.Calendars[i])
 	}
 	steps := p.alignment.Jobs
 	for _, e := range p.entries {

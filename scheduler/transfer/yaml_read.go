@@ -24,8 +24,8 @@ type yamlFile struct {
 	seen    map[string]bool // Top-level keys.
 	version string
 
-	calendars map[string]*calendar.Definition      // By calendarKey.
-	pools     map[string]*scheduler.PoolDefinition // By poolKey.
+	calendars map[string]*calendar.Definition      // By nameKey.
+	pools     map[string]*scheduler.PoolDefinition // By nameKey.
 }
 
 func readYAML(text string) (contents, error) { return readYAMLWithOneOf(text, "jobs") }

@@ -79,7 +79,7 @@ func (p *Plan) Apply(ctx context.Context, choices Choices) (Outcome, error) {
 		return outcome, nil
 	}
 	summary := audit.Entry{Action: "job.import", SubjectKind: "import", Subject: p.options.Format, Detail: outcome.Phrase().String()}
-	if err := p.scheduler.ApplyJobs(ctx, planned, summary, p.progress(Saving, len(planned))); err != nil {
+	if err := p.scheduler.ImportJobs(ctx, planned, summary, p.progress(Saving, len(planned))); err != nil {
 		return Outcome{}, err
 	}
 	return outcome, nil
