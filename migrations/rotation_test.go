@@ -46,12 +46,12 @@ func TestARotationMissesNoSealedTextInAnyColumn(t *testing.T) {
 	cfg, old, next := testserver.Stores(t), seal.NewKey(), seal.NewKey()
 	cfg.SecretKey = old
 	opened := testserver.Connect(t, cfg)
-	if !t.Run("fill", func(t *testing.T) { fillInstallation(t, opened) }) {
-		t.FailNow()
-	}
+	fillInstallation(t, opened, quickTopics)
 	want := sealedUnder(t, opened, old)
-	if want["belfry_queue.secrets"] == 0 {
-		t.Fatalf("the search finds only %v", want)
+	for _, column := range []string{"belfry_queue.secrets", "belfry_secrets.value", "belfry_tasks.secrets", "belfry_worker_attempts.secrets"} {
+		if want[column] == 0 {
+			t.Fatalf("the search finds nothing in %s, and only %v", column, want)
+		}
 	}
 	want["belfry_installation.key_check"] = 1
 
@@ -66,5 +66,5 @@ func TestARotationMissesNoSealedTextInAnyColumn(t *testing.T) {
 	must(t, opened.DB.Exec("UPDATE belfry_nodes SET lease_until = 1").Error)
 	must(t, opened.Redis.Del(t.Context(), got(opened.Redis.Keys(t.Context(), opened.Key("*")).Result())(t)...).Err())
 	cfg.SecretKey = next
-	checkInstallation(t, testserver.Connect(t, cfg))
+	checkInstallation(t, testserver.Connect(t, cfg), quickTopics)
 }

@@ -51,7 +51,7 @@ func TestExecutionsOfADeadNodeOfTheFirstReleaseGoOn(t *testing.T) {
 			restore(t, cfg, read(t, "testdata/v1."+dialect()+".sql")+`
 				UPDATE belfry_assignments SET owner = 'a dead node', retry_at = 1;
 				UPDATE belfry_executions SET status = '`+status+`' WHERE status = 'QUEUED';`)
-			checkInstallation(t, testserver.Connect(t, cfg))
+			checkInstallation(t, testserver.Connect(t, cfg), firstReleaseTopics)
 		})
 	}
 }
@@ -74,22 +74,30 @@ func TestSnapshotsOpenWhole(t *testing.T) {
 				dumped := len(regexp.MustCompile(`(?m)^INSERT INTO \W?`+table[1]+`\b`).FindAllString(dump, -1))
 				var kept int64
 				must(t, opened.DB.Table(cmp.Or(replacedTables[table[1]], table[1])).Count(&kept).Error)
-				if dumped == 0 || kept < int64(dumped) {
+				if dumped == 0 && !staysEmpty(table[1]) || kept < int64(dumped) {
 					t.Errorf("%s has %d rows in the snapshot, and %d after migrating", table[1], dumped, kept)
 				}
 			}
-			checkInstallation(t, opened)
+			checkInstallation(t, opened, topicsOf(path))
 		})
 	}
+}
+
+// staysEmpty is true of arrivals in SQLite, since no application can share a transaction with the embedded database.
+func staysEmpty(table string) bool { return table == "belfry_task_arrivals" && dialect() == "sqlite" }
+
+// topicsOf gives the topics that a snapshot was filled with.
+func topicsOf(path string) []topic {
+	if strings.HasPrefix(filepath.Base(path), "v1.") {
+		return firstReleaseTopics
+	}
+	return allTopics
 }
 
 func writeSnapshot(t *testing.T, path string) {
 	cfg := emptyStores(t)
 	opened := testserver.Connect(t, cfg)
-	// The subtest's node has stopped by the time of the dump.
-	if !t.Run("fill", func(t *testing.T) { fillInstallation(t, opened) }) {
-		t.FailNow()
-	}
+	fillInstallation(t, opened, allTopics)
 	var header strings.Builder
 	migrations, err := filepath.Glob(dialect() + "/*.sql")
 	must(t, err)
@@ -134,7 +142,9 @@ func dumpOf(t *testing.T, cfg stores.Config) string {
 	dump, err := command.Output()
 	must(t, err)
 	// What MariaDB says to its own client means nothing to a server.
-	return regexp.MustCompile(`(?m)^/\*.*\n`).ReplaceAllString(string(dump), "")
+	statements := regexp.MustCompile(`(?m)^/\*.*\n`).ReplaceAllString(string(dump), "")
+	// MySQL takes the default of a text column only in the brackets that the migration had, and MariaDB leaves those out.
+	return strings.ReplaceAll(statements, "text NOT NULL DEFAULT ''", "text NOT NULL DEFAULT ('')")
 }
 
 func restore(t *testing.T, cfg stores.Config, dump string) {
