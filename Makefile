@@ -38,11 +38,11 @@ test: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES)
 	$(if $(UNRACED),$(WITH_SERVERS) $(TEST) -tags integration $(UNRACED))
 	$(TEST) $(STORE_BACKED)
 
-# The store-backed and fault tests on MySQL 8.4.
+# The store-backed and fault tests on MySQL 8.4, or only those of PACKAGES.
 test-mysql: export BELFRY_TEST_MYSQLD := $(MYSQL)/bin/mysqld
 test-mysql: programs $(NODE_MODULES) $(NPM_EXECUTOR_MODULES) $(NPM_PROVIDER_MODULES) $(MYSQL)/bin/mysqld
-	$(WITH_SERVERS) $(TEST) -tags integration $(STORE_BACKED)
-	$(WITH_SERVERS) $(TEST) -tags integration $(FAULT_TESTS)
+	$(WITH_SERVERS) $(TEST) -tags integration $(or $(PACKAGES),$(STORE_BACKED))
+	$(if $(PACKAGES),,$(WITH_SERVERS) $(TEST) -tags integration $(FAULT_TESTS))
 
 # docs/testing.md describes the simulation and the soak. SEED is the first seed, and FAULTS says how many to inject.
 SEED ?= 1

@@ -107,7 +107,8 @@ func TestADatabaseThatAnswersAndStoresNoExecutionsIsNotHealthy(t *testing.T) {
 			c.ok(err)
 			faultAt := time.Now()
 			c.blocked(nodes, token, "database_not_writing", "does not store executions")
-			time.Sleep(time.Until(faultAt.Add(2 * scheduler.DefaultMisfireWindow)))
+			// A due time that was claimed as the fault began may still run, and those behind it get two windows.
+			time.Sleep(time.Until(faultAt.Add(3*scheduler.DefaultMisfireWindow + time.Second)))
 			_, err = db.ExecContext(c.ctx, test.mend)
 			c.ok(err)
 			c.awaitReadiness(nodes, http.StatusOK)
