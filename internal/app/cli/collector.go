@@ -9,7 +9,7 @@ import (
 )
 
 // mostGarbage is how much garbage a busy node may gather between collections, where Go would allow it less.
-const mostGarbage = 64 << 20
+const mostGarbage = 128 << 20
 
 // paceCollector gives a busy node room for a second's garbage. Its heap is small, so Go would collect
 // several times a second, for a fifth of the node's CPU. An idle node keeps Go's pace and so its small

@@ -10,7 +10,7 @@ func TestOnlyABusyNodeWithASmallHeapCollectsLessOften(t *testing.T) {
 	}{
 		"idle":                        {mb / 10, 10 * mb, 100},
 		"busy":                        {40 * mb, 10 * mb, 400},
-		"flat out":                    {900 * mb, 16 * mb, 400},
+		"flat out":                    {900 * mb, 16 * mb, 800},
 		"busy with a large heap":      {900 * mb, 200 * mb, 100},
 		"before the first collection": {8 * mb, 0, 200},
 	} {

@@ -113,7 +113,7 @@ func bestOf[T any](try func() T, order func(a, b T) int) T {
 }
 
 func (b *bench) steady() {
-	most, t := capacity(13_000, 1000, *tries, func(jobs int) trial { return b.install().fire(2, jobs, everySecond) })
+	most, t := capacity(16_000, 500, *tries, func(jobs int) trial { return b.install().fire(2, jobs, everySecond) })
 	b.result("Jobs firing every second, none missed, p99 under 1 s: %d (%v)", most, t)
 	if *quartzScript != "" {
 		peer := b.quartzCapacity()

@@ -48,7 +48,7 @@ func (b *bench) quartz(mode string, length time.Duration, jobs ...int) (runs []q
 
 // quartzCapacity is the most jobs that keep up in any of the tries. Those share their JVMs, so that each is warmer than the last.
 func (b *bench) quartzCapacity() int {
-	return climb(450, 50, func(jobs int) bool {
+	return climb(600, 50, func(jobs int) bool {
 		return slices.ContainsFunc(b.quartz("steady", window, slices.Repeat([]int{jobs}, *tries)...), quartzRun.keptUp)
 	})
 }

@@ -24,6 +24,7 @@ const responseTime = 2 * time.Second
 
 // run is an attempt's goroutine. It calls the handler, and sends the ending on its way to SQL.
 func (r *Runner) run(a *attempt) {
+	growStack()
 	rules, ending, buffer := r.call(a)
 	r.conclude(a, rules, ending, buffer)
 }
@@ -170,6 +171,7 @@ func (r *Runner) await(ctx context.Context, a *attempt, handle func() error) que
 	r.Meter.Started(a.work)
 	ended := make(chan queue.Ending, 1)
 	go func() {
+		growStack()
 		ending := queue.Ending{CalledAt: r.clock.Millis(), Err: errGoexit, Permanent: true}
 		a.calledAt.Store(ending.CalledAt)
 		defer func() {

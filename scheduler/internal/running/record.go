@@ -14,7 +14,7 @@ type write struct {
 	work   *store.Work // Nothing changes it until then is called.
 	hold   store.Hold
 	madeAt time.Duration // An uptime.
-	// then is called in a goroutine of its own with the execution as it was stored, or nil if it is no longer this node's.
+	// then is called with the execution as it was stored, or nil if it is no longer this node's.
 	then func(stored *store.Work)
 }
 
@@ -143,7 +143,11 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 	r.Firer.NextDuesSet(marks)
 	r.wakeReaders(accepted)
 	for _, w := range free {
-		go w.then(accepted[w])
+		if r.Tracer == nil {
+			w.then(accepted[w])
+		} else {
+			go w.then(accepted[w]) // Its span may need a lookup, which is batched with those of the others.
+		}
 	}
 	if len(waitingForWholes) > 0 {
 		r.clock.AfterFunc(wholePause, func() { r.tryAgain(waitingForWholes) })
