@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -20,7 +21,8 @@ const (
 	mostFields   = 100
 )
 
-var fieldName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]{0,63}$`)
+// fieldName leaves the length out, since a counted repeat of all letters compiles to over a megabyte.
+var fieldName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`)
 
 var allTypes = []Type{TypeString, TypeText, TypeBool, TypeInteger, TypeNumber, TypeDuration, TypeChoice, TypeList, TypeMap, TypeSecret, TypeJSON}
 
@@ -37,7 +39,7 @@ func fieldsOf(document map[string]any, places map[string]int) ([]Field, error) {
 		field.Required = field.Required || slices.Contains(required, any(name))
 		_, badDefault := field.read(field.fromText(field.Default))
 		switch {
-		case !fieldName.MatchString(name):
+		case utf8.RuneCountInString(name) > 64 || !fieldName.MatchString(name):
 			return nil, problem.New(problem.Invalid, "has the property %.70q, and a param's name has up to 64 letters, digits, dashes and underscores", name)
 		case field.Type != TypeSecret && asksForSecret(document, properties[name]):
 			return nil, problem.New(problem.Invalid, "has a secret in %q, and only a property of the type string at the top can be kept secret", name)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -16,7 +17,12 @@ import (
 // Limit is how many labels a node or a job can have.
 const Limit = 20
 
-var word = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_./:-]{0,62}$`)
+// wordShape leaves the length to isWord, since a counted repeat of all letters compiles to over a megabyte.
+var wordShape = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_./:-]*$`)
+
+func isWord(text string) bool {
+	return utf8.RuneCountInString(text) <= 63 && wordShape.MatchString(text)
+}
 
 // Set is labels by their keys.
 type Set map[string]string
@@ -50,7 +56,7 @@ func (s Set) Tidy() (Set, error) {
 	var tidy Set
 	for _, typed := range slices.Sorted(maps.Keys(s)) {
 		key, value := strings.TrimSpace(typed), strings.TrimSpace(s[typed])
-		if !word.MatchString(key) || !word.MatchString(value) {
+		if !isWord(key) || !isWord(value) {
 			return nil, problem.New(problem.Invalid,
 				"%.70q: a label's key and value each start with a letter or digit, and have up to 63 letters, digits and _ . / : -", key+"="+value)
 		}
