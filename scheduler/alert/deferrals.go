@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -15,6 +16,9 @@ type deferral struct {
 	Recipient string `json:"recipient"`        // As the channel's settings have it.
 	After     int64  `json:"after"`            // The number of the last alert before those.
 	Doubts    int    `json:"doubts,omitempty"` // How many resent messages may have arrived.
+
+	// FinalRefusals is the channel's error once nobody waits. It names the recipients who were refused for good.
+	FinalRefusals string `json:"final_refusals,omitempty"`
 }
 
 // resends reports whether the channel's next message is for its first deferred recipient.
@@ -47,6 +51,12 @@ func (row *channelRow) addDeferrals(recipients []string, after, resendAt int64) 
 	row.dropStaleDeferrals()
 }
 
+func (row *channelRow) keepFinalRefusals(failure string) {
+	for i := range row.Deferrals {
+		row.Deferrals[i].FinalRefusals = failure
+	}
+}
+
 func (row *channelRow) placeOfDeferral(recipient string) int {
 	return slices.IndexFunc(row.Deferrals, func(d deferral) bool { return d.Recipient == recipient })
 }
@@ -71,13 +81,15 @@ func (row *channelRow) noteResend(recipient string, o outcome, wait time.Duratio
 	if o.inDoubt {
 		tried.Doubts++
 	}
-	if !o.arrived && !o.refusedForGood && tried.Doubts < mostDoubts {
+	if o.finalRefusals != "" {
+		row.keepFinalRefusals(cmp.Or(tried.FinalRefusals, o.finalRefusals))
+	} else if !o.arrived && tried.Doubts < mostDoubts {
 		row.Deferrals = append(row.Deferrals, tried)
 		row.ResendAt = now + wait.Milliseconds()
 	}
 	row.dropStaleDeferrals()
 	// The error goes on naming the recipients who still wait.
 	if !o.arrived || len(row.Deferrals) == 0 {
-		row.noteFailure(o.failure, now)
+		row.noteFailure(cmp.Or(o.failure, tried.FinalRefusals), now)
 	}
 }

@@ -8,9 +8,13 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"github.com/belfry/belfry/internal/base/stores"
 	"github.com/belfry/belfry/internal/harness/testserver"
 	"github.com/belfry/belfry/scheduler/alert"
 )
+
+// atTheText has a server take a recipient, and then refuse the message for good.
+const atTheText = -1
 
 // refusingServer is a mail server whose answer to each recipient a test can change.
 func refusingServer(t *testing.T) (d alert.Definition, received *inbox[string], answer func(recipient string, code int)) {
@@ -19,6 +23,10 @@ func refusingServer(t *testing.T) (d alert.Definition, received *inbox[string], 
 		s.refusal = func(recipient string) int {
 			stored, _ := codes.Load(recipient)
 			code, _ := stored.(int)
+			if code == atTheText {
+				s.refusesText = true
+				return 0
+			}
 			return code
 		}
 	})
@@ -70,12 +78,43 @@ func TestARecipientWhoIsRefusedForGoodOrRemovedIsNoLongerTried(t *testing.T) {
 	d.Mail.To = slices.Delete(d.Mail.To, 2, 3)
 	_, err := n.UpdateChannel(t.Context(), id, 0, d)
 	n.ok(err)
-	testserver.Eventually(t, "nothing is left to resend", func() bool {
-		var resendAt int64
-		n.ok(n.stores.DB.Raw("SELECT resend_at FROM belfry_alert_channels").Scan(&resendAt).Error)
-		return resendAt == 0
-	})
+	testserver.Eventually(t, "nothing is left to resend", resendsNothing(t, n.stores))
 	if got := received.all(); len(got) != 1 {
 		t.Errorf("got %q", got)
+	}
+}
+
+func resendsNothing(t *testing.T, st *stores.Stores) func() bool {
+	return func() bool {
+		var resendAt int64
+		if err := st.DB.Raw("SELECT resend_at FROM belfry_alert_channels").Scan(&resendAt).Error; err != nil {
+			t.Fatal(err)
+		}
+		return resendAt == 0
+	}
+}
+
+func TestTheErrorStillNamesWhoWasRefusedForGoodOnceTheDeferredAreReached(t *testing.T) {
+	for name, codes := range map[string]struct{ first, later int }{
+		"at once": {550, 550}, "at a later try": {450, 550}, "at the text of a later try": {450, atTheText},
+	} {
+		t.Run(name, func(t *testing.T) {
+			n := idle(t, openStores(t)).start()
+			d, received, answer := refusingServer(t)
+			d.Mail.To = []string{"ada@example.com", "gone@example.com", "grey@example.com"}
+			answer("gone@example.com", codes.first)
+			answer("grey@example.com", 450)
+			id := n.add(d)
+			n.run(n.job("a", "work"), "no")
+			n.await(id, "it has delivered", alert.Channel.ReachesSome)
+
+			answer("gone@example.com", codes.later)
+			answer("grey@example.com", 0)
+			contains(t, received.await(t, 2)[1], " to grey@example.com\n")
+			testserver.Eventually(t, "nothing is left to resend", resendsNothing(t, n.stores))
+			n.await(id, "it names just the one who never got it", func(c alert.Channel) bool {
+				return c.ReachesSome() && strings.Contains(c.Error, "gone@example.com (55") && !strings.Contains(c.Error, "grey")
+			})
+		})
 	}
 }

@@ -107,11 +107,17 @@ func (s *Service) send(ctx context.Context, row *channelRow, m message) outcome 
 	} else if refusesRecipients && m.isResent { // The channel's other recipients got the message before.
 		err = recipientsError{replies: refused.replies, reachedOthers: true}
 	}
-	failure := c.cleaner(s.config.Network).Clean(wordingOf(err).String(), errorLimit)
-	return outcome{
-		arrived: refused.reachedOthers, inDoubt: inDoubt, failure: strings.Join(strings.Fields(failure), " "),
-		deferred: refused.deferred, refusedForGood: refusesRecipients && len(refused.deferred) == 0,
+	o := outcome{arrived: refused.reachedOthers, inDoubt: inDoubt, failure: s.describe(err, c), deferred: refused.deferred}
+	if len(refused.final) > 0 {
+		o.finalRefusals = s.describe(recipientsError{replies: refused.final, reachedOthers: true}, c)
 	}
+	return o
+}
+
+// describe puts a failure on one line, without the channel's credentials.
+func (s *Service) describe(err error, c credentials) string {
+	failure := c.cleaner(s.config.Network).Clean(wordingOf(err).String(), errorLimit)
+	return strings.Join(strings.Fields(failure), " ")
 }
 
 // conclude stores how a delivery went and ends its claim. It outlasts an outage of SQL, since

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/textproto"
 	"os"
@@ -39,6 +38,11 @@ func (m mailer) send(ctx context.Context, text message) error {
 	refused, err := server.address(email, m.To)
 	if err == nil {
 		err = server.transmit(email, m.pace.mailAccept)
+		// A server may judge a recipient only once it has the text, and a resent message has just one.
+		if reply, answered := errors.AsType[*textproto.Error](err); answered && text.isResent {
+			refused.add(email.GetTo()[0].Address, m.To[0], reply)
+			err = refused
+		}
 	}
 	server.quit(m.pace.timeout)
 	if err == nil && len(refused.replies) > 0 {
@@ -119,10 +123,7 @@ func (s mailServer) address(email *mail.Msg, asTyped []string) (refused recipien
 		if !answered {
 			return refused, err
 		}
-		refused.replies = append(refused.replies, fmt.Sprintf("%s (%d %s)", strings.Trim(recipient, "<>"), reply.Code, reply.Msg))
-		if isTemporary := reply.Code/100 == 4; isTemporary {
-			refused.deferred = append(refused.deferred, asTyped[i])
-		}
+		refused.add(recipient, asTyped[i], reply)
 	}
 	if len(refused.replies) == len(recipients) {
 		return refused, refused

@@ -56,6 +56,7 @@ type mailSession struct {
 	offers, honours string // Ways to sign in.
 	beforeAccepting func()
 	refusal         func(recipient string) (code int) // It gives 0 for one that is taken.
+	refusesText     bool
 }
 
 func (s *mailSession) AuthMechanisms() []string { return strings.Fields(s.offers) }
@@ -106,6 +107,9 @@ func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
 }
 
 func (s *mailSession) Data(r io.Reader) error {
+	if s.refusesText {
+		return &smtp.SMTPError{Code: 554, Message: "looks like spam"}
+	}
 	message, err := mail.ReadMessage(r)
 	if err != nil {
 		return err

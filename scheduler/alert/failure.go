@@ -2,6 +2,8 @@ package alert
 
 import (
 	"errors"
+	"fmt"
+	"net/textproto"
 	"strings"
 	"time"
 
@@ -28,7 +30,18 @@ func (e rejectedError) Error() string { return string(e) }
 type recipientsError struct {
 	replies       []string // Each is an address with what the server said of it.
 	deferred      []string // The recipients that it may take later, as the channel's settings have them.
+	final         []string // The replies about the rest.
 	reachedOthers bool
+}
+
+func (e *recipientsError) add(address, asTyped string, reply *textproto.Error) {
+	said := fmt.Sprintf("%s (%d %s)", strings.Trim(address, "<>"), reply.Code, reply.Msg)
+	e.replies = append(e.replies, said)
+	if isTemporary := reply.Code/100 == 4; isTemporary {
+		e.deferred = append(e.deferred, asTyped)
+	} else {
+		e.final = append(e.final, said)
+	}
 }
 
 func (e recipientsError) Error() string {

@@ -18,13 +18,14 @@ type outcome struct {
 	inDoubt bool   // The receiver was given all of it, and said neither yes nor no.
 	failure string // It has no credential. A message that arrived has one if some recipients were refused.
 
-	deferred       []string // The recipients whom the mail server refused only for the time being.
-	refusedForGood bool     // It refused some recipients, and none of them only for the time being.
+	deferred      []string // The recipients whom the mail server refused only for the time being.
+	finalRefusals string   // A failure that names just those whom it refused for good, if there are any.
 }
 
 func (row *channelRow) note(o outcome, now int64) {
 	if o.arrived {
 		row.Failures, row.DeliveredAt = 0, now
+		row.keepFinalRefusals(o.finalRefusals)
 	} else {
 		row.Failures++
 	}
