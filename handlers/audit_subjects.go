@@ -40,7 +40,7 @@ func (s *Server) chooseAuditedJob(c *gin.Context, trail *views.AuditTrail) (err 
 		trail.Job, err = s.Scheduler.JobOrDeleted(c.Request.Context(), id)
 		return err
 	case search != "" && views.JobsRoute.Allows(viewerOf(c)):
-		trail.Job, trail.Choices, err = s.findJob(c, search)
+		trail.Job, trail.Choices, err = s.findJob(c, scheduler.JobFilter{Search: search})
 		trail.NoSuchJob = trail.Job.ID == 0 && len(trail.Choices) == 0
 	}
 	return err

@@ -57,14 +57,14 @@ func (s *Server) executions(c *gin.Context) error {
 	if filter.JobID != 0 {
 		list.Job, err = s.Scheduler.JobOrDeleted(ctx, filter.JobID)
 	} else if search != "" {
-		list.Job, list.Choices, err = s.findJob(c, search)
+		list.Job, list.Choices, err = s.findJob(c, scheduler.JobFilter{Search: search, Group: filter.Group})
 	}
 	if err != nil {
 		return err
 	}
 	filter.JobID = list.Job.ID
 	if search != "" && filter.JobID == 0 {
-		list.NoSuchJob = len(list.Choices) == 0
+		list.NoSuchJob = len(list.Choices) == 0 && filter.Group == "" // Another group may have it.
 	} else if err := s.readHistory(ctx, filter, &list); err != nil {
 		return err
 	}
@@ -100,8 +100,8 @@ func (s *Server) readHistory(ctx context.Context, filter scheduler.ExecutionFilt
 
 // findJob gives the one job that a search fits, or else those to choose from. A deleted job still
 // has its history, so it is found where no other is.
-func (s *Server) findJob(c *gin.Context, search string) (only scheduler.Job, choices []scheduler.Job, err error) {
-	filter := scheduler.JobFilter{Search: search, Limit: 20}
+func (s *Server) findJob(c *gin.Context, filter scheduler.JobFilter) (only scheduler.Job, choices []scheduler.Job, err error) {
+	filter.Limit = 20
 	found, err := s.Scheduler.Jobs(c.Request.Context(), filter)
 	if err == nil && len(found.Items) == 0 {
 		filter.State = scheduler.StateDeleted

@@ -28,6 +28,11 @@ func TestHistoryIsFilteredAndClearedByGroup(t *testing.T) {
 	admin.get("/executions.csv?group=pay&job_id=" + payout.ID.String()).says("payout")
 	admin.get("/executions.csv?group=growth&job_id="+payout.ID.String()).is(http.StatusOK).omits("payout", "campaign")
 
+	p.AddJob("payout", "demo.noop", nil, in("other"))
+	admin.get("/executions?q=payout").says("Which job?")
+	admin.get("/executions?q=payout&group=pay").says("Download CSV").omits("Which job?")
+	admin.get("/executions?q=payout&group=growth").says("No execution matches").omits("Which job?")
+
 	admin.get("/executions/clear?group=growth").says("1 finished execution will be deleted", "growth")
 	admin.post("/executions/clear?group=nobody", nil)
 	admin.post("/executions/clear?group=growth", nil)

@@ -38,6 +38,12 @@ func (f ExecutionFilter) parse() (scheduler.ExecutionFilter, error) {
 		Group: strings.TrimSpace(f.Group), Node: strings.TrimSpace(f.Node), From: f.From, To: f.To,
 	}
 	var wrong problem.Fields
+	// A script's blank variable must not widen what is cleared.
+	for _, text := range []struct{ field, value string }{{"group", f.Group}, {"status", f.Status}, {"node", f.Node}, {"trigger", f.Trigger}} {
+		if text.value != "" && strings.TrimSpace(text.value) == "" {
+			wrong.Add(text.field, "must not be empty")
+		}
+	}
 	if f.JobID != "" {
 		var err error
 		filter.JobID, err = scheduler.ParseID(f.JobID)
