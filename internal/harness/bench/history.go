@@ -87,7 +87,7 @@ func (in *installation) pages() map[string]string {
 	}
 	for _, query := range []string{
 		"", "q=job-000077", "status=SUCCESS", "status=FAILED", "status=SKIPPED", "status=RUNNING", "node=a", "node=gone", "trigger=schedule", "trigger=catch_up",
-		"status=FAILED&node=a", "status=SUCCESS&node=gone", "status=FAILED&trigger=catch_up", "status=SUCCESS&node=b&trigger=schedule",
+		"group=bench", "group=system", "status=FAILED&node=a", "status=SUCCESS&node=gone", "status=FAILED&trigger=catch_up", "status=SUCCESS&node=b&trigger=schedule",
 	} {
 		pages["executions "+query] = "/executions?" + query
 	}
