@@ -188,6 +188,29 @@ func TestSlowCommitIsNotRunAgainByTheNodeThatTakesItsClaim(t *testing.T) {
 	c.nothingMissed(c.judge())
 }
 
+func TestADueTimeIsNotSkippedBehindAnotherNodesOutcomeThatIsOnItsWay(t *testing.T) {
+	c := newCluster(t)
+	a := c.start("a", "b")[0]
+	nodes, err := c.desk().Nodes(c.ctx)
+	c.ok(err)
+	leaveTo := func(name string) {
+		for _, listed := range nodes {
+			c.ok(c.desk().DrainNode(c.ctx, listed.ID, listed.Name != name))
+		}
+	}
+	leaveTo("a")
+	c.add("quick", "", everySecond)
+	c.awaitCalls("quick", 2)
+	c.betweenTicks()
+	a.sql.interrupt(&interruption{after: "DELETE belfry_queue", on: "COMMIT", stall: 1600 * time.Millisecond}, 1)
+	c.awaitCallAfter("quick", time.Now())
+	leaveTo("b")
+	c.awaitCallAfter("quick", time.Now().Add(2*time.Second))
+	if v := c.judge(); v.outcomes["SKIPPED overlap"] > 0 {
+		t.Errorf("a job that returns at once was skipped: %v", v.outcomes)
+	}
+}
+
 func TestSentinelFailover(t *testing.T) {
 	c := newCluster(t)
 	replica := testserver.StartRedis(t, "--replicaof", "127.0.0.1", c.redis.Port())

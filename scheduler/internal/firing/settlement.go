@@ -189,6 +189,8 @@ func (s *settlement) overlapsThrough(j *catalog.Job, row *store.QueueRow) int64 
 		knownUntil = min(row.NotBefore, s.now)
 	case s.Cluster.MayBeBehind(row.Owner) && s.now-startedAt < coord.ClaimLife.Milliseconds():
 		knownUntil = startedAt
+	case s.mode == ledger.Claim && !store.IsWorker(row.Owner) && s.now-startedAt < s.Window.Milliseconds()/2:
+		knownUntil = startedAt // Its node takes a moment to notice that it is behind, and another to say so.
 	}
 	if startedAt == 0 {
 		return min(row.ExpectedAt, s.now) // Until then only its jitter keeps it waiting, which is no delay of Belfry's.

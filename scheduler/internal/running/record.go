@@ -143,10 +143,10 @@ func (r *Runner) recordBatch(ctx context.Context, doing string, batch []*write) 
 	r.Firer.NextDuesSet(marks)
 	r.wakeReaders(accepted)
 	for _, w := range free {
-		if r.Tracer == nil {
+		if r.Tracer == nil && w.work.Execution.Status == store.Success {
 			w.then(accepted[w])
 		} else {
-			go w.then(accepted[w]) // Its span may need a lookup, which is batched with those of the others.
+			go w.then(accepted[w]) // It may wait, for the process log or for a lookup that its span needs.
 		}
 	}
 	if len(waitingForWholes) > 0 {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"slices"
 	"strings"
 
@@ -224,7 +225,21 @@ const outsideBackfills = " AND manual_id >= 0"
 // Recent returns each job's newest executions outside backfills, without their results, in no order.
 // Only one with an error has its params, which say what that error must not show.
 func (s *Session) Recent(jobIDs []ID, each int) ([]Execution, error) {
-	return s.perJob(jobIDs, briefColumns, outsideBackfills, 0, each)
+	return unionWith(s, jobIDs, s.newestOfJob(briefColumns, outsideBackfills),
+		func(id int64) []any { return []any{id, each, 0} },
+		func(query string, args []any) ([]Execution, error) {
+			return selectAbout(s, len(jobIDs), scanBrief, query, args...)
+		})
+}
+
+// scanBrief reads briefColumns. A page of jobs reads a thousand such rows, which is too many for reflection.
+func scanBrief(rows *sql.Rows, e *Execution) error {
+	var inherited sql.NullString
+	err := rows.Scan((*int64)(&e.ID), (*int64)(&e.JobID), &e.ListedAt, (*int64)(&e.ManualID), (*int64)(&e.RootID), (*string)(&e.Trigger),
+		(*string)(&e.Status), (*string)(&e.Reason), (*int64)(&e.BlockerID), &e.DueCount, &e.ScheduledAt, &e.LastScheduledAt,
+		&e.StartedAt, &e.FinishedAt, &e.Node, &e.Attempt, &e.AttemptStartedAt, &e.Unresponsive, &e.Summary, &e.Handler, &inherited, &e.Params)
+	e.Inherited = Sources(inherited.String)
+	return err
 }
 
 const briefColumns = "id, job_id, listed_at, manual_id, root_id, triggered_by, status, reason, blocker_id, due_count, scheduled_at, " +
