@@ -16,6 +16,9 @@ var runtimePatches = []patch{
 	// That stream also picks among the ready cases of a select, and orders timers that are due together.
 	{"runtime/select.go", "j := cheaprandn(uint32(norder + 1))", "j := randn(uint32(norder + 1))"},
 	{"runtime/time.go", "t.rand = cheaprand()", "t.rand = rand32()"},
+	// A select starts its timers in the order of its cases, and not of where their channels lie in memory.
+	{"runtime/select.go", "\tblockTimerChan(c)", ""},
+	{"runtime/select.go", "// wait for someone to wake us up", "for _, listed := range scases { if listed.c != nil && listed.c.timer != nil { blockTimerChan(listed.c) } }"},
 	// Where a context lies in memory does not decide when it is cancelled among its parent's children. They
 	// are the keys of a map, so all pointers in interfaces get one hash, and the order follows from when they were added.
 	{"runtime/alg.go", "a := (*iface)(p)", "a := (*iface)(p); if a.tab != nil && a.tab.Type.Kind() == abi.Pointer { return trimHash(c1 * h) };"},

@@ -48,11 +48,18 @@ func (w *world) checkLimits(h history) {
 }
 
 // checkWaiting follows each commit, and holds the jobs that queue their due times to the largest max_waiting.
+// An execution that has been resumed does not count towards that limit.
 func (w *world) checkWaiting() {
-	const overfull = `SELECT job_name, COUNT(*) FROM belfry_queue q JOIN belfry_executions e ON e.id = execution_id JOIN belfry_jobs j ON j.id = q.job_id
-		WHERE slot < 0 AND overlap = 'queue' AND triggered_by IN ('schedule', 'manual') GROUP BY job_name HAVING COUNT(*) > ?`
-	for _, row := range w.database.committed().mustRun(overfull, mostWaiting) {
-		w.violate("%s has %d executions waiting their turn", row[0], row[1])
+	const waiting = `SELECT job_name, e.id, e.root_id FROM belfry_queue q JOIN belfry_executions e ON e.id = execution_id JOIN belfry_jobs j ON j.id = q.job_id
+		WHERE slot < 0 AND overlap = 'queue' AND triggered_by IN ('schedule', 'manual')`
+	counts := map[any]int{}
+	for _, row := range w.database.committed().mustRun(waiting) {
+		if w.mayBeResumed(&execution{ID: row[1].(int64), RootID: row[2].(int64)}) {
+			continue
+		}
+		if counts[row[0]]++; counts[row[0]] == mostWaiting+1 {
+			w.violate("%s has over %d executions waiting their turn", row[0], mostWaiting)
+		}
 	}
 }
 
