@@ -206,6 +206,7 @@ func TestADueTimeIsNotSkippedBehindAnotherNodesOutcomeThatIsOnItsWay(t *testing.
 	c.awaitCallAfter("quick", time.Now())
 	leaveTo("b")
 	c.awaitCallAfter("quick", time.Now().Add(2*time.Second))
+	c.betweenTicks() // Judging disables the job, which skips a due time that it finds waiting.
 	if v := c.judge(); v.outcomes["SKIPPED overlap"] > 0 {
 		t.Errorf("a job that returns at once was skipped: %v", v.outcomes)
 	}
