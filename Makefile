@@ -60,7 +60,7 @@ simulate-guards:
 	$(SIMULATE) -guards
 
 # A long random mix of real faults, at the default settings.
-soak: FAULTS ?= 200
+soak: FAULTS ?= 1000
 soak: programs
 	go test -tags integration -count 1 -timeout 0 -v -run RandomMix $(FAULT_TESTS) -args -lease 10s -faults $(FAULTS) -seed $(SEED)
 
