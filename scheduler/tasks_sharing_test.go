@@ -29,9 +29,13 @@ func TestAHandlerGetsItsShareOfSlotsBehindAnothersFlood(t *testing.T) {
 	n.addTasks(100, scheduler.TaskSpec{Handler: "flood"})
 	c.eventually("the flood has every slot for tasks", func() bool { return running("flood") == 4 })
 	n.addTasks(10, scheduler.TaskSpec{Handler: "blocks"})
-	// More end than the flood must give up, in case the taker had not yet seen the new line.
-	for range 6 {
+	time.Sleep(300 * time.Millisecond) // While a line drains, the taker looks for new lines only every 200 ms.
+	// They end one at a time, since a slot that comes free in the middle of a look can go to either handler.
+	for ended := range int64(6) {
 		finish <- struct{}{}
+		c.eventually("the slot is taken again", func() bool {
+			return c.rows("belfry_queue") == 110-ended-1 && running("blocks")+running("flood") == 4
+		})
 	}
 	c.eventually("the handlers have two slots each", func() bool { return running("blocks") == 2 && running("flood") == 2 })
 }
